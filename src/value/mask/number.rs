@@ -1,0 +1,129 @@
+use rust_decimal::RoundingStrategy;
+
+use super::Letter;
+use crate::value::spelling::{DecimalMark, NumberReadings};
+use crate::value::{Decimal, Value};
+
+/// A number mask, with an optional second section after `;` for negative numbers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NumberMask {
+    positive: Section,
+    negative: Option<Section>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Section {
+    prefix: String,
+    suffix: String,
+    /// Literals among the whole digits, as in `000-0000`, each with the number of digits to its right.
+    inner: Vec<(usize, char)>,
+    least_whole: usize,
+    least_places: usize,
+    most_places: usize,
+    grouped: bool,
+    percent: bool,
+}
+
+impl Section {
+    fn parse(letters: &[Letter]) -> Self {
+        let is_digit = |letter: &Letter| letter.is('0') || letter.is('#');
+        let mut start = letters.iter().position(is_digit).unwrap_or(letters.len());
+        let end = letters.iter().rposition(is_digit).map_or(letters.len(), |last| last + 1);
+        if start > 0 && start < end && letters[start - 1].is('.') {
+            start -= 1;
+        }
+        let text = |letters: &[Letter]| letters.iter().map(|letter| letter.letter).collect();
+        let body = &letters[start..end];
+        let (whole, fraction) = body.split_at(body.iter().position(|letter| letter.is('.')).unwrap_or(body.len()));
+        let digits = |letters: &[Letter]| letters.iter().filter(|letter| is_digit(letter)).count();
+        let literals = whole.iter().enumerate().filter(|(_, letter)| !is_digit(letter) && !letter.is(','));
+        Self {
+            prefix: text(&letters[..start]),
+            suffix: text(&letters[end..]),
+            inner: literals.map(|(at, letter)| (digits(&whole[at..]), letter.letter)).collect(),
+            least_whole: whole.iter().position(|letter| letter.is('0')).map_or(0, |first| digits(&whole[first..])),
+            least_places: fraction
+                .iter()
+                .rposition(|letter| letter.is('0'))
+                .map_or(0, |last| digits(&fraction[..=last])),
+            most_places: digits(fraction),
+            grouped: whole.iter().any(|letter| letter.is(',')),
+            percent: letters.iter().any(|letter| letter.is('%')),
+        }
+    }
+
+    /// The whole digits and the places of the number's size, rounded and padded.
+    fn digits(&self, number: Decimal) -> (String, String) {
+        let shift = if self.percent { 2 } else { 0 };
+        let places = (self.most_places + shift) as u32;
+        let plain = number.abs().round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero).to_string();
+        let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));
+        let fraction = format!("{fraction:0<shift$}");
+        let (shifted, fraction) = fraction.split_at(shift);
+        let (least_whole, least_places) = (self.least_whole, self.least_places);
+        let whole = format!("{:0>least_whole$}", format!("{whole}{shifted}").trim_start_matches('0'));
+        let fraction = format!("{:0<least_places$}", fraction.trim_end_matches('0'));
+        if whole.is_empty() && fraction.is_empty() { ("0".into(), fraction) } else { (whole, fraction) }
+    }
+
+    fn write(&self, (whole, fraction): &(String, String), mark: DecimalMark, out: &mut Vec<u8>) {
+        out.extend_from_slice(self.prefix.as_bytes());
+        for (index, digit) in whole.bytes().enumerate() {
+            let to_the_right = whole.len() - index;
+            if self.grouped && index > 0 && to_the_right.is_multiple_of(3) {
+                out.push(mark.other().as_char() as u8);
+            }
+            for (_, letter) in self.inner.iter().filter(|(at, _)| *at == to_the_right && index > 0) {
+                out.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes());
+            }
+            out.push(digit);
+        }
+        if !fraction.is_empty() {
+            out.push(mark.as_char() as u8);
+            out.extend_from_slice(fraction.as_bytes());
+        }
+        out.extend_from_slice(self.suffix.as_bytes());
+    }
+
+    fn read(&self, text: &str, mark: DecimalMark) -> Option<Value> {
+        let body = text.strip_prefix(self.prefix.trim())?.strip_suffix(self.suffix.trim())?;
+        let body = body.replace(|letter| self.inner.iter().any(|(_, inner)| *inner == letter), "");
+        if !self.grouped && body.contains(mark.other().as_char()) {
+            return None;
+        }
+        let number = NumberReadings::of(&body).under(mark)?.clone();
+        if !self.percent {
+            return Some(number);
+        }
+        let mut share = number.to_decimal().ok()?;
+        share.set_scale(share.scale() + 2).ok()?;
+        Some(Value::Decimal(share))
+    }
+}
+
+impl NumberMask {
+    pub(super) fn parse(letters: &[Letter]) -> Self {
+        let mut sections = letters.split(|letter| letter.is(';')).map(Section::parse);
+        Self { positive: sections.next().unwrap_or_default(), negative: sections.next() }
+    }
+
+    pub(super) fn write(&self, number: Decimal, mark: DecimalMark, out: &mut Vec<u8>) {
+        let own_section = self.negative.as_ref().filter(|_| number.is_sign_negative());
+        let digits = own_section.unwrap_or(&self.positive).digits(number);
+        let is_zero = digits.0.bytes().chain(digits.1.bytes()).all(|digit| digit == b'0');
+        if number.is_sign_negative() && !is_zero && own_section.is_none() {
+            out.push(b'-');
+        }
+        own_section.filter(|_| !is_zero).unwrap_or(&self.positive).write(&digits, mark, out);
+    }
+
+    pub(super) fn read(&self, text: &str, mark: DecimalMark) -> Option<Value> {
+        let negative = self.negative.as_ref().filter(|section| **section != self.positive);
+        let size = (negative.and_then(|section| section.read(text, mark)))
+            .or_else(|| self.positive.read(text.strip_prefix('-')?, mark));
+        match size {
+            Some(size) => crate::value::number::negate(&size).ok(),
+            None => self.positive.read(text, mark),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! A compact binary form of values, for what spills to disk within one run.
+
+use std::io::{self, BufRead};
+
+use super::{Date, DateTime, Decimal, Text, Time, Value};
+
+const NO_OFFSET: i16 = i16::MIN;
+
+impl Value {
+    pub fn store(&self, out: &mut Vec<u8>) {
+        let mut tagged = |tag: u8, bytes: &[u8]| {
+            out.push(tag);
+            out.extend_from_slice(bytes);
+        };
+        match self {
+            Self::Null => tagged(0, &[]),
+            Self::Boolean(boolean) => tagged(1, &[u8::from(*boolean)]),
+            Self::Integer(integer) => tagged(2, &integer.to_le_bytes()),
+            Self::Decimal(decimal) => tagged(3, &decimal.serialize()),
+            Self::Float(float) => tagged(4, &float.to_le_bytes()),
+            Self::Date(date) => tagged(5, &date_bytes(*date)),
+            Self::Time(time) => tagged(6, &time_bytes(*time)),
+            Self::DateTime(moment) => {
+                tagged(7, &date_bytes(moment.local.date()));
+                out.extend_from_slice(&time_bytes(moment.local.time()));
+                out.extend_from_slice(&moment.offset.unwrap_or(NO_OFFSET).to_le_bytes());
+            }
+            Self::Text(text) => {
+                tagged(8, &(text.len() as u32).to_le_bytes());
+                text.write_to(out);
+            }
+            Self::Array(items) => {
+                tagged(9, &(items.len() as u32).to_le_bytes());
+                items.iter().for_each(|item| item.store(out));
+            }
+        }
+    }
+
+    pub fn load(input: &mut impl BufRead) -> io::Result<Self> {
+        Ok(match take::<1>(input)?[0] {
+            0 => Self::Null,
+            1 => Self::Boolean(take::<1>(input)?[0] != 0),
+            2 => Self::Integer(i64::from_le_bytes(take(input)?)),
+            3 => Self::Decimal(Decimal::deserialize(take(input)?)),
+            4 => Self::Float(f64::from_le_bytes(take(input)?)),
+            5 => Self::Date(load_date(input)?),
+            6 => Self::Time(load_time(input)?),
+            7 => {
+                let local = load_date(input)?.to_datetime(load_time(input)?);
+                let offset = Some(i16::from_le_bytes(take(input)?)).filter(|offset| *offset != NO_OFFSET);
+                Self::DateTime(DateTime { local, offset })
+            }
+            8 => Self::Text(load_text(input)?),
+            _ => {
+                let items = (0..u32::from_le_bytes(take(input)?)).map(|_| Self::load(input));
+                Self::Array(items.collect::<io::Result<Vec<_>>>()?.into())
+            }
+        })
+    }
+}
+
+fn take<const N: usize>(input: &mut impl BufRead) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    input.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn date_bytes(date: Date) -> [u8; 4] {
+    let [low, high] = date.year().to_le_bytes();
+    [low, high, date.month() as u8, date.day() as u8]
+}
+
+fn time_bytes(time: Time) -> [u8; 7] {
+    let [a, b, c, d] = time.subsec_nanosecond().to_le_bytes();
+    [time.hour() as u8, time.minute() as u8, time.second() as u8, a, b, c, d]
+}
+
+fn load_date(input: &mut impl BufRead) -> io::Result<Date> {
+    let [low, high, month, day] = take(input)?;
+    Date::new(i16::from_le_bytes([low, high]), month as i8, day as i8).map_err(io::Error::other)
+}
+
+fn load_time(input: &mut impl BufRead) -> io::Result<Time> {
+    let [hour, minute, second, nanoseconds @ ..] = take::<7>(input)?;
+    Time::new(hour as i8, minute as i8, second as i8, i32::from_le_bytes(nanoseconds)).map_err(io::Error::other)
+}
+
+fn load_text(input: &mut impl BufRead) -> io::Result<Text> {
+    let length = u32::from_le_bytes(take(input)?) as usize;
+    if let Some(bytes) = input.fill_buf()?.get(..length) {
+        let text = Text::from_written(bytes);
+        input.consume(length);
+        return text.map_err(io::Error::other);
+    }
+    let mut bytes = vec![0; length];
+    input.read_exact(&mut bytes)?;
+    Text::from_written(&bytes).map_err(io::Error::other)
+}
