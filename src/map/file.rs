@@ -1,0 +1,122 @@
+//! The map file: RON, saved with one field or event a line so that one edit is one line of diff.
+
+use std::path::Path;
+
+use ron::extensions::Extensions;
+use serde::{Deserialize, Serialize};
+
+use super::{Item, Map, Port, Record};
+
+pub const VERSION: u32 = 1;
+
+const INDENT: &str = "    ";
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+    #[error("line {line}, column {column}: {message}")]
+    Syntax { line: usize, column: usize, message: String },
+    #[error("the map has version {0}, and this Fieldloom reads version {VERSION}")]
+    Version(u32),
+    #[error("the map cannot be written: {0}")]
+    Write(#[from] ron::Error),
+}
+
+fn options() -> ron::Options {
+    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
+}
+
+impl Map {
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        Self::from_ron(&std::fs::read_to_string(path)?)
+    }
+
+    pub fn from_ron(text: &str) -> Result<Self, FileError> {
+        #[derive(Deserialize)]
+        #[serde(rename = "Map")]
+        struct Versioned {
+            version: u32,
+        }
+        let text = text.trim_start_matches('\u{FEFF}');
+        match options().from_str::<Self>(text) {
+            Ok(map) if map.version == VERSION => Ok(map),
+            Ok(map) => Err(FileError::Version(map.version)),
+            // A later version's keys are unknown here, and its version is the better explanation.
+            Err(error) => Err(match options().from_str::<Versioned>(text) {
+                Ok(Versioned { version }) if version != VERSION => FileError::Version(version),
+                _ => FileError::Syntax {
+                    line: error.span.start.line,
+                    column: error.span.start.col,
+                    message: error.code.to_string(),
+                },
+            }),
+        }
+    }
+
+    pub fn to_ron(&self) -> Result<String, FileError> {
+        let mut out = format!("Map(\n{INDENT}version: {},\n", self.version);
+        for (key, text) in [("name", &self.name), ("note", &self.note)] {
+            write_key(&mut out, key, text, text.is_empty())?;
+        }
+        write_key(&mut out, "parameters", &self.parameters, self.parameters.is_empty())?;
+        write_key(&mut out, "script", &self.script, self.script.is_empty())?;
+        write_list(&mut out, "sources", &self.sources, write_port)?;
+        write_list(&mut out, "dictionaries", &self.dictionaries, |out, entry| write_line(out, 2, entry, &[]))?;
+        write_list(&mut out, "targets", &self.targets, write_port)?;
+        write_list(&mut out, "events", &self.events, |out, event| write_line(out, 2, event, &[]))?;
+        Ok(out + ")\n")
+    }
+}
+
+fn one_line(value: &impl Serialize) -> ron::Result<String> {
+    let style = ron::ser::PrettyConfig::new().depth_limit(0).escape_strings(false).new_line("\n");
+    options().to_string_pretty(value, style)
+}
+
+fn write_key(out: &mut String, key: &str, value: &impl Serialize, is_default: bool) -> ron::Result<()> {
+    if !is_default {
+        *out += &format!("{INDENT}{key}: {},\n", one_line(value)?);
+    }
+    Ok(())
+}
+
+fn write_list<T>(
+    out: &mut String,
+    key: &str,
+    entries: &[T],
+    write: impl Fn(&mut String, &T) -> ron::Result<()>,
+) -> ron::Result<()> {
+    if !entries.is_empty() {
+        *out += &format!("{INDENT}{key}: [\n");
+        entries.iter().try_for_each(|entry| write(out, entry))?;
+        *out += &format!("{INDENT}],\n");
+    }
+    Ok(())
+}
+
+fn write_port(out: &mut String, port: &Port) -> ron::Result<()> {
+    write_line(out, 2, &Port { records: Vec::new(), ..port.clone() }, &port.records)
+}
+
+/// Writes `head` on one line, and then `items`, which `head` must not hold, as its last key.
+fn write_line(out: &mut String, depth: usize, head: &impl Serialize, items: &[Item]) -> ron::Result<()> {
+    let (indent, mut line) = (INDENT.repeat(depth), one_line(head)?);
+    if items.is_empty() {
+        *out += &format!("{indent}{line},\n");
+        return Ok(());
+    }
+    line.pop();
+    *out += &format!("{indent}{line}, {}: [\n", if depth == 2 { "records" } else { "items" });
+    for item in items {
+        match item {
+            Item::Field(_) => write_line(out, depth + 1, item, &[])?,
+            Item::Record(record) => {
+                let head = Item::Record(Record { items: Vec::new(), ..record.clone() });
+                write_line(out, depth + 1, &head, &record.items)?;
+            }
+        }
+    }
+    *out += &format!("{indent}]),\n");
+    Ok(())
+}

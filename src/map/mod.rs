@@ -1,0 +1,105 @@
+//! The map as a document: ports with their schemas, events, and the file that holds them.
+//!
+//! A map with problems is still a map: nothing here checks or resolves a name. Optional text is an empty `String`.
+
+mod catalogue;
+mod event;
+mod file;
+mod format;
+mod path;
+mod place;
+mod schema;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+pub use catalogue::{ActionKind, Entry, EventKind, Level, Parameter, ParameterKind};
+pub use event::{Action, Branch, CommandKind, Event, Group, On, Operation, OperationFilter, OutputRecord};
+pub use file::{FileError, VERSION};
+pub use format::{Capabilities, Delimited, Format, LineEnd};
+pub use path::{Node, NodePath, Side};
+pub use place::{Key, Owner, Place};
+pub use schema::{AggregateKind, Fallback, Field, Item, Mode, Port, Record};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Map {
+    pub version: u32,
+    /// Empty means the file's stem.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub note: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parameters: IndexMap<String, String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub script: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sources: Vec<Port>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dictionaries: Vec<Dictionary>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub targets: Vec<Port>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub events: Vec<Event>,
+}
+
+impl Default for Map {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            name: String::new(),
+            note: String::new(),
+            parameters: IndexMap::new(),
+            script: String::new(),
+            sources: Vec::new(),
+            dictionaries: Vec::new(),
+            targets: Vec::new(),
+            events: Vec::new(),
+        }
+    }
+}
+
+/// What `Lookup` reads: the records at `record`, or the listed `pairs`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Dictionary {
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub record: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub key: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub value: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub pairs: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "Fallback::is_error")]
+    pub missing: Fallback,
+    #[serde(skip_serializing_if = "Fallback::is_null")]
+    pub empty: Fallback,
+    #[serde(skip_serializing_if = "is_default")]
+    pub note: String,
+}
+
+impl Default for Dictionary {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            record: String::new(),
+            key: String::new(),
+            value: String::new(),
+            pairs: Vec::new(),
+            missing: Fallback::Error,
+            empty: Fallback::Null,
+            note: String::new(),
+        }
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn is_true(flag: &bool) -> bool {
+    *flag
+}

@@ -1,0 +1,227 @@
+//! Ports, and the trees of records and fields that they hold.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Format, is_default, is_true};
+use crate::value::Type;
+
+/// A source or a target. `check` refuses the keys of the other side.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Port {
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: String,
+    pub format: Format,
+    /// Source: the file that takes rejected records.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rejects: String,
+    /// Source: the run fails past this many errors.
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_errors: Option<u64>,
+    /// Source: tags to pass over.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ignore: Vec<String>,
+    /// Target: an expression that names a file, inside the folder `file`, for each outermost repeating record.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file_per: String,
+    /// Target.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mode: Option<Mode>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub note: String,
+    /// Only records belong here. They are items so that one path reaches into any level of the tree.
+    #[serde(skip_serializing_if = "is_default")]
+    pub records: Vec<Item>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mode {
+    Replace,
+    Append,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Item {
+    Record(Record),
+    Field(Field),
+}
+
+impl Item {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Record(record) => &record.name,
+            Self::Field(field) => &field.name,
+        }
+    }
+
+    pub fn as_record(&self) -> Option<&Record> {
+        match self {
+            Self::Record(record) => Some(record),
+            Self::Field(_) => None,
+        }
+    }
+
+    pub fn as_field(&self) -> Option<&Field> {
+        match self {
+            Self::Field(field) => Some(field),
+            Self::Record(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Record {
+    pub name: String,
+    /// Where the record sits in the outside data; empty means its name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub path: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tag: String,
+    /// Source: a test of the record's own fields, where a tag is not enough.
+    #[serde(skip_serializing_if = "is_default")]
+    pub when: String,
+    #[serde(skip_serializing_if = "is_true")]
+    pub repeats: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub required: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub note: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub items: Vec<Item>,
+}
+
+impl Record {
+    pub fn new(name: impl Into<String>, items: Vec<Item>) -> Self {
+        Self { name: name.into(), items, ..Self::default() }
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.items.iter().filter_map(Item::as_field)
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.items.iter().filter_map(Item::as_record)
+    }
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            path: String::new(),
+            tag: String::new(),
+            when: String::new(),
+            repeats: true,
+            required: false,
+            note: String::new(),
+            items: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Field {
+    pub name: String,
+    /// Where the field sits in the outside data; empty means its name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub path: String,
+    /// With none, a source field is Text and a target field keeps its value's type.
+    #[serde(rename = "type", skip_serializing_if = "is_default")]
+    pub kind: Option<Type>,
+    /// Target: the expression.
+    #[serde(skip_serializing_if = "is_default")]
+    pub value: String,
+    /// Target.
+    #[serde(skip_serializing_if = "is_default")]
+    pub aggregate: Option<AggregateKind>,
+    /// Target: the aggregate takes each value once.
+    #[serde(skip_serializing_if = "is_default")]
+    pub distinct: bool,
+    /// A mask.
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub scale: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub required: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub width: Option<usize>,
+    /// What an empty cell or value becomes.
+    #[serde(skip_serializing_if = "Fallback::is_null")]
+    pub on_empty: Fallback,
+    /// What a value becomes that does not convert to the field's type.
+    #[serde(skip_serializing_if = "Fallback::is_error")]
+    pub on_error: Fallback,
+    #[serde(skip_serializing_if = "is_default")]
+    pub note: String,
+}
+
+impl Field {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+impl Default for Field {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            path: String::new(),
+            kind: None,
+            value: String::new(),
+            aggregate: None,
+            distinct: false,
+            format: String::new(),
+            scale: None,
+            required: false,
+            width: None,
+            on_empty: Fallback::Null,
+            on_error: Fallback::Error,
+            note: String::new(),
+        }
+    }
+}
+
+/// What stands in for a value that is empty, bad or not in a dictionary.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fallback {
+    Error,
+    Null,
+    /// The text or key itself.
+    Keep,
+    Value(String),
+}
+
+impl Fallback {
+    pub fn is_error(&self) -> bool {
+        *self == Self::Error
+    }
+
+    pub fn is_null(&self) -> bool {
+        *self == Self::Null
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AggregateKind {
+    Sum,
+    Count,
+    Min,
+    Max,
+    Avg,
+    First,
+    Last,
+}
+
+impl AggregateKind {
+    pub const ALL: [Self; 7] = [Self::Sum, Self::Count, Self::Min, Self::Max, Self::Avg, Self::First, Self::Last];
+}
+
+impl std::fmt::Display for AggregateKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Debug::fmt(self, f)
+    }
+}
