@@ -1,0 +1,114 @@
+//! What became of a run.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::map::Place;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub map: String,
+    pub outcome: Outcome,
+    /// Whether the targets were replaced. If not, every file is as it was.
+    pub committed: bool,
+    /// The sources, then the Memory targets that were walked.
+    pub sources: Vec<SourceCounts>,
+    pub targets: Vec<TargetCounts>,
+    pub errors: u64,
+    /// The first [`Report::KEPT`] of them.
+    #[serde(skip)]
+    pub rejections: Vec<Rejection>,
+    /// The first [`Report::KEPT`] lines.
+    pub log: Vec<LogLine>,
+    #[serde(skip)]
+    pub elapsed: Duration,
+}
+
+impl Report {
+    pub const KEPT: usize = 1000;
+
+    /// The sum over the sources, Memory targets aside.
+    pub fn total(&self, count: impl Fn(&SourceCounts) -> u64) -> u64 {
+        self.sources.iter().filter(|source| !source.in_memory).map(count).sum()
+    }
+
+    /// The records written, Memory targets aside.
+    pub fn written(&self) -> u64 {
+        self.targets.iter().filter(|target| !target.in_memory).map(|target| target.written).sum()
+    }
+
+    pub fn rejected(&self) -> u64 {
+        self.sources.iter().map(|source| source.rejected).sum()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "status", rename_all = "lowercase")]
+pub enum Outcome {
+    Completed,
+    Terminated,
+    Stopped { code: i64 },
+    Failed(Failure),
+    Cancelled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Failure {
+    /// Complete: it names the file, the line, the field, the value and the cause, as far as they apply.
+    pub message: String,
+    /// The part of the map at fault, if one is.
+    #[serde(skip)]
+    pub place: Option<Place>,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// `read` is the sum of the four counts after it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct SourceCounts {
+    pub name: String,
+    pub read: u64,
+    pub used: u64,
+    pub unused: u64,
+    pub rejected: u64,
+    pub discarded: u64,
+    #[serde(skip)]
+    pub in_memory: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct TargetCounts {
+    pub name: String,
+    pub written: u64,
+    /// Its file, or with `file_per` its folder.
+    pub file: String,
+    #[serde(skip)]
+    pub in_memory: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Rejection {
+    /// The address of the record's type.
+    pub record: String,
+    pub file: String,
+    pub line: u64,
+    pub code: i64,
+    /// The error, or the event that rejected it.
+    pub reason: String,
+    /// The record as it stood in the source, cut where it is long.
+    pub text: String,
+    #[serde(skip)]
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LogLine {
+    pub level: String,
+    pub text: String,
+}

@@ -1,0 +1,89 @@
+//! Records as a reader hands them over: trees, flattened into buffers that are used again.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::value::{Value, ValueError};
+
+/// Consecutive records of one file, in document order.
+///
+/// A batch holds whole trees, with two exceptions, whose descendants go on in later batches: envelopes, and a tree
+/// with more than [`Batch::MAX_TREE_NODES`] records. A record's own values are always complete.
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub nodes: Vec<Node>,
+    /// Each record's fields, in the order of its layout.
+    pub values: Vec<Value>,
+    /// In the order of their nodes.
+    pub faults: Vec<Fault>,
+    /// The input that the records were read from. Long text values are slices of it.
+    pub text: Arc<String>,
+    /// What must stand before any of these records for them to be read again, such as a header row.
+    pub preamble: Arc<str>,
+    /// The file, as messages name it. The engine sets it.
+    pub file: Arc<str>,
+    /// The number of records of the port before this batch. The engine sets it.
+    pub first_ordinal: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// Its number in the layout. The nearest earlier node of its parent's type is its parent.
+    pub record: u32,
+    pub first_value: u32,
+    /// The index after its last descendant, or [`Node::CONTINUES`].
+    pub end: u32,
+    /// The line or row where it starts, from 1.
+    pub line: u64,
+    /// Where it stands in [`Batch::text`].
+    pub raw: Range<u32>,
+}
+
+impl Node {
+    /// The `end` of a node whose descendants may go on in later batches.
+    pub const CONTINUES: u32 = u32::MAX;
+}
+
+/// A record that was found but is bad. Its bad fields hold their raw text.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub node: u32,
+    /// `None` where the record as a whole is wrong, as with a row that lacks cells.
+    pub field: Option<usize>,
+    /// Gives the value and the cause. The engine adds the file, the line and the field.
+    pub error: ValueError,
+}
+
+impl Batch {
+    pub const MAX_TREE_NODES: usize = 1 << 16;
+
+    /// Empties the batch and keeps its memory.
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.values.clear();
+        self.faults.clear();
+    }
+
+    #[inline]
+    pub fn value(&self, node: usize, field: usize) -> &Value {
+        &self.values[self.nodes[node].first_value as usize + field]
+    }
+
+    /// The first `count` values of a node.
+    pub fn values_of(&self, node: usize, count: usize) -> &[Value] {
+        &self.values[self.nodes[node].first_value as usize..][..count]
+    }
+
+    /// The record as it stood in the source.
+    pub fn raw(&self, node: usize) -> &str {
+        let raw = &self.nodes[node].raw;
+        self.text.get(raw.start as usize..raw.end as usize).unwrap_or_default()
+    }
+
+    /// The faults of the nodes in `nodes`.
+    #[inline]
+    pub fn faults_in(&self, nodes: Range<usize>) -> &[Fault] {
+        let before = |node: usize| self.faults.partition_point(|fault| (fault.node as usize) < node);
+        &self.faults[before(nodes.start)..before(nodes.end)]
+    }
+}

@@ -1,0 +1,56 @@
+//! The formats, each behind one reader and one writer interface. They know values and layouts, and no script.
+
+mod batch;
+mod layout;
+
+use std::io;
+
+pub use batch::{Batch, Fault, Node};
+pub use layout::{FieldLayout, Layout, Member, RecordLayout};
+
+use crate::value::{Value, ValueError};
+
+/// Why a file cannot be read further. The engine adds the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("line {line}: {message}")]
+    At { line: u64, message: String },
+    #[error("{0}")]
+    Whole(String),
+}
+
+/// Answers a record's `when`, given its number in the layout and its own values.
+pub type Chooser = Box<dyn FnMut(usize, &[Value]) -> Result<bool, ValueError> + Send>;
+
+pub trait Reader: Send {
+    /// Replaces the content of `batch` with the next records, and returns false at the end. The records before an
+    /// error are handed over first.
+    fn read(&mut self, batch: &mut Batch) -> Result<bool, ReadError>;
+
+    /// How much of the file has been consumed, for progress.
+    fn bytes_read(&self) -> u64;
+}
+
+/// Turns records into bytes. It gets them in document order with their final values, and never has to go back.
+pub trait Writer: Send {
+    /// `values` begins with the record's fields, which have passed the format's [`Admission`].
+    fn write(&mut self, record: usize, values: &[Value], out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Ends the document, which is valid even with no records.
+    fn finish(&mut self, out: &mut dyn io::Write) -> io::Result<()>;
+}
+
+/// Refuses a value that the target cannot hold, given its record and field, while the error can still be laid at the
+/// source record that caused it.
+pub type Admission = Box<dyn Fn(usize, usize, &Value) -> Result<(), ValueError> + Send + Sync>;
+
+/// Writes records as they stood in their source, as a file that the same port can read.
+pub trait RejectsWriter: Send {
+    /// Adds one record without its descendants. Records come in document order, each after its ancestors.
+    fn keep(&mut self, batch: &Batch, node: usize, out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Ends the file. `preamble` is that of the source's first batch, for a file that took no record.
+    fn finish(&mut self, preamble: &str, out: &mut Vec<u8>) -> io::Result<()>;
+}
