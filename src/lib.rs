@@ -1,6 +1,7 @@
 //! Fieldloom turns one data layout into another. Each module imports only from those before it in
 //! `docs/architecture.md`.
 
+pub mod edit;
 pub mod engine;
 pub mod formats;
 pub mod map;

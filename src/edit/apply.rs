@@ -1,0 +1,150 @@
+//! What each edit does to a map.
+
+use std::mem::take;
+
+use super::names::{check_parameter_name, rename};
+use super::references::names_for;
+use super::{Edit, Mapping, Refusal, tree, unique_name};
+use crate::engine::Subject;
+use crate::map::{Dictionary, Field, Item, Key, Map, NodePath, Owner, Place, Port, Record, Side};
+
+impl Edit {
+    /// After a refusal the map may be half changed, so [`Document`](super::Document) gives it a copy.
+    pub fn apply_to(self, map: &mut Map) -> Result<(), Refusal> {
+        match self {
+            Self::SetText { place, text } => set_text(map, place, text)?,
+            Self::SetMap { name, note } => (map.name, map.note) = (name, note),
+            Self::SetPort { path, port } => {
+                let old = map.port_mut(&path).filter(|_| path.is_port()).ok_or_else(|| Refusal::missing("port"))?;
+                *old = Port { name: take(&mut old.name), records: take(&mut old.records), ..port };
+                rename(map, &Subject::Node(path), &port.name)?;
+            }
+            Self::SetRecord { path, record } => {
+                let Some(Item::Record(old)) = map.item_mut(&path) else { return Err(Refusal::missing("record")) };
+                *old = Record { name: take(&mut old.name), items: take(&mut old.items), ..record };
+                rename(map, &Subject::Node(path), &record.name)?;
+            }
+            Self::SetField { path, field } => {
+                let old = field_mut(map, &path)?;
+                *old = Field { name: take(&mut old.name), ..field };
+                rename(map, &Subject::Node(path), &field.name)?;
+            }
+            Self::SetItems { parent, items } => {
+                let held = tree::holder(map, &parent, &items)?;
+                *held = items;
+            }
+            Self::Rename { subject, name } => rename(map, &subject, &name)?,
+
+            Self::InsertPort { side, index, port } => tree::insert_port(map, side, index, port)?,
+            Self::InsertItems { parent, index, items } => tree::insert_items(map, &parent, index, items)?,
+            Self::MovePort { path, .. } if !path.is_port() => return Err(Refusal::missing("port")),
+            Self::MovePort { path, index } => move_entry(map.ports_mut(path.side), path.port, index)?,
+            Self::MoveItems { paths, parent, index } => tree::move_items(map, paths, &parent, index)?,
+            Self::Delete(paths) => tree::delete(map, paths)?,
+
+            Self::MapFields { pairs, how } => map_fields(map, &pairs, how)?,
+            Self::ClearFields(paths) => paths.iter().try_for_each(|path| clear_fields(map, path))?,
+
+            Self::InsertEvents { index, events } => insert(&mut map.events, index, events)?,
+            Self::SetEvent { index, event } => {
+                *map.events.get_mut(index).ok_or_else(|| Refusal::missing("event"))? = event;
+            }
+            Self::MoveEvents(reordering) => reordering.apply_to(&mut map.events)?,
+            Self::DeleteEvents(mut indices) => {
+                indices.sort_unstable();
+                indices.dedup();
+                indices.into_iter().rev().try_for_each(|index| remove(&mut map.events, index).map(drop))?;
+            }
+
+            Self::InsertDictionary { index, dictionary } => {
+                let name = unique_name(&dictionary.name, |name| map.dictionaries.iter().any(|old| old.name == name));
+                insert(&mut map.dictionaries, index, [Dictionary { name, ..dictionary }])?;
+            }
+            Self::SetDictionary { index, dictionary } => {
+                let old = map.dictionaries.get_mut(index).ok_or_else(|| Refusal::missing("dictionary"))?;
+                *old = Dictionary { name: take(&mut old.name), ..dictionary };
+                rename(map, &Subject::Dictionary(index), &dictionary.name)?;
+            }
+            Self::MoveDictionary { from, index } => move_entry(&mut map.dictionaries, from, index)?,
+            Self::DeleteDictionary(index) => drop(remove(&mut map.dictionaries, index)?),
+
+            Self::SetParameter { name, value } => {
+                if !map.parameters.contains_key(&name) {
+                    check_parameter_name(&name)?;
+                }
+                map.parameters.insert(name, value);
+            }
+            Self::MoveParameter { from, index } => {
+                let mut parameters = take(&mut map.parameters).into_iter().collect();
+                move_entry(&mut parameters, from, index)?;
+                map.parameters.extend(parameters);
+            }
+            Self::DeleteParameter(name) => {
+                map.parameters.shift_remove(&name).ok_or_else(|| Refusal::missing("parameter"))?;
+            }
+
+            Self::Group { edits, .. } => edits.into_iter().try_for_each(|edit| edit.apply_to(map))?,
+        }
+        Ok(())
+    }
+}
+
+fn set_text(map: &mut Map, place: Place, text: String) -> Result<(), Refusal> {
+    match (&place.owner, place.key) {
+        (Owner::Node(path), Key::Name) => rename(map, &Subject::Node(path.clone()), &text),
+        (Owner::Dictionary(index), Key::Name) => rename(map, &Subject::Dictionary(*index), &text),
+        _ => map.text_mut(&place).map(|old| *old = text).ok_or_else(|| Refusal::missing("place")),
+    }
+}
+
+fn field_mut<'a>(map: &'a mut Map, path: &NodePath) -> Result<&'a mut Field, Refusal> {
+    match map.item_mut(path) {
+        Some(Item::Field(field)) => Ok(field),
+        _ => Err(Refusal::missing("field")),
+    }
+}
+
+fn map_fields(map: &mut Map, pairs: &[(NodePath, NodePath)], how: Mapping) -> Result<(), Refusal> {
+    if pairs.iter().any(|(source, target)| map.field(source).is_none() || target.side != Side::Target) {
+        return Err(Refusal("Only a field can be mapped, and only onto a target's field.".into()));
+    }
+    for (name, (_, target)) in names_for(map, pairs).into_iter().zip(pairs) {
+        let value = &mut field_mut(map, target)?.value;
+        *value = if how == Mapping::Append { appended(value, &name) } else { name };
+    }
+    Ok(())
+}
+
+fn appended(value: &str, name: &str) -> String {
+    if value.trim().is_empty() { name.into() } else { format!("{} & {name}", value.trim_end()) }
+}
+
+fn clear_fields(map: &mut Map, path: &NodePath) -> Result<(), Refusal> {
+    if map.node(path).is_none() || path.side != Side::Target {
+        return Err(Refusal::missing("target field"));
+    }
+    let paths: Vec<_> = map.descendants(path).into_iter().map(|(path, _)| path).collect();
+    for path in paths {
+        if let Ok(field) = field_mut(map, &path) {
+            (field.value, field.aggregate, field.distinct) = (String::new(), None, false);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn insert<T>(list: &mut Vec<T>, index: usize, new: impl IntoIterator<Item = T>) -> Result<(), Refusal> {
+    if index > list.len() {
+        return Err(Refusal::missing("position"));
+    }
+    list.splice(index..index, new);
+    Ok(())
+}
+
+pub(super) fn remove<T>(list: &mut Vec<T>, index: usize) -> Result<T, Refusal> {
+    (index < list.len()).then(|| list.remove(index)).ok_or_else(|| Refusal::missing("entry"))
+}
+
+fn move_entry<T>(list: &mut Vec<T>, from: usize, index: usize) -> Result<(), Refusal> {
+    let entry = remove(list, from)?;
+    insert(list, index - usize::from(from < index), [entry])
+}

@@ -1,0 +1,207 @@
+//! Edits as data, and the document that applies them and keeps undo. Nothing here knows a window.
+
+mod apply;
+mod automap;
+mod document;
+mod events;
+mod names;
+mod patch;
+mod references;
+mod start;
+mod tree;
+
+pub use automap::{Likeness, Matching, Proposal, map_record, propose};
+pub use document::Document;
+pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};
+pub use names::unique_name;
+pub use start::{connect, copy_schema, first_events, new_map, port_name};
+
+use crate::engine::Subject;
+use crate::map::{Dictionary, Event, Field, Item, NodePath, Place, Port, Record, Side};
+
+/// One change to a map. An `index` is a position in the list as it is before the edit.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// The name of a port, record, field or dictionary is set as `Rename` sets it.
+    SetText {
+        place: Place,
+        text: String,
+    },
+    SetMap {
+        name: String,
+        note: String,
+    },
+    /// Replaces a port's settings. Its records stay, and another name is a `Rename`.
+    SetPort {
+        path: NodePath,
+        port: Port,
+    },
+    /// Replaces a record's settings. Its items stay, and another name is a `Rename`.
+    SetRecord {
+        path: NodePath,
+        record: Record,
+    },
+    /// Another name is a `Rename`.
+    SetField {
+        path: NodePath,
+        field: Field,
+    },
+    /// Replaces all that a port or record holds. Events and expressions stay as they are written.
+    SetItems {
+        parent: NodePath,
+        items: Vec<Item>,
+    },
+    /// Rewrites every use, and keeps every other name meaning what it meant.
+    Rename {
+        subject: Subject,
+        name: String,
+    },
+
+    /// A name that is taken gets a number.
+    InsertPort {
+        side: Side,
+        index: usize,
+        port: Port,
+    },
+    /// A name that is taken gets a number.
+    InsertItems {
+        parent: NodePath,
+        index: usize,
+        items: Vec<Item>,
+    },
+    MovePort {
+        path: NodePath,
+        index: usize,
+    },
+    /// Moves records and fields within their side of the map. Addresses and names follow them.
+    MoveItems {
+        paths: Vec<NodePath>,
+        parent: NodePath,
+        index: usize,
+    },
+    /// Deletes ports, records and fields, with the events at them and the actions that work on them.
+    Delete(Vec<NodePath>),
+
+    /// Gives each target field (second) the value of a source field (first).
+    MapFields {
+        pairs: Vec<(NodePath, NodePath)>,
+        how: Mapping,
+    },
+    /// Removes the value and the aggregate of each target field at or beneath these paths.
+    ClearFields(Vec<NodePath>),
+
+    InsertEvents {
+        index: usize,
+        events: Vec<Event>,
+    },
+    SetEvent {
+        index: usize,
+        event: Event,
+    },
+    MoveEvents(Reordering),
+    DeleteEvents(Vec<usize>),
+
+    /// A name that is taken gets a number.
+    InsertDictionary {
+        index: usize,
+        dictionary: Dictionary,
+    },
+    /// Another name is a `Rename`.
+    SetDictionary {
+        index: usize,
+        dictionary: Dictionary,
+    },
+    MoveDictionary {
+        from: usize,
+        index: usize,
+    },
+    DeleteDictionary(usize),
+
+    /// Adds the parameter if it is new.
+    SetParameter {
+        name: String,
+        value: String,
+    },
+    MoveParameter {
+        from: usize,
+        index: usize,
+    },
+    DeleteParameter(String),
+
+    /// Several edits as one step: all of them or none. Each sees the map that the one before it left.
+    Group {
+        label: String,
+        edits: Vec<Edit>,
+    },
+}
+
+/// What becomes of the value that a target field already has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mapping {
+    Replace,
+    /// Joins the new value to it with `&`.
+    Append,
+}
+
+/// Why an edit was not made, as a sentence for the user.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);
+
+impl Refusal {
+    fn missing(what: &str) -> Self {
+        Self(format!("The map has no such {what}."))
+    }
+}
+
+impl Edit {
+    pub fn group(label: impl Into<String>, edits: Vec<Self>) -> Self {
+        Self::Group { label: label.into(), edits }
+    }
+
+    pub fn rename(path: &NodePath, name: impl Into<String>) -> Self {
+        Self::Rename { subject: Subject::Node(path.clone()), name: name.into() }
+    }
+
+    pub fn map_field(source: &NodePath, target: &NodePath, how: Mapping) -> Self {
+        Self::MapFields { pairs: vec![(source.clone(), target.clone())], how }
+    }
+
+    /// What Undo and Redo call it.
+    pub fn label(&self) -> String {
+        let events = |verb: &str, count: usize| format!("{verb} event{}", if count == 1 { "" } else { "s" });
+        match self {
+            Self::Group { label, .. } => label.clone(),
+            Self::SetText { place, .. } => format!("Edit {}", place.key.name()),
+            Self::SetMap { .. } => "Edit map settings".into(),
+            Self::SetPort { path, .. } => format!("Edit {}", path.side.noun()),
+            Self::SetRecord { .. } => "Edit record".into(),
+            Self::SetField { .. } => "Edit field".into(),
+            Self::SetItems { .. } => "Replace schema".into(),
+            Self::Rename { name, .. } => format!("Rename to {}", name.trim()),
+            Self::InsertPort { side, .. } => format!("Add {}", side.noun()),
+            Self::InsertItems { items, .. } => match items.as_slice() {
+                [Item::Field(_)] => "Add field".into(),
+                [Item::Record(_)] => "Add record".into(),
+                _ => format!("Add {} items", items.len()),
+            },
+            Self::MovePort { path, .. } => format!("Move {}", path.side.noun()),
+            Self::MoveItems { .. } => "Move".into(),
+            Self::Delete(_) => "Delete".into(),
+            Self::MapFields { pairs, .. } if pairs.len() == 1 => "Map field".into(),
+            Self::MapFields { pairs, .. } => format!("Map {} fields", pairs.len()),
+            Self::ClearFields(_) => "Clear".into(),
+            Self::InsertEvents { events: added, .. } => events("Add", added.len()),
+            Self::SetEvent { .. } => events("Edit", 1),
+            Self::MoveEvents(_) => "Reorder events".into(),
+            Self::DeleteEvents(indices) => events("Delete", indices.len()),
+            Self::InsertDictionary { .. } => "Add dictionary".into(),
+            Self::SetDictionary { .. } => "Edit dictionary".into(),
+            Self::MoveDictionary { .. } => "Move dictionary".into(),
+            Self::DeleteDictionary(_) => "Delete dictionary".into(),
+            Self::SetParameter { name, .. } => format!("Set parameter {name}"),
+            Self::MoveParameter { .. } => "Move parameter".into(),
+            Self::DeleteParameter(name) => format!("Delete parameter {name}"),
+        }
+    }
+}
