@@ -5,4 +5,5 @@ pub mod edit;
 pub mod engine;
 pub mod formats;
 pub mod map;
+pub mod script;
 pub mod value;

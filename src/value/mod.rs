@@ -81,8 +81,8 @@ pub enum Value {
     Time(Time),
     DateTime(DateTime),
     Text(Text),
-    /// Lives in script only: no field holds one.
-    Array(Arc<Vec<Value>>),
+    /// Lives in script only: no field holds one. An element is `None` until it is assigned.
+    Array(Arc<Vec<Option<Value>>>),
 }
 
 const _: () = assert!(size_of::<Value>() <= 24);

@@ -31,7 +31,7 @@ impl Value {
             }
             Self::Array(items) => {
                 tagged(9, &(items.len() as u32).to_le_bytes());
-                items.iter().for_each(|item| item.store(out));
+                items.iter().for_each(|item| item.as_ref().unwrap_or(&Self::Null).store(out));
             }
         }
     }
@@ -52,7 +52,7 @@ impl Value {
             }
             8 => Self::Text(load_text(input)?),
             _ => {
-                let items = (0..u32::from_le_bytes(take(input)?)).map(|_| Self::load(input));
+                let items = (0..u32::from_le_bytes(take(input)?)).map(|_| Self::load(input).map(Some));
                 Self::Array(items.collect::<io::Result<Vec<_>>>()?.into())
             }
         })

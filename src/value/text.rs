@@ -96,6 +96,16 @@ impl Text {
         }
     }
 
+    /// Short ASCII text with its letter case changed in place; `None` for any other.
+    #[inline]
+    pub fn with_ascii_case(&self, change: fn(&mut str)) -> Option<Self> {
+        let mut changed = self.clone();
+        let Repr::Inline { len, bytes } = &mut changed.0 else { return None };
+        let used = &mut bytes[..usize::from(*len)];
+        used.is_ascii().then(|| std::str::from_utf8_mut(used).ok().map(change))??;
+        Some(changed)
+    }
+
     pub(super) fn detached(&self) -> Self {
         match self.0 {
             Repr::Slice { .. } => Self::new(self),

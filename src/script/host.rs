@@ -1,0 +1,163 @@
+//! The two traits through which a map reaches script, and the state that script keeps between evaluations.
+
+use regex::Regex;
+
+use super::functions::{Fold, RunFunction};
+use super::{Completion, Expr, Library, Slot, Span};
+use crate::value::{Text, Type, Value, ValueError};
+
+/// One part of a dotted name.
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub name: String,
+    pub is_bracketed: bool,
+    pub span: Span,
+}
+
+/// Something that is not a variable or a function, as the script names it.
+#[derive(Clone, Debug)]
+pub struct Name<'a> {
+    /// For an address, one segment that holds all of it.
+    pub segments: &'a [Segment],
+    pub naming: Naming,
+    pub span: Span,
+    /// A record is wanted if there is one, as in `Count(Line)`.
+    pub may_be_record: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Naming {
+    /// `Line.qty`
+    Dotted,
+    /// `Records("Line").Fields("qty")`
+    Quoted,
+    /// `FieldAt("/orders/Line/qty")`
+    Address,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub expr: Expr,
+    /// A source field with no type, whose order is that of text whatever it spells.
+    pub is_untyped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unresolved {
+    /// Nothing has this name. The candidates are names that would do, for a suggestion.
+    Unknown { candidates: Vec<String> },
+    /// It is ambiguous, or cannot be used here.
+    Refused(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct AggregateCall {
+    pub fold: Fold,
+    pub value: Expr,
+    pub condition: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunCall {
+    pub function: RunFunction,
+    pub arguments: Vec<Expr>,
+    /// The first argument, where it is a string literal.
+    pub name: Option<Segment>,
+    pub span: Span,
+}
+
+/// What names mean at the place where a script stands.
+pub trait Scope {
+    /// Whether one bare word names a source field, or several.
+    fn is_source_field(&self, name: &str) -> bool;
+
+    fn resolve(&mut self, name: &Name<'_>) -> Result<Reference, Unresolved>;
+
+    fn aggregate(&mut self, call: AggregateCall) -> Result<Expr, String>;
+
+    fn bind(&mut self, call: RunCall) -> Result<Expr, String>;
+
+    /// The type of an input or a site, where it is known.
+    fn kind(&self, expr: &Expr) -> Option<Type>;
+
+    /// What may follow the dotted name `before`, or with none begin one.
+    fn completions(&self, before: &[String]) -> Vec<Completion>;
+}
+
+/// Why an evaluation ends without a value. Only an error can be caught by `On Error`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Interrupt {
+    Error(ValueError),
+    Reject(i64),
+    Discard,
+    Terminate,
+    Stop(i64),
+    Cancelled,
+    /// The run has failed, and the host knows why.
+    Failed,
+}
+
+impl From<ValueError> for Interrupt {
+    fn from(error: ValueError) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// What a running script reads from and acts on. `'a` is the life of the compiled map.
+pub trait Host<'a> {
+    fn machine(&self) -> &Machine;
+
+    fn machine_mut(&mut self) -> &mut Machine;
+
+    fn library(&self) -> &'a Library;
+
+    /// An input that is at hand, which saves a copy.
+    fn peek(&self, slot: Slot) -> Option<&Value>;
+
+    /// An input that [`Self::peek`] does not have.
+    fn input(&mut self, slot: Slot) -> Result<Value, Interrupt>;
+
+    fn site(&mut self, site: usize, arguments: &[Value]) -> Result<Value, Interrupt>;
+
+    fn is_cancelled(&self) -> bool;
+}
+
+/// The variables and working memory of one run.
+#[derive(Debug, Default)]
+pub struct Machine {
+    pub(super) globals: Vec<Option<Value>>,
+    pub(super) stack: Vec<Option<Value>>,
+    /// Where the running routine's locals begin in `stack`.
+    pub(super) base: usize,
+    pub(super) calls: usize,
+    /// Text that is being joined. Nested joins share it like a stack.
+    pub(super) joined: Vec<u8>,
+    /// The patterns last compiled from values.
+    pub(super) patterns: Vec<(&'static str, Text, Regex)>,
+    /// What `Err` shows. It lasts for one evaluation.
+    pub(super) caught: Option<ValueError>,
+    /// The last error, caught or not.
+    pub last_error: Option<ValueError>,
+}
+
+impl Machine {
+    pub fn new(library: &Library) -> Self {
+        Self { globals: vec![None; library.globals.len()], ..Self::default() }
+    }
+
+    #[inline]
+    pub(super) fn variable(&self, variable: super::Variable) -> &Option<Value> {
+        match variable {
+            super::Variable::Local(index) => &self.stack[self.base + index],
+            super::Variable::Global(index) => &self.globals[index],
+        }
+    }
+
+    #[inline]
+    pub(super) fn variable_mut(&mut self, variable: super::Variable) -> &mut Option<Value> {
+        match variable {
+            super::Variable::Local(index) => &mut self.stack[self.base + index],
+            super::Variable::Global(index) => &mut self.globals[index],
+        }
+    }
+}
