@@ -2,6 +2,8 @@
 //! `docs/architecture.md`.
 
 pub mod edit;
+#[cfg(feature = "editor")]
+pub mod editor;
 pub mod engine;
 pub mod formats;
 pub mod map;

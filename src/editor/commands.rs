@@ -1,0 +1,169 @@
+//! Every command, with its text, menu and shortcut. Menus, keys, buttons and the palette all emit these.
+
+use egui::{Context, Key, KeyboardShortcut, Modifiers};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Menu {
+    File,
+    Edit,
+    View,
+    Map,
+    Events,
+    Help,
+}
+
+impl Menu {
+    pub const ALL: [Self; 6] = [Self::File, Self::Edit, Self::View, Self::Map, Self::Events, Self::Help];
+
+    pub fn title(self) -> String {
+        format!("{self:?}")
+    }
+
+    /// Its commands, in the groups that separators divide.
+    pub fn groups(self) -> impl Iterator<Item = &'static [Command]> {
+        GROUPS.iter().filter(move |(menu, _)| *menu == self).map(|(_, commands)| *commands)
+    }
+}
+
+const PLAIN: Modifiers = Modifiers::NONE;
+const CTRL: Modifiers = Modifiers::COMMAND;
+const ALT: Modifiers = Modifiers::ALT;
+const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+macro_rules! commands {
+    ($($menu:ident { $($name:ident $text:literal $($modifiers:ident + $key:ident)?,)+ })+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Command {
+            $($($name,)+)+
+        }
+
+        const GROUPS: &[(Menu, &[Command])] = &[$((Menu::$menu, &[$(Command::$name),+])),+];
+
+        impl Command {
+            pub fn text(self) -> &'static str {
+                match self {
+                    $($(Self::$name => $text,)+)+
+                }
+            }
+
+            pub fn shortcut(self) -> Option<KeyboardShortcut> {
+                match self {
+                    $($(Self::$name => None$(.or(Some(KeyboardShortcut::new($modifiers, Key::$key))))?,)+)+
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    File {
+        NewMap "New map…" CTRL + N,
+        NewEmptyMap "New empty map",
+        Open "Open…" CTRL + O,
+    }
+    File {
+        Save "Save" CTRL + S,
+        SaveAs "Save as…" CTRL_SHIFT + S,
+    }
+    File {
+        Close "Close map" CTRL + W,
+        Quit "Quit" CTRL + Q,
+    }
+    Edit {
+        Undo "Undo" CTRL + Z,
+        Redo "Redo" CTRL_SHIFT + Z,
+    }
+    Edit {
+        Add "Add" PLAIN + Insert,
+        Change "Edit" PLAIN + Enter,
+        Rename "Rename" PLAIN + F2,
+        Duplicate "Duplicate" CTRL + D,
+        Delete "Delete" PLAIN + Delete,
+    }
+    Edit {
+        MoveUp "Move up" ALT + ArrowUp,
+        MoveDown "Move down" ALT + ArrowDown,
+    }
+    Edit {
+        Filter "Filter fields" CTRL + F,
+    }
+    View {
+        SimpleView "Simple View" CTRL + Num1,
+        AdvancedView "Advanced View" CTRL + Num2,
+    }
+    View {
+        ShowPreview "Preview",
+        ShowSourceData "Source data",
+        ShowRejects "Rejects",
+        ShowProblems "Problems" PLAIN + F8,
+        ShowLog "Log",
+    }
+    View {
+        PreviousRecord "Previous record" PLAIN + F6,
+        NextRecord "Next record" PLAIN + F7,
+    }
+    View {
+        DarkTheme "Dark theme",
+        LightTheme "Light theme",
+        SystemTheme "System theme",
+    }
+    Map {
+        AddSource "Add source…",
+        AddTarget "Add target…",
+        AddRecord "Add record",
+    }
+    Map {
+        PickSource "Map from source field…" CTRL + M,
+        AutoMap "Auto-map…" CTRL_SHIFT + M,
+        EditScript "Open in script editor…" CTRL + E,
+        Clear "Clear" PLAIN + Backspace,
+    }
+    Map {
+        ShowParameters "Parameters",
+        ShowDictionaries "Dictionaries",
+        ShowScript "Map script",
+    }
+    Map {
+        Run "Run" PLAIN + F5,
+    }
+    Help {
+        Palette "Search commands…" CTRL + K,
+        Shortcuts "Keyboard shortcuts" PLAIN + F1,
+        About "About Fieldloom",
+    }
+}
+
+impl Command {
+    pub fn all() -> impl Iterator<Item = (Menu, Self)> {
+        GROUPS.iter().flat_map(|(menu, commands)| commands.iter().map(|command| (*menu, *command)))
+    }
+
+    pub fn shortcut_text(self, ctx: &Context) -> String {
+        self.shortcut().map(|shortcut| ctx.format_shortcut(&shortcut)).unwrap_or_default()
+    }
+
+    /// Whether it works on what is selected in the pane that was clicked last.
+    pub fn follows_pane(self) -> bool {
+        use Command::*;
+        matches!(self, Add | Change | Rename | Duplicate | Delete | MoveUp | MoveDown)
+    }
+
+    /// Takes the shortcut that was pressed, if any. A control with the keyboard focus keeps the keys that edit.
+    pub fn take_pressed(ctx: &Context) -> Option<Self> {
+        let is_typing = ctx.text_edit_focused();
+        let has_focus = ctx.memory(|memory| memory.focused().is_some());
+        let listens = |command: Self| match command {
+            Self::Change => !has_focus,
+            Self::Undo | Self::Redo | Self::Clear => !is_typing,
+            _ => !(is_typing && command.follows_pane()),
+        };
+        let bound = Self::all().filter_map(|(_, command)| Some((command, command.shortcut()?)));
+        let mut bound: Vec<_> = bound.chain([(Self::Redo, KeyboardShortcut::new(CTRL, Key::Y))]).collect();
+        // A shortcut also matches with Shift held, so those that need it go first.
+        bound.sort_by_key(|(_, shortcut)| !shortcut.modifiers.shift);
+        bound.retain(|(command, _)| listens(*command));
+        let pressed =
+            |(_, shortcut): &(Self, KeyboardShortcut)| ctx.input_mut(|input| input.consume_shortcut(shortcut));
+        bound.into_iter().find(pressed).map(|(command, _)| command)
+    }
+}

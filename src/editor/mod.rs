@@ -1,0 +1,27 @@
+//! The window. Views draw the open map and emit requests; the app applies them.
+
+mod app;
+pub mod commands;
+pub mod state;
+pub mod theme;
+pub mod views;
+pub mod widgets;
+pub mod wizards;
+
+use std::path::PathBuf;
+
+pub use app::{Editor, Options};
+
+const NAME: &str = "Fieldloom";
+
+/// Opens the window, on a map or a data file if one is given, and returns when it closes.
+pub fn launch(path: Option<PathBuf>) -> Result<(), String> {
+    let viewport = egui::ViewportBuilder::default()
+        .with_title(NAME)
+        .with_inner_size(theme::size::WINDOW)
+        .with_min_inner_size(theme::size::WINDOW_MIN);
+    let native = eframe::NativeOptions { viewport, renderer: eframe::Renderer::Glow, ..Default::default() };
+    let options = Options { open: path, home: eframe::storage_dir(NAME) };
+    eframe::run_native(NAME, native, Box::new(|creation| Ok(Box::new(Editor::new(creation, options)))))
+        .map_err(|error| format!("the window cannot be opened: {error}"))
+}

@@ -1,0 +1,201 @@
+//! The one widget behind every tree, list and table. It lays out only the rows and columns in view.
+
+use std::ops::Range;
+
+use egui::text::LayoutJob;
+use egui::{
+    Align, Color32, FontId, Id, Layout, Rangef, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2,
+};
+
+use super::{inside, paint_job, paint_text, strip};
+use crate::editor::theme::{colors, font, size};
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub title: String,
+    /// The least width.
+    pub width: f32,
+    /// Its share of the room that is left over.
+    pub grow: f32,
+    pub align: Align,
+}
+
+impl Column {
+    pub fn fixed(title: impl Into<String>, width: f32) -> Self {
+        Self { title: title.into(), width, grow: 0.0, align: Align::Min }
+    }
+
+    pub fn growing(title: impl Into<String>, width: f32, grow: f32) -> Self {
+        Self { grow, ..Self::fixed(title, width) }
+    }
+
+    pub fn right(self) -> Self {
+        Self { align: Align::Max, ..self }
+    }
+}
+
+/// How a row stands out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    None,
+    Selected,
+    Related,
+}
+
+impl From<bool> for Mark {
+    fn from(selected: bool) -> Self {
+        if selected { Self::Selected } else { Self::None }
+    }
+}
+
+/// Fills the rest of its `Ui`. It has a header if a column has a title.
+pub struct Grid<'a> {
+    name: &'a str,
+    columns: &'a [Column],
+    rows: usize,
+    row_height: f32,
+    reveal: Option<usize>,
+}
+
+pub struct GridOutput {
+    /// Where the rows are seen.
+    pub viewport: Rect,
+    /// Where the first row starts, which may be above the viewport.
+    pub top: f32,
+}
+
+impl<'a> Grid<'a> {
+    /// With no columns, each row is one cell.
+    pub fn new(name: &'a str, columns: &'a [Column], rows: usize) -> Self {
+        Self { name, columns, rows, row_height: size::GRID_ROW, reveal: None }
+    }
+
+    pub fn compact(self) -> Self {
+        Self { row_height: size::ROW, ..self }
+    }
+
+    /// Scrolls this row into view.
+    pub fn reveal(self, row: Option<usize>) -> Self {
+        Self { reveal: row, ..self }
+    }
+
+    /// The left edge of each column and the right edge of the last.
+    fn edges(&self, width: f32) -> Vec<f32> {
+        let margin = size::PAD - size::GAP;
+        let spare = (width - 2.0 * margin - self.columns.iter().map(|column| column.width).sum::<f32>()).max(0.0);
+        let shares = self.columns.iter().map(|column| column.grow).sum::<f32>().max(f32::EPSILON);
+        let ends = self.columns.iter().scan(margin, |edge, column| {
+            *edge += column.width + (spare * column.grow / shares).floor();
+            Some(*edge)
+        });
+        std::iter::once(margin).chain(ends).collect()
+    }
+
+    pub fn show(self, ui: &mut Ui, mut draw: impl FnMut(&mut GridRow<'_>)) -> GridOutput {
+        let header = self.columns.iter().any(|column| !column.title.is_empty()).then(|| strip(ui, size::ROW));
+        let edges = self.edges(ui.available_width());
+        let width = edges.last().map_or(0.0, |edge| edge + size::GAP).max(ui.available_width());
+        let id = ui.make_persistent_id(self.name);
+        let area = ScrollArea::both().id_salt(self.name).auto_shrink(false).animated(false).min_scrolled_height(0.0);
+        let output = area.show_viewport(ui, |ui, view| {
+            let origin = ui.max_rect().min;
+            ui.set_min_size(vec2(width, self.rows as f32 * self.row_height + size::GAP_SMALL));
+            let rect_of = |row: usize| {
+                Rect::from_min_size(origin + vec2(0.0, row as f32 * self.row_height), vec2(width, self.row_height))
+            };
+            if let Some(row) = self.reveal {
+                ui.scroll_to_rect(
+                    Rect::from_x_y_ranges(
+                        ui.clip_rect().center().x..=ui.clip_rect().center().x,
+                        rect_of(row).y_range(),
+                    ),
+                    None,
+                );
+            }
+            let first = edges.partition_point(|edge| *edge <= view.left()).saturating_sub(1);
+            let visible = first..edges.partition_point(|edge| *edge < view.right()).min(self.columns.len());
+            let last = ((view.bottom() / self.row_height).ceil() as usize).min(self.rows);
+            for index in (view.top() / self.row_height) as usize..last {
+                let (rect, id, visible) = (rect_of(index), id.with(index), visible.clone());
+                draw(&mut GridRow { ui, index, rect, id, visible, columns: self.columns, edges: &edges });
+            }
+            (origin, visible)
+        });
+        let (origin, visible) = output.inner;
+        if let Some(header) = header {
+            inside(ui, "titles", header, Layout::default(), |ui| {
+                ui.shrink_clip_rect(header);
+                ui.painter().rect_filled(header, 0, colors(ui).band);
+                let rect = Rect::from_min_size(pos2(origin.x, header.top()), vec2(width, header.height()));
+                let row = GridRow { ui, index: 0, rect, id, visible, columns: self.columns, edges: &edges };
+                for column in row.visible_columns() {
+                    row.text(column, &self.columns[column].title, font::column(), colors(row.ui).muted);
+                }
+            });
+        }
+        GridOutput { viewport: output.inner_rect, top: origin.y }
+    }
+}
+
+pub struct GridRow<'a> {
+    pub ui: &'a mut Ui,
+    pub index: usize,
+    pub rect: Rect,
+    pub id: Id,
+    visible: Range<usize>,
+    columns: &'a [Column],
+    edges: &'a [f32],
+}
+
+impl GridRow<'_> {
+    /// Names the row, paints its highlight, and senses clicks and drags. Call it before painting cells.
+    pub fn interact(&self, name: &str, mark: impl Into<Mark>) -> Response {
+        let (mark, colors) = (mark.into(), colors(self.ui));
+        // Rows take no keyboard focus: their pane moves the selection.
+        let response = self.ui.interact(self.rect, self.id, Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| WidgetInfo::selected(Role::Row, self.ui.is_enabled(), mark == Mark::Selected, name));
+        let fill = match mark {
+            Mark::Selected => colors.selected,
+            Mark::Related => colors.related,
+            Mark::None if response.contains_pointer() => colors.band,
+            Mark::None => return response,
+        };
+        self.ui.painter().rect_filled(self.highlight(), size::RADIUS_SMALL, fill);
+        response
+    }
+
+    pub fn highlight(&self) -> Rect {
+        self.rect.shrink2(vec2(size::ROW_INSET, size::HAIRLINE))
+    }
+
+    pub fn visible_columns(&self) -> Range<usize> {
+        self.visible.clone()
+    }
+
+    /// The room for a cell's content.
+    pub fn cell(&self, column: usize) -> Rect {
+        let span = match self.edges.get(column..column + 2) {
+            Some([left, right]) => Rangef::new(self.rect.left() + left, self.rect.left() + right).shrink(size::GAP),
+            _ => self.rect.x_range().shrink(size::PAD),
+        };
+        Rect::from_x_y_ranges(span, self.rect.y_range())
+    }
+
+    fn align(&self, column: usize) -> Align {
+        self.columns.get(column).map_or(Align::Min, |column| column.align)
+    }
+
+    pub fn text(&self, column: usize, text: &str, font: FontId, color: Color32) -> Rect {
+        paint_text(self.ui, self.cell(column), self.align(column), text, font, color)
+    }
+
+    pub fn job(&self, column: usize, job: LayoutJob) -> Rect {
+        paint_job(self.ui, self.cell(column), self.align(column), job)
+    }
+
+    /// Puts controls in a cell.
+    pub fn controls<R>(&mut self, column: usize, content: impl FnOnce(&mut Ui) -> R) -> R {
+        let (rect, name) = (self.cell(column), format!("cell {} {column}", self.index));
+        inside(self.ui, &name, rect, Layout::left_to_right(Align::Center), content)
+    }
+}

@@ -1,0 +1,1 @@
+//! Dialogs that build or change a part of the map.
