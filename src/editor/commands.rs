@@ -126,6 +126,16 @@ commands! {
     Map {
         Run "Run" PLAIN + F5,
     }
+    Events {
+        AddRecordEvents "Add Record Events…",
+        AddSourceEvent "Add Source Event…",
+        AddTargetEvent "Add Target Event…",
+        AddMapEvent "Add Map Event…",
+        AddEvents "Add Event(s)…",
+    }
+    Events {
+        DuplicateEvent "Duplicate Event…" CTRL_SHIFT + D,
+    }
     Help {
         Palette "Search commands…" CTRL + K,
         Shortcuts "Keyboard shortcuts" PLAIN + F1,

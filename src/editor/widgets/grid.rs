@@ -74,6 +74,11 @@ impl<'a> Grid<'a> {
         Self { row_height: size::ROW, ..self }
     }
 
+    /// For rows that hold inputs.
+    pub fn roomy(self) -> Self {
+        Self { row_height: size::CONTROL + size::GAP, ..self }
+    }
+
     /// Scrolls this row into view.
     pub fn reveal(self, row: Option<usize>) -> Self {
         Self { reveal: row, ..self }

@@ -94,26 +94,13 @@ pub fn dropdown<T: PartialEq, S: AsRef<str>>(
     value: &mut T,
     choices: impl IntoIterator<Item = (T, S)>,
 ) -> bool {
-    let colors = colors(ui);
     let choices: Vec<(T, S)> = choices.into_iter().collect();
     let shown = choices.iter().find(|(choice, _)| choice == value).map_or("", |(_, text)| text.as_ref());
-    let (_, rect) = ui.allocate_space(vec2(width.min(ui.available_width()), size::CONTROL));
-    let response = ui.interact(rect, ui.make_persistent_id(("dropdown", name)), Sense::click());
-    response.widget_info(|| WidgetInfo {
-        current_text_value: Some(shown.into()),
-        ..WidgetInfo::labeled(Role::ComboBox, ui.is_enabled(), name)
-    });
-    let border = if response.hovered() { colors.link } else { colors.border };
-    ui.painter().rect(rect, size::RADIUS, colors.sunken, (size::HAIRLINE, border), StrokeKind::Inside);
-    focus_ring(ui, &response);
-    let text_rect = rect.with_min_x(rect.left() + size::GAP).with_max_x(rect.right() - size::CONTROL);
-    paint_text(ui, text_rect, Align::Min, shown, font::body(), colors.text);
-    let arrow = pos2(rect.right() - size::CONTROL / 2.0, rect.center().y);
-    paint_icon(ui, arrow, icons::ICON_KEYBOARD_ARROW_DOWN, colors.muted);
+    let response = dropdown_head(ui, name, width, shown);
 
     let mut changed = false;
     Popup::menu(&response).show(|ui| {
-        ui.set_min_width(rect.width() - ui.spacing().menu_margin.sum().x);
+        ui.set_min_width(response.rect.width() - ui.spacing().menu_margin.sum().x);
         ScrollArea::vertical().max_height(size::LIST_HEIGHT).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for (choice, text) in choices {
@@ -127,6 +114,25 @@ pub fn dropdown<T: PartialEq, S: AsRef<str>>(
     changed
 }
 
+/// A drop-down list as it looks when closed.
+pub fn dropdown_head(ui: &mut Ui, name: &str, width: f32, shown: &str) -> Response {
+    let colors = colors(ui);
+    let (_, rect) = ui.allocate_space(vec2(width.min(ui.available_width()), size::CONTROL));
+    let response = ui.interact(rect, ui.make_persistent_id(("dropdown", name)), Sense::click());
+    response.widget_info(|| WidgetInfo {
+        current_text_value: Some(shown.into()),
+        ..WidgetInfo::labeled(Role::ComboBox, ui.is_enabled(), name)
+    });
+    let border = if response.hovered() { colors.link } else { colors.border };
+    ui.painter().rect(rect, size::RADIUS, colors.sunken, (size::HAIRLINE, border), StrokeKind::Inside);
+    focus_ring(ui, &response);
+    let text_rect = rect.with_min_x(rect.left() + size::GAP).with_max_x(rect.right() - size::CONTROL);
+    paint_text(ui, text_rect, Align::Min, shown, font::body(), colors.text);
+    let arrow = pos2(rect.right() - size::CONTROL / 2.0, rect.center().y);
+    paint_icon(ui, arrow, icons::ICON_KEYBOARD_ARROW_DOWN, colors.muted);
+    response
+}
+
 pub fn check_box(ui: &mut Ui, text: &str, value: &mut bool) -> Response {
     let colors = colors(ui);
     let galley = ui.painter().layout_no_wrap(text.into(), font::body(), colors.text);
@@ -137,18 +143,22 @@ pub fn check_box(ui: &mut Ui, text: &str, value: &mut bool) -> Response {
         response.mark_changed();
     }
     response.widget_info(|| WidgetInfo::selected(Role::CheckBox, ui.is_enabled(), *value, text));
-    let center = pos2(rect.left() + size::CHECK / 2.0, rect.center().y);
-    let square = Rect::from_center_size(center, egui::Vec2::splat(size::CHECK));
-    if *value {
-        ui.painter().rect_filled(square, size::RADIUS_SMALL, colors.accent);
-        paint_icon(ui, center, icons::ICON_CHECK, colors.on_accent);
-    } else {
-        let border = if response.hovered() { colors.muted } else { colors.link };
-        ui.painter().rect(square, size::RADIUS_SMALL, colors.sunken, (size::HAIRLINE, border), StrokeKind::Inside);
-    }
+    paint_check(ui, rect.left_center(), *value, response.hovered());
     focus_ring(ui, &response);
     ui.painter().galley(pos2(rect.left() + indent, rect.center().y - galley.size().y / 2.0), galley, colors.text);
     response
+}
+
+pub fn paint_check(ui: &Ui, left_center: egui::Pos2, ticked: bool, hovered: bool) {
+    let (colors, center) = (colors(ui), left_center + vec2(size::CHECK / 2.0, 0.0));
+    let square = Rect::from_center_size(center, egui::Vec2::splat(size::CHECK));
+    if ticked {
+        ui.painter().rect_filled(square, size::RADIUS_SMALL, colors.accent);
+        paint_icon(ui, center, icons::ICON_CHECK, colors.on_accent);
+    } else {
+        let border = if hovered { colors.muted } else { colors.link };
+        ui.painter().rect(square, size::RADIUS_SMALL, colors.sunken, (size::HAIRLINE, border), StrokeKind::Inside);
+    }
 }
 
 /// A label in a column of its own, and controls to its right.

@@ -2,6 +2,7 @@
 
 mod buttons;
 mod dialog;
+mod expression_text;
 mod grid;
 mod inputs;
 mod panes;
@@ -9,7 +10,8 @@ mod text;
 
 pub use buttons::{Button, menu_item, segmented, tab};
 pub use dialog::{Answer, DialogFrame, Question, Step, Wizard};
+pub use expression_text::{append, append_script, highlighted, script_line, severity_color, signature};
 pub use grid::{Column, Grid, GridOutput, GridRow, Mark};
-pub use inputs::{TextInput, check_box, dropdown, form_row, input_frame};
+pub use inputs::{TextInput, check_box, dropdown, dropdown_head, form_row, input_frame, paint_check};
 pub use panes::{caption, empty_state, inside, notice, padded, pane_header, strip};
 pub use text::{badge, count, counted, hint, paint_icon, paint_job, paint_text, styled, type_badge};
