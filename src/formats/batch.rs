@@ -3,12 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::value::{Value, ValueError};
+use encoding_rs::Encoding;
+
+use crate::value::{ErrorCode, Value, ValueError};
 
 /// Consecutive records of one file, in document order.
 ///
 /// A batch holds whole trees, with two exceptions, whose descendants go on in later batches: envelopes, and a tree
-/// with more than [`Batch::MAX_TREE_NODES`] records. A record's own values are always complete.
+/// with more than [`Batch::MAX_TREE_NODES`] records or [`Batch::MAX_TREE_BYTES`] of text. A record's own values
+/// are always complete.
 #[derive(Debug, Default)]
 pub struct Batch {
     pub nodes: Vec<Node>,
@@ -20,6 +23,10 @@ pub struct Batch {
     pub text: Arc<String>,
     /// What must stand before any of these records for them to be read again, such as a header row.
     pub preamble: Arc<str>,
+    /// The encoding that the file's byte order mark names, if it has one.
+    pub byte_order_mark: Option<&'static Encoding>,
+    /// The delimiter that a delimited file turned out to have.
+    pub delimiter: Option<char>,
     /// The file, as messages name it. The engine sets it.
     pub file: Arc<str>,
     /// The number of records of the port before this batch. The engine sets it.
@@ -56,12 +63,26 @@ pub struct Fault {
 
 impl Batch {
     pub const MAX_TREE_NODES: usize = 1 << 16;
+    pub const MAX_TREE_BYTES: usize = 64 << 20;
 
     /// Empties the batch and keeps its memory.
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.values.clear();
         self.faults.clear();
+    }
+
+    /// Adds a fault to the record that is being read, which will be the next node.
+    #[cold]
+    pub(super) fn add_fault(&mut self, field: Option<usize>, message: impl Into<String>) {
+        let error = ValueError::new(ErrorCode::BadValue, message);
+        self.faults.push(Fault { node: self.nodes.len() as u32, field, error });
+    }
+
+    /// Drops the values from `first_value` on, and the faults that belong to no node.
+    pub(super) fn drop_unclaimed(&mut self, first_value: usize) {
+        self.values.truncate(first_value);
+        self.faults.truncate(self.faults.partition_point(|fault| (fault.node as usize) < self.nodes.len()));
     }
 
     #[inline]

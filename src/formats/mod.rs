@@ -1,11 +1,18 @@
 //! The formats, each behind one reader and one writer interface. They know values and layouts, and no script.
 
 mod batch;
+pub mod cell;
+mod delimited;
+mod dispatch;
 mod layout;
+pub mod text;
+pub mod tree;
 
 use std::io;
 
 pub use batch::{Batch, Fault, Node};
+pub use delimited::MAX_ROW_BYTES;
+pub use dispatch::{admission, format_for, open_reader, open_writer, problems, rejects_writer, written_text};
 pub use layout::{FieldLayout, Layout, Member, RecordLayout};
 
 use crate::value::{Value, ValueError};

@@ -9,6 +9,8 @@ use crate::value::{Decimal, Value};
 pub struct NumberMask {
     positive: Section,
     negative: Option<Section>,
+    /// It is written with a decimal comma, as `#.##0,00` is, and so keeps that mark whatever the port's is.
+    has_comma: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -101,13 +103,40 @@ impl Section {
     }
 }
 
+/// Whether the last mark among the digits is a comma that cannot be grouping thousands.
+fn has_decimal_comma(letters: &[Letter]) -> bool {
+    let is_digit = |letter: &Letter| letter.is('0') || letter.is('#');
+    let (Some(first), Some(last)) = (letters.iter().position(is_digit), letters.iter().rposition(is_digit)) else {
+        return false;
+    };
+    let body = &letters[first..=last];
+    let Some(mark) = body.iter().rposition(|letter| letter.is(',') || letter.is('.')) else { return false };
+    let is_grouping = body.len() - mark == 4 && !body.iter().any(|letter| letter.is('.'));
+    body[mark].is(',') && !is_grouping && body[..mark].last().is_some_and(|letter| letter.is('0'))
+}
+
 impl NumberMask {
     pub(super) fn parse(letters: &[Letter]) -> Self {
+        let has_comma = letters.split(|letter| letter.is(';')).next().is_some_and(has_decimal_comma);
+        let is_digit = |at: usize| letters.get(at).is_some_and(|letter| letter.is('0') || letter.is('#'));
+        let with_point = |(at, letter): (usize, &Letter)| match letter.letter {
+            '.' if has_comma && is_digit(at + 1) => Letter { letter: ',', ..*letter },
+            ',' if has_comma && is_digit(at + 1) => Letter { letter: '.', ..*letter },
+            _ => *letter,
+        };
+        let letters: Vec<Letter> = letters.iter().enumerate().map(with_point).collect();
         let mut sections = letters.split(|letter| letter.is(';')).map(Section::parse);
-        Self { positive: sections.next().unwrap_or_default(), negative: sections.next() }
+        let (positive, negative) = (sections.next().unwrap_or_default(), sections.next());
+        Self { positive, negative: negative.filter(|section| *section != Section::default()), has_comma }
+    }
+
+    /// The decimal mark in force where the port's is `mark`.
+    pub fn mark(&self, mark: DecimalMark) -> DecimalMark {
+        if self.has_comma { DecimalMark::Comma } else { mark }
     }
 
     pub(super) fn write(&self, number: Decimal, mark: DecimalMark, out: &mut Vec<u8>) {
+        let mark = self.mark(mark);
         let own_section = self.negative.as_ref().filter(|_| number.is_sign_negative());
         let digits = own_section.unwrap_or(&self.positive).digits(number);
         let is_zero = digits.0.bytes().chain(digits.1.bytes()).all(|digit| digit == b'0');
@@ -118,6 +147,7 @@ impl NumberMask {
     }
 
     pub(super) fn read(&self, text: &str, mark: DecimalMark) -> Option<Value> {
+        let mark = self.mark(mark);
         let negative = self.negative.as_ref().filter(|section| **section != self.positive);
         let size = (negative.and_then(|section| section.read(text, mark)))
             .or_else(|| self.positive.read(text.strip_prefix('-')?, mark));

@@ -7,6 +7,26 @@ pub enum DateOrder {
     MonthFirst,
 }
 
+impl DateOrder {
+    /// The Date, Time or DateTime that `text` spells in this order.
+    pub fn read(self, text: &str) -> Option<Value> {
+        read(text.trim(), self)
+    }
+}
+
+/// A Date, Time or DateTime in ISO's order, with a `T` or a space before the time.
+pub fn iso_temporal(text: &str) -> Option<Value> {
+    let Some((day, clock)) = text.split_at_checked(10).and_then(|(day, clock)| Some((iso_date(day)?, clock))) else {
+        let (time, offset) = (text.as_bytes().get(2) == Some(&b':')).then(|| read_time(text))??;
+        return offset.is_none().then_some(Value::Time(time));
+    };
+    if clock.is_empty() {
+        return Some(Value::Date(day));
+    }
+    let (time, offset) = read_time(clock.strip_prefix(['T', ' '])?)?;
+    Some(Value::DateTime(DateTime { local: day.to_datetime(time), offset }))
+}
+
 /// `2026-01-31`: the common case, read in one pass.
 #[inline]
 pub fn iso_date(text: &str) -> Option<Date> {
@@ -29,8 +49,7 @@ pub struct DateReadings {
 
 impl DateReadings {
     pub fn of(text: &str) -> Self {
-        let read = |order| read(text.trim(), order);
-        Self { day_first: read(DateOrder::DayFirst), month_first: read(DateOrder::MonthFirst) }
+        Self { day_first: DateOrder::DayFirst.read(text), month_first: DateOrder::MonthFirst.read(text) }
     }
 
     pub fn under(&self, order: DateOrder) -> Option<&Value> {

@@ -3,8 +3,8 @@
 mod dates;
 mod numbers;
 
-pub use dates::{DateOrder, DateReadings, iso_date};
-pub use numbers::{DecimalMark, NumberReadings, plain_number};
+pub use dates::{DateOrder, DateReadings, iso_date, iso_temporal};
+pub use numbers::{DecimalMark, NumberReadings, has_too_many_digits, plain_number, plain_units};
 
 use super::{ErrorCode, Value, ValueError, quoted};
 
@@ -20,6 +20,9 @@ pub fn number(text: &str) -> Result<Value, ValueError> {
             Err(ValueError::new(ErrorCode::BadValue, message))
         }
         (Some(number), _) | (None, Some(number)) => Ok(number),
+        (None, None) if has_too_many_digits(text) => {
+            Err(ValueError::new(ErrorCode::Overflow, format!("{} has over 28 digits", quoted(text))))
+        }
         (None, None) => Err(ValueError::new(ErrorCode::TypeMismatch, format!("{} is not a number", quoted(text)))),
     }
 }

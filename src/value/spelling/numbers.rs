@@ -1,4 +1,4 @@
-use crate::value::number::scaled;
+use crate::value::number::{MAX_SCALE, scaled};
 use crate::value::{Decimal, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +32,13 @@ impl DecimalMark {
 /// `-12` or `12.50` with up to 18 digits: the common case, read in one pass.
 #[inline]
 pub fn plain_number(text: &str, mark: DecimalMark) -> Option<Value> {
+    let (units, places) = plain_units(text, mark)?;
+    Some(if places == 0 { Value::Integer(units) } else { Value::Decimal(scaled(units, places)) })
+}
+
+/// The digits of a [`plain_number`], and how many of them are places.
+#[inline]
+pub fn plain_units(text: &str, mark: DecimalMark) -> Option<(i64, u32)> {
     let (negative, digits) = match text.as_bytes() {
         [b'-', digits @ ..] => (true, digits),
         digits => (false, digits),
@@ -49,8 +56,12 @@ pub fn plain_number(text: &str, mark: DecimalMark) -> Option<Value> {
             return None;
         }
     }
-    let units = if negative { -units } else { units };
-    Some(if places == 0 { Value::Integer(units) } else { Value::Decimal(scaled(units, places as u32)) })
+    Some((if negative { -units } else { units }, places as u32))
+}
+
+/// Whether `text`, which has no reading, looks like a number that is only too long to be held exactly.
+pub fn has_too_many_digits(text: &str) -> bool {
+    text.bytes().filter(u8::is_ascii_digit).count() > MAX_SCALE as usize && text.trim().parse::<f64>().is_ok()
 }
 
 /// What a spelling means under each decimal mark, as an Integer or a Decimal.
@@ -131,7 +142,11 @@ fn read_body(body: &str, negative: bool, mark: DecimalMark) -> Option<Value> {
     }
     let digits = format!("{}{digits}", "0".repeat((places + 1).saturating_sub(digits.len())));
     let (whole, fraction) = digits.split_at(digits.len() - places);
-    let mut decimal: Decimal = format!("{sign}{whole}.{fraction}").trim_end_matches('.').parse().ok()?;
+    // Zeros at either end may go to make room. Any other digit that does not fit would be a silent rounding.
+    let whole = whole.trim_start_matches('0');
+    let exact =
+        |fraction: &str| Decimal::from_str_exact(format!("{sign}0{whole}.{fraction}").trim_end_matches('.')).ok();
+    let mut decimal = exact(fraction).or_else(|| exact(fraction.trim_end_matches('0')))?;
     if decimal.is_zero() {
         decimal.set_sign_positive(true);
     }

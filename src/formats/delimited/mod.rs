@@ -1,0 +1,81 @@
+//! Comma-separated values and their kin.
+
+mod header;
+mod opening;
+mod reader;
+mod record;
+mod rejects;
+mod scan;
+mod writer;
+
+pub(super) use reader::DelimitedReader;
+pub(super) use rejects::DelimitedRejects;
+pub(super) use writer::DelimitedWriter;
+
+use super::cell::CellRules;
+use super::{Layout, text};
+use crate::map::{Delimited, Side};
+use crate::value::spelling::DecimalMark;
+use scan::Dialect;
+
+/// The longest row that is read. It bounds the memory that a quote which never closes can take.
+pub const MAX_ROW_BYTES: usize = 64 << 20;
+
+fn dialect(settings: &Delimited, delimiter: char) -> Dialect {
+    Dialect { delimiter, quote: settings.quote as u8 }
+}
+
+fn has_header(settings: &Delimited, layout: &Layout) -> bool {
+    settings.header && layout.records.len() == 1
+}
+
+fn cell_rules(settings: &Delimited, delimiter: char) -> CellRules {
+    let decimal = settings.decimal.and_then(DecimalMark::from_char);
+    CellRules { decimal, null: settings.null.clone(), points_may_group: delimiter == ';' }
+}
+
+/// What is wrong with the settings, whatever the schema.
+fn setting_problems(settings: &Delimited) -> Vec<String> {
+    let is_reserved = |letter: char| matches!(letter, '\n' | '\r' | '\0');
+    let quote = settings.quote;
+    let checks = [
+        (settings.delimiter.is_some_and(is_reserved), "the `delimiter` cannot be a line end or NUL"),
+        (settings.delimiter == Some(quote), "the `delimiter` and the `quote` must differ"),
+        (
+            !quote.is_ascii() || is_reserved(quote) || quote == ' ' || quote.is_alphanumeric(),
+            "the `quote` must be an ASCII sign such as \" or '",
+        ),
+        (settings.delimiter.is_none() && quote == ',', "a comma as the `quote` needs another `delimiter`"),
+        (
+            settings.decimal.is_some_and(|mark| DecimalMark::from_char(mark).is_none()),
+            "the `decimal` mark must be '.' or ','",
+        ),
+    ];
+    let failed = checks.into_iter().filter(|(fails, _)| *fails).map(|(_, message)| message.to_owned());
+    failed.chain(text::encoding(&settings.encoding).err()).collect()
+}
+
+fn check_settings(settings: &Delimited) -> std::io::Result<()> {
+    setting_problems(settings).into_iter().next().map_or(Ok(()), |problem| Err(std::io::Error::other(problem)))
+}
+
+pub(super) fn problems(settings: &Delimited, layout: &Layout, side: Side) -> Vec<(Vec<usize>, String)> {
+    let mut problems: Vec<_> = setting_problems(settings).into_iter().map(|message| (Vec::new(), message)).collect();
+    if side == Side::Target {
+        return problems;
+    }
+    for (number, record) in layout.records.iter().enumerate() {
+        let rival = layout.records[..number].iter().find(|earlier| {
+            let is_same_place = earlier.parent == record.parent || record.tag.is_empty();
+            earlier.tag == record.tag && !earlier.has_test && !record.has_test && is_same_place
+        });
+        if let Some(rival) = rival {
+            let message = format!(
+                "nothing tells the rows of {} from those of {}; give each a `tag` of its own, or a `when`",
+                record.name, rival.name
+            );
+            problems.push((record.items.clone(), message));
+        }
+    }
+    problems
+}

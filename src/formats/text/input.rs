@@ -1,0 +1,132 @@
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs::{Decoder, DecoderResult, Encoding};
+
+use super::count_line_ends;
+use crate::formats::{Batch, ReadError};
+
+/// Small enough that a piece of text and the values made from it stay in the processor's cache.
+const PIECE_BYTES: usize = 128 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    More,
+    Ended,
+    /// The text stops before bytes that the encoding does not allow.
+    BadBytes,
+}
+
+/// A window of decoded text that moves through a file.
+pub struct TextInput {
+    file: File,
+    decoder: Decoder,
+    state: State,
+    bytes: Vec<u8>,
+    bytes_read: u64,
+    byte_order_mark: Option<&'static Encoding>,
+    text: Arc<String>,
+    spare: String,
+}
+
+impl TextInput {
+    /// Opens the file with its first piece in the window. A byte order mark overrules the `encoding` setting.
+    pub fn open(path: &Path, encoding: &str) -> Result<Self, ReadError> {
+        let mut input = Self {
+            decoder: super::encoding(encoding).map_err(ReadError::Whole)?.new_decoder(),
+            file: File::open(path)?,
+            state: State::More,
+            bytes: Vec::with_capacity(PIECE_BYTES),
+            bytes_read: 0,
+            byte_order_mark: None,
+            text: Arc::default(),
+            spare: String::new(),
+        };
+        input.advance(0, 1)?;
+        input.byte_order_mark = Encoding::for_bom(&input.bytes).map(|(encoding, _)| encoding);
+        Ok(input)
+    }
+
+    #[inline]
+    pub fn text(&self) -> &Arc<String> {
+        &self.text
+    }
+
+    /// Whether [`Self::advance`] can add text.
+    pub fn has_more(&self) -> bool {
+        self.state == State::More
+    }
+
+    /// Whether the window reaches the end of the file.
+    pub fn is_complete(&self) -> bool {
+        self.state == State::Ended
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read
+    }
+
+    /// Fails if the window stops at bad bytes. `line` is the line at `offset`.
+    pub fn check_bytes(&self, offset: usize, line: u64) -> Result<(), ReadError> {
+        if self.state != State::BadBytes {
+            return Ok(());
+        }
+        let message = format!(
+            "the text is not valid {}; set `encoding` to the one that the file was saved in, such as windows-1252",
+            self.decoder.encoding().name()
+        );
+        Err(ReadError::At { line: line + count_line_ends(&self.text[offset..]), message })
+    }
+
+    /// Drops the text before `offset`, which is on `line`, and adds more. It adds at least as many bytes as it keeps,
+    /// so a reader that starts a long record again each time still takes linear time.
+    pub fn advance(&mut self, offset: usize, line: u64) -> Result<(), ReadError> {
+        self.check_bytes(offset, line)?;
+        let mut text = std::mem::take(&mut self.spare);
+        text.clear();
+        text.push_str(&self.text[offset..]);
+        for _ in 0..=text.len() / PIECE_BYTES {
+            if self.has_more() {
+                self.decode_piece(&mut text)?;
+            }
+        }
+        let old = std::mem::replace(&mut self.text, Arc::new(text));
+        self.recycle(old);
+        Ok(())
+    }
+
+    fn decode_piece(&mut self, text: &mut String) -> io::Result<()> {
+        self.bytes.clear();
+        let count = (&self.file).take(PIECE_BYTES as u64).read_to_end(&mut self.bytes)?;
+        self.bytes_read += count as u64;
+        let is_last = count < PIECE_BYTES;
+        text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(count).ok_or(io::ErrorKind::OutOfMemory)?);
+        self.state = match self.decoder.decode_to_string_without_replacement(&self.bytes, text, is_last).0 {
+            DecoderResult::InputEmpty if is_last => State::Ended,
+            DecoderResult::InputEmpty => State::More,
+            DecoderResult::Malformed(..) | DecoderResult::OutputFull => State::BadBytes,
+        };
+        Ok(())
+    }
+
+    /// Empties `batch`, and takes back the memory of its text if no value holds it any more.
+    pub fn reclaim(&mut self, batch: &mut Batch) {
+        batch.clear();
+        let old = std::mem::take(&mut batch.text);
+        self.recycle(old);
+    }
+
+    /// Makes the window the text of `batch`.
+    pub fn lend(&self, batch: &mut Batch) {
+        batch.text = Arc::clone(&self.text);
+        batch.byte_order_mark = self.byte_order_mark;
+    }
+
+    fn recycle(&mut self, text: Arc<String>) {
+        if let Some(text) = Arc::into_inner(text).filter(|text| text.capacity() > self.spare.capacity()) {
+            self.spare = text;
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The formats, through the functions that the engine and the editor call.
+
+mod delimited;
+mod support;
