@@ -1,6 +1,7 @@
 //! Fieldloom turns one data layout into another. Each module imports only from those before it in
 //! `docs/architecture.md`.
 
+pub mod cli;
 pub mod edit;
 #[cfg(feature = "editor")]
 pub mod editor;

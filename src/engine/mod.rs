@@ -1,12 +1,24 @@
-//! Checks a map, compiles it into a plan, and runs the plan.
+//! Checks a map, compiles it into a plan, and runs the plan. A preview is the same run with its output kept in memory.
 
+mod check;
+mod fold;
+mod input;
+mod output;
+mod plan;
+mod preview;
 mod problem;
 mod report;
+mod row_host;
+mod run;
 mod sample;
-#[allow(dead_code)]
+mod schema;
 mod setup;
 
+pub use check::{Checked, check};
+pub use output::same_file;
+pub use preview::{Previewer, evaluate};
 pub use problem::{Problem, Severity, Spelling, Subject, Use};
-pub use report::{Failure, LogLine, Outcome, Rejection, Report, SourceCounts, TargetCounts};
+pub use report::{Failure, Listener, LogLine, Outcome, Rejection, Report, SourceCounts, TargetCounts};
+pub use run::{run, run_with};
 pub use sample::{Origin, Preview, PreviewOutput, SourceRow, SourceSample, TargetRow, TargetSample};
 pub use setup::{Control, Progress, Setup};

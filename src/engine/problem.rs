@@ -43,7 +43,7 @@ pub enum Spelling {
     Plain,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     Node(NodePath),
     Dictionary(usize),

@@ -1,6 +1,7 @@
 //! What became of a run.
 
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -63,6 +64,19 @@ pub struct Failure {
     pub place: Option<Place>,
 }
 
+impl Failure {
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), place: None }
+    }
+
+    /// A file that could not be read or written.
+    pub(super) fn of_file(file: &Path, cause: impl fmt::Display) -> Self {
+        let cause = cause.to_string();
+        let cause = cause.split_once(" (os error").map_or(cause.as_str(), |(words, _)| words);
+        Self::new(format!("{}{} {cause}", file.display(), if cause.starts_with("line ") { "," } else { ":" }))
+    }
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
@@ -112,3 +126,17 @@ pub struct LogLine {
     pub level: String,
     pub text: String,
 }
+
+/// Hears of each rejection and log line as it happens, where the report keeps only the first.
+pub trait Listener {
+    /// Describing a rejection costs time, so it is done only on request.
+    fn wants_rejections(&self) -> bool {
+        false
+    }
+
+    fn rejected(&mut self, _rejection: &Rejection) {}
+
+    fn logged(&mut self, _line: &LogLine) {}
+}
+
+impl Listener for () {}

@@ -1,8 +1,25 @@
 //! What a run needs beside its map: where files are, parameter values, and a way to watch and cancel it.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::map::{Map, Port};
+use crate::script::did_you_mean;
+
+/// The file that stands for standard input or output.
+pub(super) const STANDARD_STREAM: &str = "-";
+
+/// The bytes of each `NAME` in `$(NAME)`.
+pub(super) fn parameters_in(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
+    text.match_indices("$(").filter_map(|(at, opener)| {
+        let start = at + opener.len();
+        let length = text[start..].find([')', '$'])?;
+        text[start + length..].starts_with(')').then_some(start..start + length)
+    })
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Setup {
@@ -25,11 +42,85 @@ impl Setup {
     pub fn folder(&self) -> &Path {
         self.map_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
     }
+
+    pub fn map_name(&self, map: &Map) -> String {
+        let stem = self.map_file.as_deref().and_then(Path::file_stem).filter(|_| map.name.is_empty());
+        stem.map_or_else(|| map.name.clone(), |stem| stem.to_string_lossy().into_owned())
+    }
+
+    pub(super) fn thread_count(&self) -> usize {
+        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
+    pub(super) fn parameter(&self, map: &Map, name: &str) -> Result<String, String> {
+        let given = self.parameters.get(name).or_else(|| map.parameters.get(name)).cloned();
+        given.or_else(|| std::env::var(name).ok()).ok_or_else(|| {
+            let nearest = did_you_mean(name, map.parameters.keys());
+            format!("the parameter {name} has no value in --set, the map or the environment{nearest}")
+        })
+    }
+
+    /// `text` with each `$(NAME)` replaced by that parameter.
+    pub(super) fn expand(&self, map: &Map, text: &str) -> Result<String, String> {
+        let (mut expanded, mut copied) = (String::new(), 0);
+        for name in parameters_in(text) {
+            expanded += &text[copied..name.start - "$(".len()];
+            copied = name.end + ")".len();
+            expanded += &self.parameter(map, &text[name])?;
+        }
+        Ok(expanded + &text[copied..])
+    }
+
+    /// The folder that a port's file is relative to, and the file.
+    fn located(&self, map: &Map, port: &Port) -> Result<(&Path, String), String> {
+        match self.files.get(&port.name) {
+            Some(file) => Ok((Path::new(""), file.clone())),
+            None => Ok((self.folder(), self.expand(map, &port.file)?)),
+        }
+    }
+
+    /// A target's file, or with `file_per` its folder.
+    pub fn target_file(&self, map: &Map, port: &Port) -> Result<PathBuf, String> {
+        let (folder, file) = self.located(map, port)?;
+        Ok(if file == STANDARD_STREAM { file.into() } else { folder.join(file) })
+    }
+
+    pub fn rejects_file(&self, map: &Map, port: &Port) -> Result<Option<PathBuf>, String> {
+        (!port.rejects.is_empty()).then(|| Ok(self.folder().join(self.expand(map, &port.rejects)?))).transpose()
+    }
+
+    /// A source's file, or those that its pattern matches, in name order. A pattern never matches a hidden file or
+    /// what the map itself writes.
+    pub fn source_files(&self, map: &Map, port: &Port) -> Result<Vec<PathBuf>, String> {
+        let (folder, file) = self.located(map, port)?;
+        let path = if file == STANDARD_STREAM { PathBuf::from(&file) } else { folder.join(&file) };
+        if !file.contains(['*', '?', '[']) || path.exists() {
+            return Ok(vec![path]);
+        }
+        let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(&file);
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let matches =
+            glob::glob_with(&pattern.to_string_lossy(), options).map_err(|error| format!("{file}: {}", error.msg))?;
+        let targets = map.targets.iter().filter_map(|target| self.target_file(map, target).ok());
+        let rejects = map.sources.iter().filter_map(|source| self.rejects_file(map, source).ok().flatten());
+        let written: Vec<PathBuf> = targets.chain(rejects).filter_map(|file| file.canonicalize().ok()).collect();
+        let is_written = |file: &Path| {
+            written
+                .iter()
+                .any(|own| own.file_name() == file.file_name() && file.canonicalize().is_ok_and(|file| file == *own))
+        };
+        let mut files = matches.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
+        files.retain(|file| !file.is_dir() && !is_written(file));
+        if files.is_empty() { Err(format!("no file matches {}", path.display())) } else { Ok(files) }
+    }
 }
 
-/// Shared between a run and whoever waits for it.
+/// Shared between a run and whoever waits for it. A clone controls the same run.
+#[derive(Clone, Debug, Default)]
+pub struct Control(Arc<Shared>);
+
 #[derive(Debug, Default)]
-pub struct Control {
+struct Shared {
     cancelled: AtomicBool,
     records_read: AtomicU64,
     bytes_read: AtomicU64,
@@ -47,25 +138,25 @@ pub struct Progress {
 impl Control {
     /// Ends the run soon, even inside an endless loop, with nothing committed.
     pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
+        self.0.cancelled.store(true, Relaxed);
     }
 
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Relaxed)
+        self.0.cancelled.load(Relaxed)
     }
 
     pub fn progress(&self) -> Progress {
         Progress {
-            records_read: self.records_read.load(Relaxed),
-            bytes_read: self.bytes_read.load(Relaxed),
-            bytes_total: self.bytes_total.load(Relaxed),
+            records_read: self.0.records_read.load(Relaxed),
+            bytes_read: self.0.bytes_read.load(Relaxed),
+            bytes_total: self.0.bytes_total.load(Relaxed),
         }
     }
 
     pub(super) fn advance(&self, by: Progress) {
-        self.records_read.fetch_add(by.records_read, Relaxed);
-        self.bytes_read.fetch_add(by.bytes_read, Relaxed);
-        self.bytes_total.fetch_add(by.bytes_total, Relaxed);
+        self.0.records_read.fetch_add(by.records_read, Relaxed);
+        self.0.bytes_read.fetch_add(by.bytes_read, Relaxed);
+        self.0.bytes_total.fetch_add(by.bytes_total, Relaxed);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::functions::{self, Function};
 use super::lexer::{self, Kind, RESERVED, STATEMENT_WORDS, Token};
-use super::{Library, Scope, Span, compile};
+use super::{Library, Span, compile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Highlight {
@@ -125,8 +125,14 @@ fn callable(name: &str, takes_arguments: bool, detail: String) -> Completion {
     Completion { label: name.into(), insert, detail, kind: CompletionKind::Function }
 }
 
-/// What may stand at the cursor, given what has been typed of it.
-pub fn complete(text: &str, cursor: usize, library: &Library, scope: &dyn Scope) -> Completions {
+/// What may stand at the cursor, given what has been typed of it. `names` gives the map's names that may follow a
+/// dotted name, or with none begin one.
+pub fn complete(
+    text: &str,
+    cursor: usize,
+    library: &Library,
+    names: &dyn Fn(&[String]) -> Vec<Completion>,
+) -> Completions {
     let cursor = text.floor_char_boundary(cursor);
     let mut tokens = tokens_before(text, cursor);
     let (typed, start) = match tokens.last().filter(|last| last.span.end == cursor) {
@@ -142,7 +148,7 @@ pub fn complete(text: &str, cursor: usize, library: &Library, scope: &dyn Scope)
         [names @ .., dot] if dot.is(".") => dotted_name(names),
         _ => Vec::new(),
     };
-    let mut items = scope.completions(&before);
+    let mut items = names(&before);
     if !text[start..].starts_with('[') {
         items.extend(language(text, &before, typed, library));
     }

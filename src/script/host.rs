@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::functions::{Fold, RunFunction};
-use super::{Completion, Expr, Library, Slot, Span};
+use super::{Expr, Library, Slot, Span};
 use crate::value::{Text, Type, Value, ValueError};
 
 /// One part of a dotted name.
@@ -80,8 +80,8 @@ pub trait Scope {
     /// The type of an input or a site, where it is known.
     fn kind(&self, expr: &Expr) -> Option<Type>;
 
-    /// What may follow the dotted name `before`, or with none begin one.
-    fn completions(&self, before: &[String]) -> Vec<Completion>;
+    /// The source fields, for a suggestion.
+    fn field_names(&self) -> Vec<String>;
 }
 
 /// Why an evaluation ends without a value. Only an error can be caught by `On Error`.

@@ -338,4 +338,13 @@ impl Library {
         }
         found.iter().filter_map(|function| self.functions.get(*function)).map(|function| &function.body).collect()
     }
+
+    /// Whether a function's result follows from its arguments alone, and it changes nothing.
+    pub fn is_self_contained(&self, function: usize) -> bool {
+        let reaches_out = |expr: &Expr| {
+            matches!(expr, Expr::Input(_) | Expr::Site(..) | Expr::Variable { variable: Variable::Global(_), .. })
+        };
+        let bodies = self.reachable(function);
+        bodies.iter().all(|body| !body.assigns_global() && !body.expressions().flat_map(Expr::walk).any(reaches_out))
+    }
 }

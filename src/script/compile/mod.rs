@@ -171,16 +171,12 @@ impl<'a> Compiler<'a> {
         let locals = std::mem::take(&mut self.locals);
         for local in &locals {
             if let Some(span) = &local.unread {
-                let known = self.library.globals.iter().cloned().chain(self.field_names());
+                let known = self.library.globals.iter().cloned().chain(self.scope.field_names());
                 let suggestion = super::did_you_mean(&local.name, known);
                 self.warn(span, format!("`{}` is assigned but never read{suggestion}", local.name));
             }
         }
         Routine { instructions: self.instructions, locals: locals.len(), result: self.result }
-    }
-
-    fn field_names(&self) -> Vec<String> {
-        self.scope.completions(&[]).into_iter().map(|completion| completion.insert).collect()
     }
 
     /// Declares every local before any code, so that a loop may read what it assigns further down.

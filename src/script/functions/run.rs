@@ -23,6 +23,11 @@ pub enum RunFunction {
 }
 
 impl RunFunction {
+    /// Whether it is called for what it does, and not for a value.
+    pub fn acts(self) -> bool {
+        matches!(self, Self::LogMessage | Self::Reject | Self::Discard | Self::Terminate | Self::Abort)
+    }
+
     /// Its entry in the library.
     pub fn entry(self) -> Option<&'static Function> {
         super::functions().find(|entry| matches!(entry.body, Body::Run(function) if function == self))

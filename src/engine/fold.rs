@@ -1,0 +1,141 @@
+//! Folds values into an aggregate. Aggregate fields and aggregate functions share this.
+
+use std::cmp::Ordering;
+
+use foldhash::HashMap;
+
+use crate::script::Fold;
+use crate::value::{Text, Type, Value, ValueError, number};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Accumulator {
+    count: u64,
+    value: Value,
+    joined: Vec<u8>,
+}
+
+impl Accumulator {
+    pub fn is_fed(&self) -> bool {
+        self.count > 0
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        (self.count, self.value) = (0, Value::Null);
+    }
+
+    /// Takes in a value, unless it is Null. After an error it is as it was.
+    #[inline]
+    pub fn feed(&mut self, fold: &Fold, value: &Value) -> Result<(), ValueError> {
+        if value.is_null() {
+            return Ok(());
+        }
+        match fold {
+            Fold::Count => {}
+            Fold::Sum | Fold::Avg => {
+                let sum = if self.count == 0 { value.to_number()? } else { number::add(&self.value, value)? };
+                if sum.is_null() {
+                    return Ok(());
+                }
+                self.value = sum;
+            }
+            Fold::Min | Fold::Max if self.count > 0 => {
+                let wanted = if *fold == Fold::Min { Ordering::Less } else { Ordering::Greater };
+                if value.compare(&self.value)? == Some(wanted) {
+                    self.value = value.detached();
+                }
+            }
+            Fold::First if self.count > 0 => {}
+            Fold::Min | Fold::Max | Fold::First | Fold::Last => self.value = value.detached(),
+            Fold::Concat(separator) => self.join(separator.as_ref(), value)?,
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    fn join(&mut self, separator: Option<&Text>, value: &Value) -> Result<(), ValueError> {
+        let (separator, text) = (separator.filter(|_| self.count > 0).map_or("", Text::as_str), value.to_text()?);
+        self.joined.truncate(if self.count == 0 { 0 } else { usize::MAX });
+        Text::check_length(self.joined.len() + separator.len() + text.len())?;
+        self.joined.extend_from_slice(separator.as_bytes());
+        text.write_to(&mut self.joined);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn result(&self, fold: &Fold) -> Result<Value, ValueError> {
+        match (fold, self.count) {
+            (Fold::Count, count) | (Fold::Sum, count @ 0) => Ok(count.into()),
+            (_, 0) => Ok(Value::Null),
+            (Fold::Avg, count) => number::divide(&self.value, &count.into()),
+            (Fold::Concat(_), _) => Text::from_written(&self.joined).map(Value::Text),
+            _ => Ok(self.value.clone()),
+        }
+    }
+}
+
+/// An aggregate for each key, found as script's `=` would find it. One with no key uses Null.
+///
+/// Text equals text letter for letter, but equals a number or a date by what it spells. So a text key is filed twice,
+/// unless it is known that only text will be looked up.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Index {
+    entries: HashMap<Vec<u8>, Accumulator>,
+    /// A key that is not text, which tells how to read text that is looked up.
+    typed_key: Value,
+    unkeyed: Accumulator,
+}
+
+fn filed_as(key: &Value, is_exact: bool) -> Vec<u8> {
+    let mut bytes = vec![u8::from(is_exact)];
+    key.write_key(&mut bytes);
+    bytes
+}
+
+/// What a key held before it was fed, to undo that.
+pub(super) type Before = Vec<(Option<Vec<u8>>, Accumulator)>;
+
+impl Index {
+    /// Where there is a `before`, it is told what is overwritten.
+    pub fn feed(
+        &mut self,
+        fold: &Fold,
+        (key, only_text): (&Value, bool),
+        value: &Value,
+        mut before: Option<&mut Before>,
+    ) -> Result<(), ValueError> {
+        if key.is_empty() {
+            before.iter_mut().for_each(|before| before.push((None, self.unkeyed.clone())));
+            return self.unkeyed.feed(fold, value);
+        }
+        let is_text = matches!(key, Value::Text(_));
+        if !is_text {
+            self.typed_key = key.clone();
+        }
+        let readings =
+            [Type::Decimal, Type::DateTime, Type::Time, Type::Boolean].into_iter().filter(|_| is_text && !only_text);
+        let spelled =
+            readings.filter_map(|kind| key.convert(kind).ok()).next().map(|spelled| filed_as(&spelled, false));
+        for filed in [filed_as(key, is_text)].into_iter().chain(spelled) {
+            before.iter_mut().for_each(|before| {
+                before.push((Some(filed.clone()), self.entries.get(&filed).cloned().unwrap_or_default()))
+            });
+            self.entries.entry(filed).or_default().feed(fold, value)?;
+        }
+        Ok(())
+    }
+
+    pub fn restore(&mut self, before: Before) {
+        for (key, accumulator) in before.into_iter().rev() {
+            *key.map_or(&mut self.unkeyed, |key| self.entries.entry(key).or_default()) = accumulator;
+        }
+    }
+
+    pub fn result(&self, fold: &Fold, key: &Value) -> Result<Value, ValueError> {
+        if key.is_empty() {
+            return self.unkeyed.result(fold);
+        }
+        let key = key.read_like(&self.typed_key)?;
+        self.entries.get(&filed_as(&key, matches!(key, Value::Text(_)))).unwrap_or(&Accumulator::default()).result(fold)
+    }
+}

@@ -1,0 +1,219 @@
+//! Reads a source's files one after another, on this thread or ahead of it.
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
+
+use tempfile::{NamedTempFile, TempPath};
+
+use super::Held;
+use crate::engine::plan::Plan;
+use crate::engine::row_host::RowHost;
+use crate::engine::schema::PortId;
+use crate::engine::setup::STANDARD_STREAM;
+use crate::engine::{Control, Failure};
+use crate::formats::{self, Batch, Chooser, Reader};
+use crate::script::{Interrupt, Machine};
+use crate::value::ValueError;
+
+/// How many batches the reading thread may be ahead.
+const BATCHES_AHEAD: usize = 4;
+
+pub(in crate::engine) struct SourceFile {
+    pub path: PathBuf,
+    /// A copy of what can be read only once, such as a pipe. Readers and aggregates may go back.
+    copy: Option<TempPath>,
+    bytes: u64,
+}
+
+impl SourceFile {
+    pub fn open(path: PathBuf) -> Result<Self, Failure> {
+        Self::measured(&path).map_err(|error| Failure::of_file(&path, error))
+    }
+
+    fn measured(path: &Path) -> io::Result<Self> {
+        let copied = |path: &Path, input: &mut dyn io::Read| {
+            let mut copy = NamedTempFile::new()?;
+            let bytes = io::copy(input, &mut copy)?;
+            Ok(Self { path: path.into(), copy: Some(copy.into_temp_path()), bytes })
+        };
+        if path == Path::new(STANDARD_STREAM) {
+            return copied(Path::new("standard input"), &mut io::stdin().lock());
+        }
+        match path.metadata()? {
+            metadata if metadata.is_file() => Ok(Self { path: path.into(), copy: None, bytes: metadata.len() }),
+            _ => copied(path, &mut std::fs::File::open(path)?),
+        }
+    }
+}
+
+/// A batch, with how much of the source's files has been read.
+type Delivery = Result<Option<(Arc<Batch>, u64)>, Failure>;
+
+pub(in crate::engine) struct FileFeed {
+    plan: Arc<Plan>,
+    port: PortId,
+    control: Control,
+    files: Arc<[SourceFile]>,
+    finished_files: usize,
+    finished_bytes: u64,
+    reader: Option<(Box<dyn Reader>, Arc<str>)>,
+    ordinal: u64,
+    /// Batches that were handed back. One is used again once nothing else holds it.
+    spent: VecDeque<Arc<Batch>>,
+    /// That of the first file, even if it has no record.
+    pub preamble: Option<Arc<str>>,
+}
+
+impl FileFeed {
+    pub fn new(plan: Arc<Plan>, port: PortId, files: Arc<[SourceFile]>, control: Control) -> Self {
+        let (reader, spent, preamble) = (None, VecDeque::new(), None);
+        Self { plan, port, control, files, finished_files: 0, finished_bytes: 0, reader, ordinal: 0, spent, preamble }
+    }
+
+    pub fn bytes_total(&self) -> u64 {
+        self.files.iter().map(|file| file.bytes).sum()
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.finished_bytes + self.reader.as_ref().map_or(0, |(reader, _)| reader.bytes_read())
+    }
+
+    fn chooser(&self) -> Option<Chooser> {
+        let (plan, control) = (Arc::clone(&self.plan), self.control.clone());
+        let records = plan.schema.ports[self.port].records.clone();
+        plan.records[records.clone()].iter().any(|record| record.when.is_some()).then_some(())?;
+        let mut machine = Machine::new(&plan.library);
+        Some(Box::new(move |record, values| {
+            let (plan, record, earlier) = (plan.as_ref(), records.start + record, &Default::default());
+            let Some(when) = &plan.records[record].when else { return Ok(true) };
+            let mut host =
+                RowHost { plan, control: &control, machine: &mut machine, record, values, earlier, totals: &[] };
+            when.program.test(&mut host).map_err(|interrupt| match interrupt {
+                Interrupt::Error(error) => error,
+                _ => ValueError::bad_argument("cancelled"),
+            })
+        }))
+    }
+
+    fn blank_batch(&mut self) -> Batch {
+        let free = self.spent.iter().position(|batch| Arc::strong_count(batch) == 1);
+        free.and_then(|index| Arc::into_inner(self.spent.remove(index)?)).unwrap_or_default()
+    }
+
+    pub fn next(&mut self) -> Delivery {
+        let (files, mut batch) = (Arc::clone(&self.files), self.blank_batch());
+        while let Some(file) = files.get(self.finished_files) {
+            let failed = |error| Failure::of_file(&file.path, error);
+            let (mut reader, name) = match self.reader.take() {
+                Some(open) => open,
+                None => {
+                    let (format, layout) =
+                        (&self.plan.port(self.port).format, &self.plan.schema.ports[self.port].layout);
+                    let reader = formats::open_reader(
+                        format,
+                        layout,
+                        file.copy.as_deref().unwrap_or(&file.path),
+                        self.chooser(),
+                    );
+                    (reader.map_err(failed)?, file.path.to_string_lossy().into())
+                }
+            };
+            let has_more = reader.read(&mut batch).map_err(failed)?;
+            self.preamble.get_or_insert_with(|| Arc::clone(&batch.preamble));
+            if !has_more {
+                self.finished_files += 1;
+                self.finished_bytes += file.bytes;
+                continue;
+            }
+            (batch.file, batch.first_ordinal) = (Arc::clone(&name), self.ordinal);
+            self.ordinal += batch.nodes.len() as u64;
+            self.reader = Some((reader, name));
+            if !batch.nodes.is_empty() {
+                return Ok(Some((batch.into(), self.bytes_read())));
+            }
+        }
+        Ok(None)
+    }
+
+    fn recycle(&mut self, batch: Arc<Batch>) {
+        if self.spent.len() > 2 * BATCHES_AHEAD {
+            self.spent.pop_front();
+        }
+        self.spent.push_back(batch);
+    }
+
+    /// Reads batches for as long as `wants_more`, and says whether that was all there is.
+    pub fn hold(&mut self, wants_more: impl Fn(&[Arc<Batch>]) -> bool) -> (Held, bool) {
+        let mut held = Held::default();
+        while wants_more(&held.batches) && !self.control.is_cancelled() {
+            match self.next() {
+                Ok(Some((batch, _))) => held.batches.push(batch),
+                end => return (Held { failure: end.err(), ..held }, true),
+            }
+        }
+        (held, false)
+    }
+}
+
+pub(in crate::engine) enum Feed {
+    Files(Box<FileFeed>),
+    /// Read by another thread, which ends when this is dropped.
+    Ahead {
+        batches: Receiver<Delivery>,
+        spent: Sender<Arc<Batch>>,
+        has_ended: bool,
+    },
+    /// With the number handed over so far.
+    Held(Arc<Held>, usize),
+}
+
+impl Feed {
+    pub fn ahead(mut feed: FileFeed) -> Self {
+        let ((deliver, batches), (spent, returned)) = (sync_channel(BATCHES_AHEAD), channel());
+        std::thread::spawn(move || {
+            loop {
+                returned.try_iter().for_each(|batch| feed.recycle(batch));
+                let delivery = feed.next();
+                if !matches!(delivery, Ok(Some(_))) {
+                    // Before the last word, so that a copy of standard input is gone when the run ends.
+                    drop(feed);
+                    return drop(deliver.send(delivery));
+                }
+                if deliver.send(delivery).is_err() {
+                    return;
+                }
+            }
+        });
+        Self::Ahead { batches, spent, has_ended: false }
+    }
+
+    pub fn next(&mut self) -> Delivery {
+        match self {
+            Self::Files(feed) => feed.next(),
+            Self::Ahead { has_ended: true, .. } => Ok(None),
+            Self::Ahead { batches, has_ended, .. } => {
+                let delivery = batches.recv().unwrap_or_else(|_| Err(Failure::new("the reader ended unexpectedly")));
+                *has_ended = matches!(delivery, Ok(None));
+                delivery
+            }
+            Self::Held(held, delivered) => match held.batches.get(*delivered) {
+                Some(batch) => {
+                    *delivered += 1;
+                    Ok(Some((Arc::clone(batch), 0)))
+                }
+                None => held.failure.clone().map_or(Ok(None), Err),
+            },
+        }
+    }
+
+    pub fn recycle(&mut self, batch: Arc<Batch>) {
+        match self {
+            Self::Files(feed) => feed.recycle(batch),
+            Self::Ahead { spent, .. } => drop(spent.send(batch)),
+            Self::Held(..) => {}
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! A port's records as a stream of batches, which can be read again and from any point.
+
+mod cursor;
+mod files;
+
+use std::sync::Arc;
+
+pub(super) use cursor::{Cursor, Instance};
+pub(super) use files::{Feed, FileFeed, SourceFile};
+
+use super::plan::Plan;
+use super::schema::PortId;
+use super::{Control, Failure, Setup};
+use crate::formats::Batch;
+
+/// A source of up to this many batches is kept in memory once it is needed more than once.
+const SMALL_SOURCE_BATCHES: usize = 32;
+/// How many readers one source keeps for looking ahead.
+const SPARE_READERS: usize = 16;
+
+/// The first batches of a source.
+#[derive(Debug, Default)]
+pub(super) struct Held {
+    pub batches: Vec<Arc<Batch>>,
+    /// The number of records that count, where the source has more.
+    pub limit: Option<u64>,
+    /// What ends the source after these batches.
+    pub failure: Option<Failure>,
+}
+
+/// Where a run gets a source's records.
+#[derive(Default)]
+pub(super) struct Source {
+    files: Option<Arc<[SourceFile]>>,
+    pub held: Option<Arc<Held>>,
+    /// It has been found too large to hold.
+    is_large: bool,
+    spare: Vec<Cursor>,
+}
+
+/// What opening a source takes.
+#[derive(Clone, Copy)]
+pub(super) struct Opener<'a> {
+    pub plan: &'a Arc<Plan>,
+    pub setup: &'a Setup,
+    pub control: &'a Control,
+    pub port: PortId,
+}
+
+impl Source {
+    pub fn files(&mut self, opener: Opener<'_>) -> Result<Arc<[SourceFile]>, Failure> {
+        if let Some(files) = &self.files {
+            return Ok(Arc::clone(files));
+        }
+        let paths = opener.setup.source_files(&opener.plan.map, opener.plan.port(opener.port)).map_err(Failure::new)?;
+        let files: Arc<[SourceFile]> = paths.into_iter().map(SourceFile::open).collect::<Result<_, _>>()?;
+        Ok(Arc::clone(self.files.insert(files)))
+    }
+
+    pub fn feed(&mut self, opener: Opener<'_>) -> Result<FileFeed, Failure> {
+        Ok(FileFeed::new(Arc::clone(opener.plan), opener.port, self.files(opener)?, opener.control.clone()))
+    }
+
+    /// A cursor for the source's one walk.
+    pub fn stream(&mut self, opener: Opener<'_>) -> Result<Cursor, Failure> {
+        if let Some(held) = &self.held {
+            return Ok(Cursor::over(held));
+        }
+        let feed = self.feed(opener)?;
+        let bytes_total = feed.bytes_total();
+        opener.control.advance(super::Progress { bytes_total, ..Default::default() });
+        Ok(Cursor::new(
+            if opener.setup.thread_count() > 1 { Feed::ahead(feed) } else { Feed::Files(feed.into()) },
+            true,
+        ))
+    }
+
+    /// A cursor at the start of a source that may be read many times.
+    pub fn reread(&mut self, opener: Opener<'_>) -> Result<Cursor, Failure> {
+        if self.held.is_none() && !self.is_large {
+            let (held, is_whole) = self.feed(opener)?.hold(|batches| batches.len() < SMALL_SOURCE_BATCHES);
+            self.is_large = !is_whole;
+            self.held = is_whole.then(|| held.into());
+        }
+        match &self.held {
+            Some(held) => Ok(Cursor::over(held)),
+            None => Ok(Cursor::new(Feed::Files(self.feed(opener)?.into()), false)),
+        }
+    }
+
+    /// A cursor at the record with this ordinal. Handing it back makes the next look ahead cheap.
+    pub fn seek(&mut self, opener: Opener<'_>, ordinal: u64) -> Result<Cursor, Failure> {
+        let behind = self.spare.iter().enumerate().filter(|(_, cursor)| cursor.batch.first_ordinal <= ordinal);
+        let nearest = behind.max_by_key(|(_, cursor)| cursor.batch.first_ordinal).map(|(index, _)| index);
+        let mut cursor = match nearest {
+            Some(index) => self.spare.remove(index),
+            None => self.reread(opener)?,
+        };
+        cursor.seek(ordinal)?;
+        Ok(cursor)
+    }
+
+    pub fn hand_back(&mut self, cursor: Cursor) {
+        if self.spare.len() == SPARE_READERS {
+            self.spare.remove(0);
+        }
+        self.spare.push(cursor);
+    }
+}

@@ -1,0 +1,61 @@
+//! Makes a value meet a target field's rules.
+
+use crate::formats::FieldLayout;
+use crate::map::Fallback;
+use crate::value::{ErrorCode, Type, Value, ValueError, number, quoted};
+
+fn refused(message: impl Into<String>) -> ValueError {
+    ValueError::new(ErrorCode::RefusedWrite, message)
+}
+
+/// The value with the field's type and scale, ready for its mask.
+#[inline]
+fn converted(field: &FieldLayout, mut value: Value) -> Result<Value, ValueError> {
+    if let Some(scale) = field.scale {
+        value = match value.convert(Type::Decimal)? {
+            Value::Decimal(decimal) => Value::Decimal(number::round(decimal, scale)?),
+            null => null,
+        };
+    }
+    match (field.kind, &field.mask) {
+        (None | Some(Type::Text), Some(mask)) => mask.admit(value),
+        (Some(kind), Some(mask)) => mask.admit(value.convert(kind)?),
+        (Some(kind), None) if value.kind() != Some(kind) => value.convert(kind),
+        _ => Ok(value),
+    }
+}
+
+fn stand_in(field: &FieldLayout, fallback: &Fallback, value: Value, error: ValueError) -> Result<Value, ValueError> {
+    match fallback {
+        Fallback::Error => Err(error),
+        Fallback::Null => Ok(Value::Null),
+        Fallback::Keep => Ok(value),
+        Fallback::Value(text) => converted(field, text.as_str().into()).or_else(|_| Ok(text.as_str().into())),
+    }
+}
+
+pub(in crate::engine) fn conform(field: &FieldLayout, value: Value) -> Result<Value, ValueError> {
+    let mut value = match &field.on_error {
+        Fallback::Error => converted(field, value)?,
+        fallback => converted(field, value.clone()).or_else(|error| stand_in(field, fallback, value, error))?,
+    };
+    if !field.on_empty.is_null() && value.is_empty() {
+        value = stand_in(field, &field.on_empty, value, refused("the value is empty"))?;
+    }
+    if field.required && value.is_null() {
+        return Err(refused("the field is required, and its value is Null"));
+    }
+    if let Some(width) = field.width {
+        let length = match &value {
+            Value::Text(text) => text.chars().count(),
+            _ => field.shown(&value).chars().count(),
+        };
+        if length > width {
+            return Err(refused(format!(
+                "{} has {length} characters, and the field's width is {width}",
+                quoted(&field.shown(&value))
+            )));
+        }
+    }
+    Ok(value)
+}

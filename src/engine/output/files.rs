@@ -1,0 +1,148 @@
+//! Turns a target's rows into its file, or with `file_per` its files.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::{Row, Rows, Sink, Staged};
+use crate::engine::Failure;
+use crate::engine::plan::Plan;
+use crate::engine::schema::PortId;
+use crate::formats::{self, Writer};
+use crate::map::Mode;
+use crate::value::Value;
+
+/// A file's bytes go to disk in pieces of this size.
+const PIECE_BYTES: usize = 256 << 10;
+/// With many files: the most that waits in memory for all of them.
+const WAITING_BYTES: usize = 16 << 20;
+
+/// One file of a target.
+pub(in crate::engine) struct Document {
+    writer: Box<dyn Writer>,
+    /// What has not gone to disk. In a preview, that is everything.
+    pub bytes: Vec<u8>,
+    pub staged: Option<Staged>,
+    shared_rows_taken: usize,
+}
+
+pub(in crate::engine) struct FileSink {
+    plan: Arc<Plan>,
+    port: PortId,
+    /// The file, or with `file_per` the folder. A preview has none.
+    path: Option<PathBuf>,
+    is_split: bool,
+    documents: IndexMap<String, Document>,
+    current: usize,
+    waiting_bytes: usize,
+    /// With `file_per`: the rows outside any repeating record, which every file gets.
+    shared: Rows,
+}
+
+impl FileSink {
+    pub fn open(plan: &Arc<Plan>, port: PortId, path: Option<PathBuf>) -> Result<Self, Failure> {
+        let is_split = !plan.port(port).file_per.trim().is_empty();
+        let (documents, shared) = (IndexMap::new(), Rows::default());
+        let mut sink =
+            Self { plan: Arc::clone(plan), port, path, is_split, documents, current: 0, waiting_bytes: 0, shared };
+        if !is_split && plan.port(port).format.capabilities().has_file {
+            sink.select("")?;
+        }
+        Ok(sink)
+    }
+
+    fn failure(&self, error: std::io::Error) -> Failure {
+        Failure::of_file(self.path.as_deref().unwrap_or(Path::new(&self.plan.port(self.port).name)), error)
+    }
+
+    fn select(&mut self, name: &str) -> Result<(), Failure> {
+        if let Some(index) = self.documents.get_index_of(name) {
+            self.current = index;
+            return Ok(());
+        }
+        let (port, layout) = (self.plan.port(self.port), &self.plan.schema.ports[self.port].layout);
+        let path = self.path.as_ref().map(|path| if self.is_split { path.join(name) } else { path.clone() });
+        let appends = port.mode == Some(Mode::Append);
+        let staged = path.as_deref().map(|path| Staged::create(path, appends)).transpose()?;
+        let existing = path.as_deref().filter(|_| appends && staged.as_ref().is_some_and(Staged::is_renamed));
+        let writer = formats::open_writer(&port.format, layout, existing).map_err(|error| self.failure(error))?;
+        self.current = self
+            .documents
+            .insert_full(name.into(), Document { writer, bytes: Vec::new(), staged, shared_rows_taken: 0 })
+            .0;
+        Ok(())
+    }
+
+    /// Gives the current file the shared rows that it has not had.
+    fn catch_up(&mut self) -> Result<(), Failure> {
+        let document = &mut self.documents[self.current];
+        let mut due = self.shared.from(std::mem::replace(&mut document.shared_rows_taken, self.shared.len()));
+        let written =
+            due.try_for_each(|(row, values)| document.writer.write(row.record as usize, values, &mut document.bytes));
+        written.map_err(|error| self.failure(error))
+    }
+
+    /// Finds the file of a row, and says whether it has one of its own.
+    fn route(&mut self, row: Row, values: &[Value]) -> Result<bool, Failure> {
+        let writing = &self.plan.writings[row.writing as usize];
+        if self.plan.schema.outermost_repeating(writing.record).is_none() {
+            return self.shared.take(row, values).and(Ok(false));
+        }
+        if let (Some(_), Some(Value::Text(name))) = (&writing.file_name, values.last()) {
+            self.select(name)?;
+            self.catch_up()?;
+        }
+        Ok(true)
+    }
+
+    fn flush_all(&mut self) -> Result<(), Failure> {
+        self.waiting_bytes = 0;
+        for document in self.documents.values_mut().filter(|document| !document.bytes.is_empty()) {
+            if let Some(staged) = &mut document.staged {
+                staged.flush(&mut document.bytes)?;
+                document.bytes.shrink_to(if self.is_split { 0 } else { 2 * PIECE_BYTES });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Sink for FileSink {
+    /// Each file by its `file_per` name.
+    type Output = IndexMap<String, Document>;
+
+    #[inline]
+    fn take(&mut self, row: Row, values: &[Value]) -> Result<(), Failure> {
+        if self.is_split && !self.route(row, values)? {
+            return Ok(());
+        }
+        let document = &mut self.documents[self.current];
+        let before = document.bytes.len();
+        if let Err(error) = document.writer.write(row.record as usize, values, &mut document.bytes) {
+            return Err(self.failure(error));
+        }
+        self.waiting_bytes += document.bytes.len() - before;
+        if self.waiting_bytes > if self.is_split { WAITING_BYTES } else { PIECE_BYTES } {
+            self.flush_all()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn finish(mut self) -> Result<Self::Output, Failure> {
+        for index in 0..self.documents.len() {
+            self.current = index;
+            self.catch_up()?;
+            let Document { writer, bytes, staged, .. } = &mut self.documents[index];
+            match staged {
+                Some(staged) => {
+                    staged.append(|file| file.write_all(&std::mem::take(bytes)).and_then(|()| writer.finish(file)))?
+                }
+                None => writer.finish(bytes).map_err(|error| self.failure(error))?,
+            }
+        }
+        Ok(self.documents)
+    }
+}

@@ -1,0 +1,97 @@
+//! What happens to written records.
+//!
+//! A write only adds a row to its target's [`Rows`], which can be cut back. When nothing can undo them, rows go down a
+//! [`Pipeline`]: late fields are completed, children are put in schema order, and a [`Sink`] takes the final rows.
+
+mod complete;
+mod conform;
+mod files;
+mod order;
+mod outlet;
+mod rows;
+mod staged;
+mod tape;
+
+use std::sync::Arc;
+
+pub(super) use conform::conform;
+pub(super) use files::FileSink;
+pub(super) use outlet::Outlet;
+pub(super) use rows::{Row, Rows};
+pub(super) use staged::Staged;
+pub use staged::same_file;
+pub(super) use tape::spill_failure;
+
+use super::fold::Index;
+use super::plan::Plan;
+use super::schema::PortId;
+use super::{Control, Failure};
+use crate::value::Value;
+use complete::Completer;
+use order::Orderer;
+
+/// The next stage of a pipeline.
+type Next<'a> = &'a mut dyn FnMut(Row, &[Value]) -> Result<(), Failure>;
+
+/// Takes a target's final rows, in document order.
+pub(super) trait Sink: Send + 'static {
+    type Output: Send + 'static;
+
+    fn take(&mut self, row: Row, values: &[Value]) -> Result<(), Failure>;
+
+    fn finish(self) -> Result<Self::Output, Failure>;
+}
+
+pub(super) struct Pipeline<S> {
+    completers: Vec<Completer>,
+    orderer: Option<Orderer>,
+    sink: S,
+}
+
+fn push(
+    completers: &mut [Completer],
+    orderer: &mut Option<Orderer>,
+    sink: &mut impl Sink,
+    row: Row,
+    values: &[Value],
+) -> Result<(), Failure> {
+    match (completers, orderer) {
+        ([first, rest @ ..], orderer) => {
+            first.push(row, values, &mut |row, values| push(rest, orderer, sink, row, values))
+        }
+        ([], Some(orderer)) => orderer.push(row, values, &mut |row, values| sink.take(row, values)),
+        ([], None) => sink.take(row, values),
+    }
+}
+
+impl<S: Sink> Pipeline<S> {
+    pub fn new(plan: &Arc<Plan>, port: PortId, control: &Control, sink: S) -> Self {
+        let passes = 0..plan.ports[port].passes.len();
+        let completers = passes.map(|pass| Completer::new(Arc::clone(plan), port, pass, control.clone())).collect();
+        Self { completers, orderer: Orderer::where_needed(&plan.schema.ports[port].layout), sink }
+    }
+
+    /// Whether each row goes straight to the sink.
+    pub fn is_direct(&self) -> bool {
+        self.completers.is_empty() && self.orderer.is_none()
+    }
+
+    pub fn push<'a>(&mut self, rows: impl Iterator<Item = (Row, &'a [Value])>) -> Result<(), Failure> {
+        let Self { completers, orderer, sink } = self;
+        rows.into_iter().try_for_each(|(row, values)| push(completers, orderer, sink, row, values))
+    }
+
+    /// `running`: the run's totals, by the plan's number, for fields that wait for another target's.
+    pub fn finish(self, running: &[Index]) -> Result<S::Output, Failure> {
+        let Self { mut completers, mut orderer, mut sink } = self;
+        let mut rest = completers.as_mut_slice();
+        while let [first, later @ ..] = rest {
+            first.finish(running, &mut |row, values| push(later, &mut orderer, &mut sink, row, values))?;
+            rest = later;
+        }
+        if let Some(orderer) = orderer {
+            orderer.finish(&mut |row, values| sink.take(row, values))?;
+        }
+        sink.finish()
+    }
+}

@@ -1,0 +1,64 @@
+use super::Sink;
+use crate::engine::{Failure, Origin};
+use crate::value::Value;
+
+/// A written record. Its values are its fields, then what [`Writing`](crate::engine::plan::Writing) adds.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::engine) struct Row {
+    /// Its number in the target's layout.
+    pub record: u32,
+    pub writing: u32,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::engine) struct Rows {
+    /// Each with the index after its last value.
+    rows: Vec<(Row, usize)>,
+    values: Vec<Value>,
+}
+
+impl Rows {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, row: Row, values: impl Iterator<Item = Value>) {
+        self.values.extend(values);
+        self.rows.push((row, self.values.len()));
+    }
+
+    fn start_of(&self, row: usize) -> usize {
+        row.checked_sub(1).map_or(0, |before| self.rows[before].1)
+    }
+
+    pub fn truncate(&mut self, rows: usize) {
+        self.rows.truncate(rows);
+        self.values.truncate(self.start_of(self.rows.len()));
+    }
+
+    /// The rows from number `first` on.
+    pub fn from(&self, first: usize) -> impl Iterator<Item = (Row, &[Value])> {
+        let mut start = self.start_of(first);
+        self.rows[first..].iter().map(move |(row, end)| (*row, &self.values[std::mem::replace(&mut start, *end)..*end]))
+    }
+}
+
+impl Sink for Rows {
+    type Output = Self;
+
+    fn take(&mut self, row: Row, values: &[Value]) -> Result<(), Failure> {
+        self.push(row, values.iter().map(Value::detached));
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Self, Failure> {
+        Ok(self)
+    }
+}

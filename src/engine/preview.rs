@@ -1,0 +1,289 @@
+//! The preview: the real run, on the first records of each source, with its output kept in memory.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::check::check_with_script;
+use super::input::{Held, Opener, Source};
+use super::output::{FileSink, Outlet, Pipeline, Row, Sink};
+use super::plan::{Plan, Site, Subject};
+use super::run::{Entries, Probe, Run};
+use super::schema::PortId;
+use super::{
+    Checked, Control, Failure, Outcome, Preview, PreviewOutput, Setup, SourceRow, SourceSample, TargetRow, TargetSample,
+};
+use crate::formats::{self, Batch, Node};
+use crate::map::{Dictionary, Key, Map, Owner, Place, Port};
+use crate::script::{Expr, RunFunction};
+use crate::value::Value;
+
+/// How many records of one target a preview keeps, for each record of its sample.
+const KEPT_PER_RECORD: usize = 20;
+/// A preview gives up past this many writes for each record of its sample.
+const WRITES_PER_RECORD: u64 = 1000;
+/// A source that is only searched, and not walked, is sampled this many times as far.
+const SEARCHED_FACTOR: usize = 100;
+
+/// Keeps sources' first records and whole dictionaries from one preview to the next, until their file or settings
+/// change.
+#[derive(Default)]
+pub struct Previewer {
+    sources: Vec<(SourceKey, Sampled)>,
+    dictionaries: Vec<(DictionaryKey, Arc<Entries>)>,
+}
+
+#[derive(Clone, PartialEq)]
+struct SourceKey {
+    port: Port,
+    /// For the functions that a `when` calls.
+    script: String,
+    files: Result<Vec<(PathBuf, Option<(u64, SystemTime)>)>, String>,
+    shown: usize,
+    held: usize,
+}
+
+#[derive(PartialEq)]
+struct DictionaryKey {
+    dictionary: Dictionary,
+    source: SourceKey,
+    script: String,
+    setup: Setup,
+    parameters: Vec<(String, String)>,
+}
+
+#[derive(Clone)]
+struct Sampled {
+    held: Arc<Held>,
+    sample: Arc<SourceSample>,
+}
+
+struct PreviewSink {
+    file: FileSink,
+    sample: TargetSample,
+    most: usize,
+    format: crate::map::Format,
+}
+
+impl Sink for PreviewSink {
+    type Output = TargetSample;
+
+    fn take(&mut self, row: Row, values: &[Value]) -> Result<(), Failure> {
+        self.sample.is_cut |= self.sample.rows.len() == self.most;
+        if self.sample.is_cut {
+            return Ok(());
+        }
+        let record = row.record as usize;
+        let fields = values[..self.sample.layout.records[record].fields.len()].to_vec();
+        self.sample.rows.push(TargetRow { record, values: fields, origin: row.origin });
+        if self.format.is_memory() { Ok(()) } else { self.file.take(row, values) }
+    }
+
+    fn finish(mut self) -> Result<TargetSample, Failure> {
+        for (name, document) in self.file.finish()? {
+            self.sample.text += &if name.is_empty() { name } else { format!("==> {name} <==\n") };
+            self.sample.text += &formats::written_text(&self.format, &document.bytes);
+        }
+        Ok(self.sample)
+    }
+}
+
+impl Previewer {
+    /// Runs the map on about the first `records` records of each source. It writes nothing.
+    pub fn preview(&mut self, checked: &Checked, setup: &Setup, records: usize, control: &Control) -> Preview {
+        let sampled = self.sample_sources(&checked.plan, setup, records, control);
+        let output = (!checked.has_errors()).then(|| self.run(&checked.plan, setup, records, control));
+        Preview { sources: sampled, output }
+    }
+
+    /// The value of the script at `place` while row `row` of a source's sample is visited.
+    pub fn value_at(
+        &mut self,
+        checked: &Checked,
+        setup: &Setup,
+        place: &Place,
+        source: usize,
+        row: usize,
+        control: &Control,
+    ) -> Result<Value, String> {
+        let (checked, script) = check_with_script(checked.map(), place, checked.map().text(place).unwrap_or_default());
+        let records = self.sources.first().map_or(0, |(key, _)| key.shown).max(row + 1);
+        self.sample_sources(&checked.plan, setup, records, control);
+        let (mut outlets, mut listener) =
+            (checked.plan.ports.iter().map(|_| None).collect::<Vec<Option<Outlet<FileSink>>>>(), ());
+        let mut run = Run::new(&checked.plan, setup, control, &mut listener, &mut outlets);
+        self.prepare(&mut run, &checked.plan, setup, records);
+        run.probe = Some(Probe { script: &script, port: source, ordinal: row as u64, result: None });
+        match (run.execute(), run.probe.take().and_then(|probe| probe.result)) {
+            (_, Some(result)) => result,
+            (Outcome::Failed(failure), None) => Err(failure.message),
+            (Outcome::Cancelled, None) => Err("cancelled".into()),
+            (_, None) if checked.map().sources.is_empty() => run.evaluate_alone(&script),
+            (_, None) => Err("the run does not get to this record".into()),
+        }
+    }
+
+    fn sample_sources(
+        &mut self,
+        plan: &Arc<Plan>,
+        setup: &Setup,
+        records: usize,
+        control: &Control,
+    ) -> Vec<Arc<SourceSample>> {
+        let known = std::mem::take(&mut self.sources);
+        for (port, source) in plan.map.sources.iter().enumerate() {
+            let stamp = |file: PathBuf| {
+                let stamp = file.metadata().ok().and_then(|metadata| Some((metadata.len(), metadata.modified().ok()?)));
+                (file, stamp)
+            };
+            let has_test = plan.schema.ports[port].layout.records.iter().any(|record| record.has_test);
+            let is_searched = plan.scans.iter().any(|scan| plan.schema.records[scan.record].port == port)
+                && !plan.ports[port].is_walked;
+            let key = SourceKey {
+                port: source.clone(),
+                script: if has_test { plan.map.script.clone() } else { String::new() },
+                files: setup.source_files(&plan.map, source).map(|files| files.into_iter().map(stamp).collect()),
+                shown: records,
+                held: records.saturating_mul(if is_searched { SEARCHED_FACTOR } else { 1 }),
+            };
+            let kept = known.iter().find(|(known, _)| *known == key).map(|(_, sampled)| sampled.clone());
+            let sampled = kept.unwrap_or_else(|| sample(Opener { plan, setup, control, port }, &key));
+            // What a cancelled preview read may be cut short, so its key matches no later one.
+            self.sources
+                .push((SourceKey { held: if control.is_cancelled() { usize::MAX } else { key.held }, ..key }, sampled));
+        }
+        self.sources.iter().map(|(_, sampled)| Arc::clone(&sampled.sample)).collect()
+    }
+
+    /// What a dictionary's entries follow from, unless they may depend on the run.
+    fn dictionary_key(&self, plan: &Plan, setup: &Setup, index: usize) -> Option<DictionaryKey> {
+        let (record, key, value) = plan.dictionaries[index].source.as_ref()?;
+        let port = plan.schema.records[*record].port;
+        let is_stable = [key, value].iter().flat_map(|script| script.program.walk()).all(|expr| match expr {
+            Expr::Input(slot) => plan.schema.records[slot.record as usize].port == port,
+            Expr::Site(site, _) => {
+                matches!(plan.sites[*site], Site::Call { function: RunFunction::MacroValue, subject: Subject::Unnamed })
+            }
+            Expr::Invoke(function, _) => plan.library.is_self_contained(*function),
+            Expr::Variable { variable, .. } => matches!(variable, crate::script::Variable::Local(_)),
+            _ => true,
+        });
+        Some(DictionaryKey {
+            dictionary: plan.map.dictionaries[index].clone(),
+            source: SourceKey { shown: 0, held: 0, ..self.sources.get(port).filter(|_| is_stable)?.0.clone() },
+            script: plan.map.script.clone(),
+            setup: setup.clone(),
+            parameters: plan.map.parameters.clone().into_iter().collect(),
+        })
+    }
+
+    fn prepare(&self, run: &mut Run<'_>, plan: &Plan, setup: &Setup, records: usize) {
+        run.may_use_threads = false;
+        run.write_limit = WRITES_PER_RECORD.saturating_mul(records.max(1000) as u64);
+        for (port, (_, sampled)) in run.ports.iter_mut().zip(&self.sources) {
+            port.source.held = Some(Arc::clone(&sampled.held));
+        }
+        for (index, state) in run.dictionaries.iter_mut().enumerate() {
+            let key = self.dictionary_key(plan, setup, index);
+            state.entries = self
+                .dictionaries
+                .iter()
+                .find(|(known, _)| Some(known) == key.as_ref())
+                .map(|(_, entries)| Arc::clone(entries));
+        }
+    }
+
+    fn run(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) -> PreviewOutput {
+        let open = |port: PortId| {
+            let (layout, format) = (Arc::clone(&plan.schema.ports[port].layout), plan.port(port).format.clone());
+            let (sample, most) =
+                (TargetSample { layout, ..TargetSample::default() }, records.max(1000).saturating_mul(KEPT_PER_RECORD));
+            Ok(Outlet::new(Pipeline::new(
+                plan,
+                port,
+                control,
+                PreviewSink { file: FileSink::open(plan, port, None)?, sample, most, format },
+            )))
+        };
+        let (mut failure, mut listener): (Option<Failure>, ()) = (None, ());
+        let mut note = |failed| _ = failure.get_or_insert(failed);
+        let is_target = |port: PortId| port >= plan.map.sources.len();
+        let mut outlets: Vec<_> = (0..plan.ports.len())
+            .map(|port| is_target(port).then(|| open(port).map_err(&mut note).ok()).flatten())
+            .collect();
+        let mut run = Run::new(plan, setup, control, &mut listener, &mut outlets);
+        self.prepare(&mut run, plan, setup, records);
+        let outcome = run.execute();
+        run.salvage();
+        let read = run
+            .dictionaries
+            .iter()
+            .enumerate()
+            .filter_map(|(index, state)| Some((self.dictionary_key(plan, setup, index)?, state.entries.clone()?)));
+        self.dictionaries = read.collect();
+        let (mut report, fired, is_partial) =
+            (run.report(outcome), std::mem::take(&mut run.fired), run.has_read_in_part);
+        let totals = std::mem::take(&mut run.totals);
+        drop(run);
+        let targets = outlets.into_iter().zip(&plan.schema.ports).skip(plan.map.sources.len()).map(|(outlet, info)| {
+            let sample = outlet.and_then(|outlet| outlet.finish(&totals).map_err(&mut note).ok());
+            sample.unwrap_or_else(|| TargetSample { layout: Arc::clone(&info.layout), ..TargetSample::default() })
+        });
+        let targets = targets.collect();
+        if let Some(failure) = failure.filter(|_| !matches!(report.outcome, Outcome::Failed(_) | Outcome::Cancelled)) {
+            report.outcome = Outcome::Failed(failure);
+        }
+        PreviewOutput { targets, fired, is_partial, report }
+    }
+}
+
+/// The ordinal at which a sample of about `records` ends: between two trees, where they have a known end.
+fn limit_of(batches: &[Arc<Batch>], records: usize) -> Option<u64> {
+    let batch = batches.iter().find(|batch| batch.first_ordinal + batch.nodes.len() as u64 > records as u64)?;
+    let wanted = records - batch.first_ordinal as usize;
+    let ends = batch.nodes[..wanted].iter().map(|node| node.end).filter(|end| *end != Node::CONTINUES);
+    Some(batch.first_ordinal + ends.max().map_or(wanted, |end| wanted.max(end as usize)) as u64)
+}
+
+fn count(batches: &[Arc<Batch>]) -> u64 {
+    batches.last().map_or(0, |last| last.first_ordinal + last.nodes.len() as u64)
+}
+
+fn sample(opener: Opener<'_>, key: &SourceKey) -> Sampled {
+    let layout = Arc::clone(&opener.plan.schema.ports[opener.port].layout);
+    let feed = if key.port.file.is_empty() {
+        Err(Failure::new("the source has no file"))
+    } else {
+        Source::default().feed(opener)
+    };
+    let (mut held, total_records) = match feed {
+        Ok(mut feed) => {
+            let (held, is_whole) = feed.hold(|batches| count(batches) <= key.held as u64);
+            let scale = if is_whole { 1.0 } else { feed.bytes_total() as f64 / feed.bytes_read().max(1) as f64 };
+            let total_records = (count(&held.batches) as f64 * scale) as u64;
+            (held, total_records)
+        }
+        Err(failure) => (Held { failure: Some(failure), ..Held::default() }, 0),
+    };
+    held.limit = limit_of(&held.batches, key.held);
+    let shown = limit_of(&held.batches, key.shown);
+    let nodes = held.batches.iter().flat_map(|batch| (0..batch.nodes.len()).map(move |index| (batch, index)));
+    let rows = nodes.take(shown.map_or(usize::MAX, |shown| shown as usize)).map(|(batch, index)| {
+        let (record, line) = (batch.nodes[index].record as usize, batch.nodes[index].line);
+        let faults =
+            batch.faults_in(index..index + 1).iter().map(|fault| (fault.field, fault.error.to_string())).collect();
+        SourceRow { record, line, values: batch.values_of(index, layout.records[record].fields.len()).to_vec(), faults }
+    });
+    let (rows, error) = (rows.collect(), held.failure.as_ref().map(|failure| failure.message.clone()));
+    let sample = SourceSample { layout, rows, is_complete: shown.is_none() && error.is_none(), total_records, error };
+    Sampled { held: held.into(), sample: sample.into() }
+}
+
+/// Evaluates a script that stands in no map. Problems in it are returned with their spans, and nothing is evaluated.
+pub fn evaluate(text: &str, setup: &Setup, control: &Control) -> (Vec<super::Problem>, Option<Result<Value, String>>) {
+    let (checked, script) = check_with_script(&Map::default(), &Owner::Map.at(Key::Value), text);
+    let (mut outlets, mut listener) = (Vec::<Option<Outlet<FileSink>>>::new(), ());
+    let value = (!checked.has_errors())
+        .then(|| Run::new(&checked.plan, setup, control, &mut listener, &mut outlets).evaluate_alone(&script));
+    (checked.problems, value)
+}

@@ -1,0 +1,166 @@
+//! Fires events and carries out their actions.
+
+use smallvec::SmallVec;
+
+use super::{Flow, Run};
+use crate::engine::Failure;
+use crate::engine::plan::{EventId, Script, Step};
+use crate::map::{Key, Owner};
+use crate::script::Interrupt;
+use crate::value::{Value, ValueError};
+
+/// How deeply events may fire one another.
+const MAX_NESTING: usize = 64;
+
+/// The links that a `Break` has ended at this moment.
+pub(super) type Broken = SmallVec<[EventId; 2]>;
+
+impl<'a> Run<'a> {
+    #[inline(always)]
+    pub(super) fn value(&mut self, script: &'a Script) -> Flow<Value> {
+        script.program.run(self).map_err(|interrupt| self.blame(script, interrupt))
+    }
+
+    /// Notes the innermost script that an error or a rejection came from.
+    #[cold]
+    pub(super) fn blame(&mut self, script: &'a Script, interrupt: impl Into<Interrupt>) -> Interrupt {
+        self.culprit = Some(script);
+        interrupt.into()
+    }
+
+    /// The whole number that an action's parameter gives, or `default` where it has none. Null is `null`.
+    fn number(&mut self, script: &'a Option<Script>, default: i64, null: i64) -> Flow<i64> {
+        let Some(script) = script else { return Ok(default) };
+        let value = self.value(script)?;
+        if value.is_empty() { Ok(null) } else { value.to_integer().map_err(|error| self.blame(script, error)) }
+    }
+
+    /// As [`Self::number`], for how many records.
+    fn amount(&mut self, script: &'a Option<Script>, default: i64) -> Flow<i64> {
+        match (self.number(script, default, 0)?, script) {
+            (amount @ ..0, Some(script)) => {
+                Err(self.blame(script, ValueError::bad_argument(format!("{amount} is below 0"))))
+            }
+            (amount, _) => Ok(amount),
+        }
+    }
+
+    /// Fires the events of one moment.
+    #[inline(always)]
+    pub(super) fn fire(&mut self, events: &[EventId]) -> Flow {
+        match events {
+            [] => Ok(()),
+            [only] => self.fire_event(*only).map(drop),
+            _ => {
+                let mut broken = Broken::new();
+                events.iter().try_for_each(|event| self.fire_unless_broken(*event, &mut broken))
+            }
+        }
+    }
+
+    /// Fires the events of a moment at which there is no record to abandon.
+    pub(super) fn fire_outside_record(&mut self, events: &[EventId]) -> Flow {
+        let mut broken = Broken::new();
+        events.iter().try_for_each(|event| {
+            self.fire_unless_broken(*event, &mut broken).or_else(|interrupt| self.outside_record(interrupt))
+        })
+    }
+
+    pub(super) fn fire_unless_broken(&mut self, event: EventId, broken: &mut Broken) -> Flow {
+        let link = self.plan.events[event].link;
+        if !broken.contains(&link) && self.fire_event(event)? {
+            broken.push(link);
+        }
+        Ok(())
+    }
+
+    /// Says whether the event ran a `Break`.
+    #[inline]
+    fn fire_event(&mut self, event: EventId) -> Flow<bool> {
+        self.fired[event] += 1;
+        self.running.push(event);
+        let result = self.run_event(event);
+        self.running.pop();
+        result
+    }
+
+    fn run_event(&mut self, event: EventId) -> Flow<bool> {
+        let own = &self.plan.events[event];
+        let holds = match &own.condition {
+            Some(condition) => condition.program.test(self).map_err(|interrupt| self.blame(condition, interrupt))?,
+            None => true,
+        };
+        for step in if holds { &own.then } else { &own.otherwise } {
+            match step {
+                Step::Output { writing, preserve, count: None } => {
+                    let outer = std::mem::replace(&mut self.iteration, (1, 1));
+                    let result = self.output(*writing, *preserve);
+                    self.iteration = outer;
+                    result?;
+                }
+                Step::Aggregate(feeding) => self.aggregate(*feeding)?,
+                Step::Break => return Ok(true),
+                _ => self.act(event, step)?,
+            }
+        }
+        Ok(false)
+    }
+
+    /// The actions that are not on the hot path.
+    #[inline(never)]
+    fn act(&mut self, event: EventId, step: &'a Step) -> Flow {
+        match step {
+            Step::Output { writing, preserve, count } => {
+                let (outer, count) = (self.iteration, self.amount(count, 1)?);
+                let result = (1..=count).try_for_each(|number| {
+                    self.iteration = (number, count);
+                    if self.control.is_cancelled() {
+                        Err(Interrupt::Cancelled)
+                    } else {
+                        self.output(*writing, *preserve)
+                    }
+                });
+                self.iteration = outer;
+                result
+            }
+            Step::Close(record) => self.close(*record),
+            Step::Clear(records) => {
+                records.clone().for_each(|record| self.clear(record));
+                Ok(())
+            }
+            Step::Walk { port, preserve, max } => {
+                let (max, terminations) = (self.amount(max, i64::MAX)?, self.terminations);
+                self.walk(*port, Some(max.unsigned_abs()), *preserve)?;
+                if self.terminations == terminations { Ok(()) } else { Err(Interrupt::Terminate) }
+            }
+            Step::ClearSet(port) => self.clear_memory(*port),
+            Step::Execute(script) => self.value(script).map(drop),
+            Step::Raise { name, handlers, parameter } => {
+                let value = parameter.as_ref().map(|parameter| self.value(parameter)).transpose()?;
+                self.event_parameter = value.unwrap_or_default().to_text()?.into_owned();
+                self.fire_nested(handlers, || format!("the event `{name}`"))
+            }
+            Step::Discard => Err(Interrupt::Discard),
+            Step::Reject(code) => {
+                let code = self.number(code, 1, 1)?;
+                (self.culprit, self.rejecting_event) = (None, Some(event));
+                Err(Interrupt::Reject(code))
+            }
+            Step::Terminate => Err(Interrupt::Terminate),
+            Step::Stop(code) => Err(Interrupt::Stop(self.number(code, 1, 1)?)),
+            Step::Aggregate(_) | Step::Break => Ok(()),
+        }
+    }
+
+    /// Fires events from inside an action.
+    pub(super) fn fire_nested(&mut self, events: &[EventId], what: impl FnOnce() -> String) -> Flow {
+        if let Some(first) = events.first().filter(|_| self.running.len() > MAX_NESTING) {
+            let message = format!("{} fires itself more than {MAX_NESTING} levels deep", what());
+            return Err(self.fail(Failure { message, place: Some(Owner::Event(*first).at(Key::Whole)) }));
+        }
+        if self.control.is_cancelled() {
+            return Err(Interrupt::Cancelled);
+        }
+        stacker::maybe_grow(512 << 10, 4 << 20, || self.fire(events))
+    }
+}

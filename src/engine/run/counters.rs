@@ -1,0 +1,104 @@
+//! `Counter`: numbers that go on from run to run. They are kept in a file beside the map.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Flow, Run};
+use crate::engine::Failure;
+use crate::engine::output::Staged;
+use crate::script::Interrupt;
+use crate::value::ValueError;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    version: u32,
+    /// The last number that each counter gave.
+    counters: BTreeMap<String, i64>,
+}
+
+#[derive(Default)]
+pub(super) struct Counters {
+    /// A real run locks the counters from its first use to its end, so that no two runs give the same number.
+    pub must_lock: bool,
+    lock: Option<File>,
+    used: Option<(PathBuf, Stored)>,
+}
+
+fn load(path: &Path) -> Result<Stored, Failure> {
+    let stored = match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Stored { version: VERSION, counters: BTreeMap::new() },
+        Err(error) => return Err(Failure::of_file(path, error)),
+        Ok(text) => ron::from_str(&text).map_err(|error| Failure::of_file(path, error))?,
+    };
+    if stored.version == VERSION {
+        Ok(stored)
+    } else {
+        Err(Failure::of_file(path, "a later Fieldloom wrote these counters"))
+    }
+}
+
+impl Counters {
+    /// The counters' new file, if the run used any.
+    pub fn stage(&self) -> Result<Option<Staged>, Failure> {
+        let Some((path, stored)) = &self.used else { return Ok(None) };
+        let text =
+            ron::ser::to_string_pretty(stored, Default::default()).map_err(|error| Failure::of_file(path, error))?;
+        let mut staged = Staged::create(path, false)?;
+        staged.flush(&mut (text + "\n").into_bytes())?;
+        Ok(Some(staged))
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn next_counter(&mut self, name: &str) -> Flow<i64> {
+        let (path, mut stored) = match self.counters.used.take() {
+            Some(used) => used,
+            None => self.open_counters()?,
+        };
+        let next = stored.counters.get(name).map_or(Some(1), |last| last.checked_add(1));
+        stored.counters.extend(next.map(|next| (name.to_owned(), next)));
+        self.counters.used = Some((path, stored));
+        Ok(next.ok_or_else(ValueError::overflow)?)
+    }
+
+    fn open_counters(&mut self) -> Flow<(PathBuf, Stored)> {
+        let path = match &self.setup.map_file {
+            Some(map_file) => map_file.with_extension("counters"),
+            None if self.counters.must_lock => {
+                return Err(self.fail(Failure::new("save the map first: its counters are kept beside it")));
+            }
+            None => return Ok((PathBuf::new(), Stored { version: VERSION, counters: BTreeMap::new() })),
+        };
+        if self.counters.must_lock {
+            // The counters' own file is replaced on commit, so it cannot carry the lock.
+            self.counters.lock = Some(self.lock(&path.with_extension("counters.lock"))?);
+        }
+        let stored = load(&path).map_err(|failure| self.fail(failure))?;
+        Ok((path, stored))
+    }
+
+    /// Waits for a lock, for as long as the run is not cancelled.
+    fn lock(&mut self, path: &Path) -> Flow<File> {
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .map_err(|error| self.fail(Failure::of_file(path, error)))?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::Error(error)) => return Err(self.fail(Failure::of_file(path, error))),
+                Err(TryLockError::WouldBlock) if self.control.is_cancelled() => return Err(Interrupt::Cancelled),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
+            }
+        }
+    }
+}

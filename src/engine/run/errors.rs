@@ -1,0 +1,306 @@
+//! What becomes of a record that is abandoned: by an error, by `Reject`, `Discard` or `Terminate`.
+
+use std::ops::ControlFlow;
+
+use super::{Fate, Flow, Phase, Presence, Run};
+use crate::engine::input::Instance;
+use crate::engine::plan::{EventId, Script};
+use crate::engine::schema::{PortId, RecordId, slot};
+use crate::engine::{Failure, Rejection, Report};
+use crate::map::{Key, Owner, Place};
+use crate::script::{Expr, Host, Interrupt, spell_name};
+use crate::value::{ErrorCode, ValueError};
+
+/// An error on its way to the record that it rejects.
+pub(super) struct Trouble {
+    /// The record that failed.
+    record: RecordId,
+    error: ValueError,
+    failure: Failure,
+}
+
+/// What is wrong with a record as it was read.
+pub(super) struct Defect {
+    pub record: RecordId,
+    /// It, and its ancestors beneath the record that was examined.
+    lineage: Vec<(RecordId, Instance)>,
+    error: ValueError,
+    pub failure: Failure,
+}
+
+impl Run<'_> {
+    /// The values that a script read, for a message: `qty = 0, price = 1.50`.
+    fn inputs(&self, script: &Script) -> String {
+        let mut shown: Vec<String> = Vec::new();
+        for expr in script.program.walk() {
+            if let Expr::Input(slot) = expr
+                && let Some(value) = self.peek(*slot)
+            {
+                let input = format!("{} = {}", spell_name(&self.plan.schema.field(*slot).name), value.quoted());
+                shown.extend((shown.len() < 4 && !shown.contains(&input)).then_some(input));
+            }
+        }
+        if shown.is_empty() { String::new() } else { format!(" ({})", shown.join(", ")) }
+    }
+
+    /// An error with all that is known of its place.
+    fn described(&mut self, error: &ValueError) -> Failure {
+        let record = self.visited.map(|record| format!("{}: ", self.seen[record].instance.place())).unwrap_or_default();
+        match self.culprit.take() {
+            Some(script) => {
+                let message =
+                    format!("{record}{}: {error}{}", self.plan.map.describe(&script.place), self.inputs(script));
+                Failure { message, place: Some(script.place.clone()) }
+            }
+            None => Failure::new(format!("{record}{error}")),
+        }
+    }
+
+    /// Makes an error, a `Reject` or a `Discard` fail the run, where no record can take it.
+    #[cold]
+    pub(super) fn fatal(&mut self, interrupt: Interrupt) -> Interrupt {
+        let error = match interrupt {
+            Interrupt::Error(error) => error,
+            Interrupt::Reject(_) | Interrupt::Discard => {
+                ValueError::bad_argument("there is no record under visit to reject or discard")
+            }
+            other => return other,
+        };
+        let failure = self.trouble.take().map_or_else(|| self.described(&error), |trouble| trouble.failure);
+        self.fail(failure)
+    }
+
+    /// Deals with an interrupt at a moment when there is no record to abandon.
+    pub(super) fn outside_record(&mut self, interrupt: Interrupt) -> Flow {
+        if interrupt != Interrupt::Terminate {
+            return Err(self.fatal(interrupt));
+        }
+        self.terminations += 1;
+        if self.phase != Phase::Stopped {
+            self.phase = Phase::Terminated;
+        }
+        Ok(())
+    }
+
+    /// The first bad value or missing record that rejects this instance, or that fails the run here.
+    pub(super) fn defect(&mut self, record: RecordId, instance: &Instance) -> Flow<Option<Defect>> {
+        let plan = self.plan;
+        let own = &plan.records[record];
+        // A missing record belongs to the outermost repeating one, and so to that one's victim.
+        let takes =
+            |failing: RecordId| plan.records[failing].victim.map_or(failing == record, |victim| victim == record);
+        if !own.catches_errors && !own.checks_required {
+            return Ok(self.bad_value(&[(record, instance.clone())]).filter(|_| takes(record)));
+        }
+        let (mut open, mut found) = (Vec::<(RecordId, Instance)>::new(), None);
+        let mut counts = vec![0_u64; plan.schema.records[record].end - record];
+        let missing = |open: &[(RecordId, Instance)], counts: &[u64]| {
+            let ((parent, instance), outermost) = (open.last()?, plan.schema.outermost_repeating(open.last()?.0)?);
+            let lacks = |child: &&RecordId| plan.schema.layout(**child).required && counts[**child - record] == 0;
+            let child = *plan.schema.records[*parent].children.iter().find(lacks).filter(|_| takes(outermost))?;
+            let [parent, name] = [*parent, child].map(|record| &plan.schema.layout(record).name);
+            let error =
+                ValueError::new(ErrorCode::MissingRecord, format!("this {parent} has no {name}, which is required"));
+            let place = Some(Owner::Node(plan.schema.records[child].path.clone()).at(Key::Whole));
+            let failure = Failure { message: format!("{}: {error}", instance.place()), place };
+            Some(Defect { record: outermost, lineage: open.to_vec(), error, failure })
+        };
+        let close_down_to = |open: &mut Vec<(RecordId, Instance)>, counts: &[u64], kept: usize| {
+            (kept..open.len()).rev().find_map(|last| missing(&open[..=last], counts)).or_else(|| {
+                open.truncate(kept);
+                None
+            })
+        };
+        self.each_in_tree(record, instance, &mut |run, below, instance| {
+            found =
+                close_down_to(&mut open, &counts, plan.schema.records[below].depth - plan.schema.records[record].depth);
+            counts[below - record] += 1;
+            plan.schema.records[below].children.iter().for_each(|child| counts[child - record] = 0);
+            open.push((below, instance.clone()));
+            found = found.take().or_else(|| run.bad_value(&open).filter(|_| takes(below)));
+            Ok(if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(found.or_else(|| close_down_to(&mut open, &counts, 0)))
+    }
+
+    /// The first fault of the last record of `lineage`.
+    fn bad_value(&self, lineage: &[(RecordId, Instance)]) -> Option<Defect> {
+        let (record, instance) = lineage.last()?;
+        let fault = instance.batch.faults_in(instance.index..instance.index + 1).first()?;
+        let schema = &self.plan.schema;
+        let field = fault.field.map(|field| slot(*record, field));
+        let name = field.map(|field| format!(", field {}", schema.field(field).name)).unwrap_or_default();
+        let path = field.map_or_else(|| schema.records[*record].path.clone(), |field| schema.field_path(field));
+        let failure = Failure {
+            message: format!("{}{name}: {}", instance.place(), fault.error),
+            place: Some(Owner::Node(path).at(Key::Whole)),
+        };
+        Some(Defect { record: *record, lineage: lineage.to_vec(), error: fault.error.clone(), failure })
+    }
+
+    /// Whether an instance may have a defect. It spares most records the search.
+    #[inline]
+    pub(super) fn may_have_defect(&self, record: RecordId, instance: &Instance) -> bool {
+        let (own, end) = (&self.plan.records[record], instance.node().end);
+        let searches_beneath = own.catches_errors && end == crate::formats::Node::CONTINUES;
+        own.checks_required || searches_beneath || !instance.batch.faults_in(instance.index..end as usize).is_empty()
+    }
+
+    /// Raises the error of an open record that is bad, before any of its events.
+    pub(super) fn raise_defect(&mut self, record: RecordId) -> Flow {
+        if !self.may_have_defect(record, &self.seen[record].instance) {
+            return Ok(());
+        }
+        let Some(Defect { record, lineage, error, failure }) =
+            self.defect(record, &self.seen[record].instance.clone())?
+        else {
+            return Ok(());
+        };
+        for (below, instance) in lineage.into_iter().skip(1) {
+            self.seen[below] = super::Seen { presence: Presence::Open, instance };
+        }
+        self.trouble = Some(Trouble { record, error: error.clone(), failure });
+        Err(error.into())
+    }
+
+    /// Fails where a required record has not come, and no repeating record is above it to take the error.
+    pub(super) fn require(&mut self, mut records: impl Iterator<Item = RecordId>, port: PortId) -> Flow {
+        let schema = &self.plan.schema;
+        let Some(missing) =
+            records.find(|record| schema.layout(*record).required && self.seen[*record].instance.position == 0)
+        else {
+            return Ok(());
+        };
+        let message =
+            format!("the source {} has no {}, which is required", schema.ports[port].name, schema.layout(missing).name);
+        Err(self
+            .fail(Failure { message, place: Some(Owner::Node(schema.records[missing].path.clone()).at(Key::Whole)) }))
+    }
+
+    /// A source whose every record fails is more likely read wrongly than bad.
+    pub(super) fn require_a_good_record(&mut self, port: PortId) -> Flow {
+        let state = &mut self.ports[port];
+        match state.first_error.take().filter(|_| state.trees > 0 && state.trees == state.spoiled_trees) {
+            Some(first) if self.plan.schema.ports[port].is_source() => {
+                let message = format!(
+                    "errors rejected every record of the source {}. The first: {first}",
+                    self.plan.schema.ports[port].name
+                );
+                Err(self.fail(Failure { message, ..first }))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Ends the visit of `record`. An error that an ancestor handles is passed on. `marks` is the depth of undo marks
+    /// from before the visit.
+    #[cold]
+    pub(super) fn abandon(&mut self, record: RecordId, interrupt: Interrupt, marks: usize) -> Flow {
+        let port = self.plan.schema.records[record].port;
+        match interrupt {
+            Interrupt::Error(error) => self.handle_error(record, error, marks),
+            Interrupt::Reject(code) => self.reject(record, code, None),
+            Interrupt::Discard => {
+                self.ports[port].counts.discarded += 1;
+                self.ports[port].last_read = Some((record, Fate::Discarded));
+                Ok(())
+            }
+            other => {
+                self.ports[port].counts.used += u64::from(self.is_used);
+                self.outside_record(other)
+            }
+        }
+    }
+
+    fn handle_error(&mut self, record: RecordId, error: ValueError, marks: usize) -> Flow {
+        let plan = self.plan;
+        let trouble = self.trouble.take().unwrap_or_else(|| Trouble { record, failure: self.described(&error), error });
+        let (port, victim) = (plan.schema.records[record].port, plan.records[trouble.record].victim);
+        if victim.is_some_and(|victim| victim != record) {
+            let error = trouble.error.clone();
+            self.trouble = Some(trouble);
+            return Err(error.into());
+        }
+        self.errors += 1;
+        self.ports[port].errors += 1;
+        if victim.is_none() {
+            return Err(self.fail(trouble.failure));
+        }
+        if let Some(most) = plan.port(port).max_errors.filter(|most| self.ports[port].errors > *most) {
+            let message = format!(
+                "{}; the source {} has more errors than its max_errors of {most}",
+                trouble.failure,
+                plan.port(port).name
+            );
+            return Err(self.fail(Failure { message, ..trouble.failure }));
+        }
+        self.roll_back(marks);
+        self.machine.last_error = Some(trouble.error);
+        self.ports[port].spoiled_trees += u64::from(plan.records[record].is_outermost_repeating);
+        self.ports[port].first_error.get_or_insert_with(|| trouble.failure.clone());
+        let own = &plan.records[record].error_found;
+        let result = match self.fire(if own.is_empty() { &plan.moments.error_found } else { own }) {
+            Ok(()) => self.reject(record, 1, Some(trouble.failure)),
+            Err(Interrupt::Reject(code)) => self.reject(record, code, Some(trouble.failure)),
+            Err(interrupt @ Interrupt::Error(_)) => Err(self.fatal(interrupt)),
+            Err(other) => {
+                self.ports[port].spoiled_trees -= u64::from(plan.records[record].is_outermost_repeating);
+                self.abandon(record, other, marks)
+            }
+        };
+        self.seen[record + 1..plan.schema.records[record].end]
+            .iter_mut()
+            .for_each(|below| below.presence = Presence::Absent);
+        result
+    }
+
+    fn reject(&mut self, record: RecordId, code: i64, error: Option<Failure>) -> Flow {
+        let (plan, port) = (self.plan, self.plan.schema.records[record].port);
+        self.reject_code = code;
+        self.ports[port].counts.rejected += 1;
+        self.ports[port].last_read = Some((record, Fate::Rejected));
+        self.ports[port].note_reject(self.seen[record].instance.ordinal());
+        let by_action = self.rejecting_event.take().map(|event| Owner::Event(event).at(Key::Whole));
+        let cause = self.culprit.take().map(|script| script.place.clone()).or(by_action);
+        if self.rejections.len() < Report::KEPT || self.listener.wants_rejections() {
+            let rejection = self.rejection(record, code, error, cause);
+            self.listener.rejected(&rejection);
+            self.rejections.extend((self.rejections.len() < Report::KEPT).then_some(rejection));
+        }
+        let answering =
+            plan.records[record].rejected.iter().filter(|(_, reason)| reason.is_none_or(|reason| reason == code));
+        match self.fire(&answering.map(|(event, _)| *event).collect::<Vec<EventId>>()) {
+            // The record is rejected already.
+            Ok(()) | Err(Interrupt::Reject(_) | Interrupt::Discard) => Ok(()),
+            Err(interrupt) => self.outside_record(interrupt),
+        }
+    }
+
+    fn rejection(&self, record: RecordId, code: i64, error: Option<Failure>, cause: Option<Place>) -> Rejection {
+        const SHOWN_BYTES: usize = 500;
+        let (instance, map) = (&self.seen[record].instance, &self.plan.map);
+        let (reason, place) = match (error, cause) {
+            (Some(Failure { message, place }), _) => {
+                let rest = message.strip_prefix(&instance.place()).and_then(|rest| rest.strip_prefix([':', ',']));
+                (rest.unwrap_or(&message).trim_start().to_owned(), place)
+            }
+            (None, Some(place)) => {
+                let condition =
+                    map.text(&place.owner.at(Key::If)).filter(|text| place.key == Key::Whole && !text.is_empty());
+                let condition = condition.map(|text| format!(", on the condition {text}")).unwrap_or_default();
+                (format!("rejected by {}{condition}", map.describe(&place)), Some(place))
+            }
+            (None, None) => ("rejected".into(), None),
+        };
+        let raw = instance.batch.raw(instance.index).trim();
+        Rejection {
+            record: self.plan.schema.records[record].address.clone(),
+            file: instance.batch.file.to_string(),
+            line: instance.node().line,
+            code,
+            reason,
+            text: raw[..raw.floor_char_boundary(SHOWN_BYTES)].into(),
+            place,
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! A source's rejects file. Records are added when their tree's visit ends, so each stands once and in order.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use super::{Flow, PortState, Run};
+use crate::engine::Failure;
+use crate::engine::input::Instance;
+use crate::engine::output::Staged;
+use crate::engine::schema::{PortId, RecordId};
+use crate::formats::{self, RejectsWriter};
+
+const PIECE_BYTES: usize = 256 << 10;
+
+pub(super) struct Rejects {
+    writer: Box<dyn RejectsWriter>,
+    staged: Staged,
+    bytes: Vec<u8>,
+    /// The ordinals of the rejected records of the tree under visit.
+    due: Vec<u64>,
+    /// The ordinal of the last record that was kept.
+    last_kept: Option<u64>,
+}
+
+impl Rejects {
+    /// Adds a record after those of its ancestors that are not there yet.
+    fn keep(&mut self, lineage: &[Instance]) -> Result<(), Failure> {
+        for instance in lineage {
+            if self.last_kept.is_none_or(|last| last < instance.ordinal()) {
+                self.last_kept = Some(instance.ordinal());
+                let kept = self.writer.keep(&instance.batch, instance.index, &mut self.bytes);
+                kept.map_err(|error| Failure::of_file(&self.staged.path, error))?;
+            }
+        }
+        if self.bytes.len() > PIECE_BYTES { self.staged.flush(&mut self.bytes) } else { Ok(()) }
+    }
+}
+
+impl PortState {
+    pub(super) fn note_reject(&mut self, ordinal: u64) {
+        self.rejects.iter_mut().for_each(|rejects| rejects.due.push(ordinal));
+    }
+
+    #[inline]
+    pub(super) fn has_rejects_due(&self) -> bool {
+        self.rejects.as_ref().is_some_and(|rejects| !rejects.due.is_empty())
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn open_rejects(&mut self, port: PortId, path: &Path) -> Result<(), Failure> {
+        let writer = formats::rejects_writer(&self.plan.port(port).format, &self.plan.schema.ports[port].layout);
+        let (writer, staged) = (writer.map_err(|error| Failure::of_file(path, error))?, Staged::create(path, false)?);
+        self.ports[port].rejects =
+            Some(Rejects { writer, staged, bytes: Vec::new(), due: Vec::new(), last_kept: None });
+        Ok(())
+    }
+
+    /// Adds the rejected records of the tree whose root's visit is ending, with their descendants.
+    #[cold]
+    pub(super) fn keep_rejects(&mut self, root: RecordId) -> Flow {
+        let schema = &self.plan.schema;
+        let port = schema.records[root].port;
+        let Some(mut rejects) = self.ports[port].rejects.take() else { return Ok(()) };
+        let mut due = std::mem::take(&mut rejects.due);
+        due.sort_unstable();
+        // A source that is walked again may reject records before the last one kept.
+        let start = self.seen[root].instance.clone();
+        rejects.last_kept.take_if(|last| *last >= start.ordinal() && !schema.layout(root).is_envelope);
+        let mut lineage: Vec<Instance> = schema.lineage(root).map(|above| self.seen[above].instance.clone()).collect();
+        lineage.reverse();
+        let mut rejected_depth = None;
+        let result = self.each_in_tree(root, &start, &mut |run, record, instance| {
+            let depth = schema.records[record].depth;
+            lineage.truncate(depth);
+            lineage.push(instance.clone());
+            let is_rejected = due.binary_search(&instance.ordinal()).is_ok();
+            rejected_depth = rejected_depth.filter(|above| *above < depth).or(is_rejected.then_some(depth));
+            if rejected_depth.is_some() {
+                rejects.keep(&lineage).map_err(|failure| run.fail(failure))?;
+            }
+            Ok(ControlFlow::Continue(()))
+        });
+        due.clear();
+        self.ports[port].rejects = Some(Rejects { due, ..rejects });
+        result
+    }
+
+    pub(super) fn finish_rejects(&mut self, port: PortId) -> Result<Option<Staged>, Failure> {
+        let Some(Rejects { mut writer, mut staged, mut bytes, last_kept, .. }) = self.ports[port].rejects.take() else {
+            return Ok(None);
+        };
+        let mut preamble = None;
+        if last_kept.is_none() {
+            // A source that nothing read may be unreadable, which is no reason to fail now.
+            let opener = self.opener(port);
+            preamble =
+                self.ports[port].source.feed(opener).ok().and_then(|mut feed| feed.next().ok().and(feed.preamble));
+        }
+        writer
+            .finish(preamble.as_deref().unwrap_or_default(), &mut bytes)
+            .map_err(|error| Failure::of_file(&staged.path, error))?;
+        staged.flush(&mut bytes)?;
+        Ok(Some(staged))
+    }
+}

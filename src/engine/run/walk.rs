@@ -1,0 +1,231 @@
+//! The walk: visits a port's records in document order, and fires the events of each moment.
+
+use super::{Fate, Flow, Presence, Run};
+use crate::engine::input::Cursor;
+use crate::engine::schema::{PortId, RecordId};
+use crate::engine::{Failure, Progress};
+use crate::formats::Node;
+use crate::script::Interrupt;
+
+/// A walk in progress.
+struct Walk {
+    port: PortId,
+    first_record: RecordId,
+    cursor: Cursor,
+    /// The run's count of terminations when it began.
+    terminations: u64,
+    /// How many more top-level records it may visit.
+    allowance: u64,
+    reported: Progress,
+}
+
+impl Run<'_> {
+    /// Walks a port, or at most `max` of its top-level records.
+    pub(super) fn walk(&mut self, port: PortId, max: Option<u64>, preserve: bool) -> Flow {
+        let (plan, opener) = (self.plan, self.opener(port));
+        let info = &plan.schema.ports[port];
+        if std::mem::replace(&mut self.ports[port].is_being_walked, true) {
+            return Err(self
+                .fail(Failure::new(format!("OutputRecordSet names `{}`, which is being walked already", info.name))));
+        }
+        let cursor = match () {
+            () if info.is_memory => self.take_memory(port, max, preserve),
+            () if plan.ports[port].is_pulled => self.ports[port].source.reread(opener),
+            () => self.ports[port].source.stream(opener),
+        };
+        let cursor = cursor.map_err(|failure| self.fail(failure))?;
+        let (first_record, terminations, allowance) = (info.records.start, self.terminations, max.unwrap_or(u64::MAX));
+        let mut walk = Walk { port, first_record, cursor, terminations, allowance, reported: Progress::default() };
+        let outer = (self.walked.replace(port), self.visited.take());
+        let result = self.walk_port(&mut walk);
+        (self.walked, self.visited) = outer;
+        self.ports[port].is_being_walked = false;
+        self.leave_memory(port);
+        result
+    }
+
+    fn walk_port(&mut self, walk: &mut Walk) -> Flow {
+        let (info, own) = (&self.plan.schema.ports[walk.port], &self.plan.ports[walk.port]);
+        info.top().for_each(|top| self.seen[top].instance.position = 0);
+        self.groups.reset(&own.closing);
+        self.fire_outside_record(&own.started)?;
+        self.visit_open_ended(walk, 0)?;
+        self.has_read_in_part |= walk.cursor.ordinal() >= walk.cursor.limit;
+        self.close_children(&own.closing)?;
+        if self.has_read_all(walk) {
+            self.require(info.top(), walk.port)?;
+            self.require_a_good_record(walk.port)?;
+        }
+        self.fire_outside_record(&own.ended)?;
+        self.report_progress(walk)
+    }
+
+    fn is_over(&self, walk: &Walk) -> bool {
+        self.terminations != walk.terminations
+    }
+
+    /// Whether the records ended with the data, so that what has not come is missing.
+    fn has_read_all(&self, walk: &Walk) -> bool {
+        !self.is_over(walk) && walk.allowance > 0 && walk.cursor.ordinal() < walk.cursor.limit
+    }
+
+    fn report_progress(&mut self, walk: &mut Walk) -> Flow {
+        if walk.cursor.is_metered {
+            let now =
+                Progress { records_read: walk.cursor.ordinal(), bytes_read: walk.cursor.bytes_read, bytes_total: 0 };
+            let before = std::mem::replace(&mut walk.reported, now);
+            let (records_read, bytes_read) =
+                (now.records_read - before.records_read, now.bytes_read.saturating_sub(before.bytes_read));
+            self.control.advance(Progress { records_read, bytes_read, bytes_total: 0 });
+        }
+        // Rows that wait keep their input's batch alive.
+        self.drain_targets(1)?;
+        if self.control.is_cancelled() { Err(Interrupt::Cancelled) } else { Ok(()) }
+    }
+
+    /// The type of the next record, if there is one and it lies at least `depth` deep.
+    #[inline]
+    fn upcoming(&mut self, walk: &mut Walk, depth: usize) -> Flow<Option<RecordId>> {
+        if walk.cursor.next >= walk.cursor.batch.nodes.len() {
+            self.report_progress(walk)?;
+        }
+        if !walk.cursor.has_next().map_err(|failure| self.fail(failure))? {
+            return Ok(None);
+        }
+        let record = walk.first_record + walk.cursor.batch.nodes[walk.cursor.next].record as usize;
+        Ok((self.plan.schema.records[record].depth >= depth).then_some(record))
+    }
+
+    /// Visits the records at `depth` whose end is not known: the top-level ones, or those of an envelope.
+    fn visit_open_ended(&mut self, walk: &mut Walk, depth: usize) -> Flow {
+        while !self.is_over(walk)
+            && (depth > 0 || walk.allowance > 0)
+            && let Some(record) = self.upcoming(walk, depth)?
+        {
+            self.visit(walk, record)?;
+            walk.allowance -= u64::from(depth == 0);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn visit(&mut self, walk: &mut Walk, record: RecordId) -> Flow {
+        let (info, own) = (&self.plan.schema.records[record], &self.plan.records[record]);
+        let index = walk.cursor.next;
+        let end = walk.cursor.batch.nodes[index].end;
+        walk.cursor.next += 1;
+        let seen = &mut self.seen[record];
+        seen.instance.move_to(&walk.cursor.batch, index, seen.instance.position + 1);
+        seen.presence = Presence::Open;
+        let port = &mut self.ports[walk.port];
+        port.counts.read += 1;
+        port.trees += u64::from(own.is_outermost_repeating);
+        port.last_read = Some((record, Fate::Active));
+        let (outer, outer_is_used) = (self.visited.replace(record), std::mem::take(&mut self.is_used));
+
+        let marks = self.undo.depth();
+        let result = match self.fire_visit(walk, record, end) {
+            Ok(()) => {
+                self.ports[walk.port].counts.used += u64::from(self.is_used);
+                Ok(())
+            }
+            Err(interrupt) => {
+                self.abandon(record, interrupt, marks).and_then(|()| self.skip_children(walk, info.depth, end))
+            }
+        };
+        self.undo.release(marks);
+        let kept =
+            if own.is_root && self.ports[walk.port].has_rejects_due() { self.keep_rejects(record) } else { Ok(()) };
+        // A record whose error an ancestor will handle stays readable for that handler.
+        if self.trouble.is_none() {
+            self.seen[record].presence = if info.parent.is_none() { Presence::Last } else { Presence::Absent };
+        }
+        self.visited = outer;
+        self.is_used |= outer_is_used;
+        kept.and(result)
+    }
+
+    #[inline]
+    fn fire_visit(&mut self, walk: &mut Walk, record: RecordId, end: u32) -> Flow {
+        let own = &self.plan.records[record];
+        if own.checks_required || end == Node::CONTINUES || !walk.cursor.batch.faults.is_empty() {
+            self.note_row(walk.port, walk.cursor.ordinal() - 1);
+            self.raise_defect(record)?;
+        }
+        let has_changed = !own.groups.is_empty() && self.end_groups(record)?;
+        self.note_row(walk.port, walk.cursor.ordinal() - 1);
+        if has_changed {
+            self.is_used = false;
+            if self.is_over(walk) {
+                return Err(Interrupt::Terminate);
+            }
+            self.start_groups(record)?;
+        }
+        if own.catches_errors {
+            self.mark(walk.port, record);
+        }
+        if !own.monitors.is_empty() {
+            self.watch_changes(record)?;
+        }
+        if self.probe.is_some() {
+            self.run_probe(walk.port, record)?;
+        }
+        if self.plan.schema.records[record].children.is_empty() {
+            self.fire(&own.started)?;
+            return self.fire(&own.ended);
+        }
+        self.visit_tree(walk, record, end)
+    }
+
+    #[inline]
+    fn note_row(&mut self, port: PortId, ordinal: u64) {
+        if !self.plan.schema.ports[port].is_memory {
+            self.last_row = Some((port as u32, ordinal));
+        }
+    }
+
+    #[inline(never)]
+    fn visit_tree(&mut self, walk: &mut Walk, record: RecordId, end: u32) -> Flow {
+        let (info, own) = (&self.plan.schema.records[record], &self.plan.records[record]);
+        info.children.iter().for_each(|child| self.seen[*child].instance.position = 0);
+        self.groups.reset(&own.closing);
+        for moment in [&own.subtree_started, &own.started, &own.ended] {
+            self.fire(moment)?;
+        }
+        if end == Node::CONTINUES {
+            self.visit_open_ended(walk, info.depth + 1)?;
+        }
+        while end != Node::CONTINUES && walk.cursor.next < end as usize && !self.is_over(walk) {
+            self.visit(walk, walk.first_record + walk.cursor.batch.nodes[walk.cursor.next].record as usize)?;
+        }
+        self.close_children(&own.closing)?;
+        if self.plan.schema.layout(record).is_envelope && self.has_read_all(walk) {
+            self.require(info.children.iter().copied(), walk.port)?;
+        }
+        self.fire(&own.subtree_ended)
+    }
+
+    /// Moves past what is left of an abandoned record.
+    fn skip_children(&mut self, walk: &mut Walk, depth: usize, end: u32) -> Flow {
+        if end != Node::CONTINUES {
+            walk.cursor.next = end as usize;
+            return Ok(());
+        }
+        while !self.is_over(walk) && self.upcoming(walk, depth + 1)?.is_some() {
+            walk.cursor.next += 1;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn run_probe(&mut self, port: PortId, record: RecordId) -> Flow {
+        let ordinal = self.seen[record].instance.ordinal();
+        let Some(mut probe) = self.probe.take_if(|probe| probe.port == port && probe.ordinal == ordinal) else {
+            return Ok(());
+        };
+        self.evaluate_fields_before(&probe.script.place);
+        probe.result = Some(self.evaluate_alone(probe.script));
+        self.probe = Some(probe);
+        Err(Interrupt::Cancelled)
+    }
+}

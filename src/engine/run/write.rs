@@ -1,0 +1,407 @@
+//! Target records as actions see them: their values and aggregates, which of them are open, and the write itself.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+
+use super::{Flow, Run};
+use crate::engine::fold::Accumulator;
+use crate::engine::output::{Row, conform};
+use crate::engine::plan::{Plan, Script, Writing, WritingId};
+use crate::engine::schema::{PortId, RecordId};
+use crate::engine::{Failure, Origin};
+use crate::map::{Key, Owner, Place};
+use crate::script::{Fold, Interrupt, Slot};
+use crate::value::{ErrorCode, Type, Value, ValueError};
+
+/// Rows leave for the writer in lots of about this many values.
+const LOT_VALUES: usize = 1 << 14;
+
+/// The values that a distinct aggregate has taken. A copy shares the set and remembers its length, so that saving
+/// it for an undo costs nothing.
+#[derive(Clone, Default)]
+struct Taken {
+    keys: Rc<RefCell<IndexSet<Vec<u8>, foldhash::fast::RandomState>>>,
+    length: usize,
+}
+
+impl Taken {
+    fn is_new(&mut self, value: &Value) -> bool {
+        let (mut keys, mut key) = (self.keys.borrow_mut(), Vec::new());
+        value.write_key(&mut key);
+        keys.truncate(self.length);
+        let is_new = keys.insert(key);
+        self.length = keys.len();
+        is_new
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct TargetRecord {
+    /// Its fields and hidden values, and during a write what else its row takes.
+    values: Vec<Value>,
+    aggregates: Vec<(Accumulator, Option<Taken>)>,
+    /// The number of the open occurrence, if one is open.
+    pub occurrence: Option<u64>,
+    /// It has been written under the present occurrence of its parent.
+    pub was_written: bool,
+    is_preserved: bool,
+    /// The undo mark under which it was last saved.
+    pub saved_under: u64,
+}
+
+impl TargetRecord {
+    pub fn new(plan: &Plan, record: RecordId) -> Self {
+        if plan.schema.port_of(record).is_source() {
+            return Self::default();
+        }
+        let aggregates = plan.records[record]
+            .aggregates
+            .iter()
+            .map(|(_, _, distinct)| (Accumulator::default(), distinct.then(Taken::default)));
+        Self { values: vec![Value::Null; plan.width(record)], aggregates: aggregates.collect(), ..Self::default() }
+    }
+
+    /// No more children can go under it.
+    pub fn close(&mut self) {
+        if self.occurrence.take().is_some() && !self.is_preserved {
+            self.values.fill(Value::Null);
+        }
+    }
+
+    #[inline]
+    fn clear_aggregates(&mut self) {
+        for (accumulator, taken) in &mut self.aggregates {
+            accumulator.clear();
+            taken.iter_mut().for_each(|taken| *taken = Taken::default());
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    /// A target field's present value.
+    pub(super) fn output_value(&self, slot: Slot) -> Result<Value, ValueError> {
+        let (record, field) = (slot.record as usize, slot.field as usize);
+        let (state, mut aggregates) = (&self.targets[record], self.plan.records[record].aggregates.iter().enumerate());
+        match aggregates
+            .find(|(_, (own, ..))| *own == field)
+            .map(|(index, (_, fold, _))| (&state.aggregates[index].0, fold))
+        {
+            // While the record is written or open, the field holds the result as it was written.
+            Some((accumulator, fold))
+                if self.writing != Some(record) && (accumulator.is_fed() || state.occurrence.is_none()) =>
+            {
+                accumulator.result(fold)
+            }
+            _ => Ok(state.values[field].clone()),
+        }
+    }
+
+    /// The `Aggregate` action.
+    #[inline]
+    pub(super) fn aggregate(&mut self, feeding: usize) -> Flow {
+        let feeding = &self.plan.feedings[feeding];
+        self.save(feeding.record);
+        self.is_used = true;
+        for (index, (script, (field, fold, _))) in
+            feeding.values.iter().zip(&self.plan.records[feeding.record].aggregates).enumerate()
+        {
+            let Some(script) = script else {
+                self.targets[feeding.record].aggregates[index].0.feed(fold, &Value::Boolean(true))?;
+                continue;
+            };
+            let mut value = self.value(script)?;
+            if matches!((&value, fold), (Value::Text(_), Fold::Min | Fold::Max)) {
+                value =
+                    self.ordered_as_field(feeding.record, *field, value).map_err(|error| self.blame(script, error))?;
+            }
+            let (accumulator, taken) = &mut self.targets[feeding.record].aggregates[index];
+            if taken.as_mut().is_none_or(|taken| taken.is_new(&value)) {
+                accumulator.feed(fold, &value).map_err(|error| self.blame(script, error))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Text that a number or date field will hold is ordered as a number or date.
+    fn ordered_as_field(&self, record: RecordId, field: usize, value: Value) -> Result<Value, ValueError> {
+        let field = &self.plan.schema.layout(record).fields[field];
+        match (field.kind.or(field.scale.map(|_| Type::Decimal)), &field.mask) {
+            (_, Some(mask)) => mask.admit(value),
+            (Some(kind), None) => value.convert(kind),
+            (None, None) => Ok(value),
+        }
+    }
+
+    /// The `ClearRecord` action.
+    pub(super) fn clear(&mut self, record: RecordId) {
+        self.save(record);
+        self.targets[record].values.fill(Value::Null);
+        self.targets[record].clear_aggregates();
+    }
+
+    /// Closes the open occurrence of a record, and those beneath it.
+    pub(super) fn close(&mut self, record: RecordId) -> Flow {
+        if self.targets[record].occurrence.is_none() {
+            return Ok(());
+        }
+        let schema = &self.plan.schema;
+        for &child in &schema.records[record].children {
+            self.close(child)?;
+            if schema.layout(child).required && !self.targets[child].was_written {
+                let [parent, child_address] = [record, child].map(|record| &schema.records[record].address);
+                let message = format!("a {parent} was closed with no {child_address}, which is required");
+                return Err(self.fail(Failure {
+                    message,
+                    place: Some(Owner::Node(schema.records[child].path.clone()).at(Key::Whole)),
+                }));
+            }
+            self.save(child);
+            self.targets[child].was_written = false;
+        }
+        self.save(record);
+        self.targets[record].close();
+        Ok(())
+    }
+
+    /// One write of the `OutputRecord` action.
+    #[inline]
+    pub(super) fn output(&mut self, writing: WritingId, preserve: bool) -> Flow {
+        let result = self.write(writing, preserve);
+        let port = self.plan.schema.records[self.plan.writings[writing].record].port;
+        self.ports[port].last_write_error =
+            if let Err(Interrupt::Error(error)) = &result { Some(error.clone()) } else { None };
+        result?;
+        if self.ports[port].rows.value_count() >= LOT_VALUES { self.drain_targets(LOT_VALUES) } else { Ok(()) }
+    }
+
+    fn write(&mut self, id: WritingId, preserve: bool) -> Flow {
+        let writing = &self.plan.writings[id];
+        let (record, own) = (writing.record, &self.plan.records[writing.record]);
+        if own.is_stateful {
+            self.save(record);
+        }
+        let outer = self.writing;
+        let room = if own.is_stateful { self.make_room(writing) } else { Ok(()) };
+        self.writing = Some(record);
+        let result = room.and_then(|()| self.evaluate_fields(writing)).and_then(|()| self.emit(id, preserve));
+        self.writing = outer;
+        let state = &mut self.targets[record];
+        state.values.truncate(self.plan.width(record));
+        state.is_preserved = preserve;
+        if !preserve {
+            state.clear_aggregates();
+            if state.occurrence.is_none() && (result.is_err() || !own.is_moved) {
+                state.values.fill(Value::Null);
+            }
+        }
+        result
+    }
+
+    /// Closes what this write replaces, and opens the parent that it needs.
+    fn make_room(&mut self, writing: &Writing) -> Flow {
+        let (schema, record) = (&self.plan.schema, writing.record);
+        if !schema.records[record].repeats && self.targets[record].was_written {
+            let Some(repeating) = schema.lineage(record).find(|above| schema.records[*above].repeats) else {
+                let message =
+                    format!("{} does not repeat, and has been written already", schema.records[record].address);
+                self.culprit = None;
+                return Err(ValueError::new(ErrorCode::RefusedWrite, message).into());
+            };
+            self.close(repeating)?;
+        }
+        self.close(record)?;
+        match writing.parent {
+            Some(parent) if self.targets[self.plan.writings[parent].record].occurrence.is_none() => {
+                self.write(parent, false)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn evaluate_fields(&mut self, writing: &'a Writing) -> Flow {
+        let (record, own) = (writing.record, &self.plan.records[writing.record]);
+        let fields = &self.plan.schema.layout(record).fields;
+        for (index, (field, fold, _)) in own.aggregates.iter().enumerate() {
+            let result = self.targets[record].aggregates[index]
+                .0
+                .result(fold)
+                .and_then(|result| conform(&fields[*field], result));
+            self.targets[record].values[*field] = result.map_err(|error| self.refuse(record, *field, &error))?;
+        }
+        for step in &writing.fields {
+            let mut value = self.value(&step.script)?;
+            if let Value::Array(_) = value {
+                return Err(self.blame(
+                    &step.script,
+                    ValueError::bad_argument("a field cannot hold an array; use Join, or one element"),
+                ));
+            }
+            if step.has_rules {
+                value = conform(&fields[step.field], value).map_err(|error| self.blame(&step.script, error))?;
+            }
+            self.targets[record].values[step.field] = value;
+        }
+        for capture in &writing.captures {
+            let value = self.value(capture)?;
+            self.targets[record].values.push(value);
+        }
+        if let Some(script) = &writing.file_name {
+            let name = self.file_name(script)?;
+            self.targets[record].values.push(name);
+        }
+        Ok(())
+    }
+
+    /// An error in a field's value that no script is to blame for.
+    fn refuse(&mut self, record: RecordId, field: usize, error: &ValueError) -> Interrupt {
+        let schema = &self.plan.schema;
+        self.culprit = None;
+        ValueError::new(
+            error.code(),
+            format!("field {}/{}: {error}", schema.records[record].address, schema.layout(record).fields[field].name),
+        )
+        .into()
+    }
+
+    fn file_name(&mut self, script: &'a Script) -> Flow<Value> {
+        let value = self.value(script)?;
+        let name = value.to_text().map_err(|error| self.blame(script, error))?;
+        let is_path = name.contains(['/', '\\']) || (cfg!(windows) && name.contains(':'));
+        if is_path || name.trim_matches(['.', ' ']).is_empty() || name.len() > 255 || name.contains(char::is_control) {
+            let message = format!("{} cannot be the name of a file inside the target's folder", value.quoted());
+            return Err(self.blame(script, ValueError::new(ErrorCode::RefusedWrite, message)));
+        }
+        Ok(Value::Text(name.into_owned()))
+    }
+
+    #[inline]
+    fn emit(&mut self, id: WritingId, preserve: bool) -> Flow {
+        let (plan, record) = (self.plan, self.plan.writings[id].record);
+        let (info, own) = (&plan.schema.records[record], &plan.records[record]);
+        let port_info = &plan.schema.ports[info.port];
+        let local = record - port_info.records.start;
+        if let Some(admit) = &self.ports[info.port].admission {
+            let values = self.targets[record].values.iter().take(port_info.layout.records[local].fields.len());
+            if let Some((field, error)) =
+                values.enumerate().find_map(|(field, value)| Some((field, admit(local, field, value).err()?)))
+            {
+                return Err(self.refuse(record, field, &error));
+            }
+        }
+        if !own.before_write.is_empty() {
+            self.fire_around_write(&own.before_write, record)?;
+        }
+        if !own.feeds.is_empty() || !own.restarts.is_empty() {
+            self.feed_totals(record)?;
+        }
+        let origin = Origin { event: self.running.last().map(|event| *event as u32), row: self.last_row };
+        let (row, state, port) = (
+            Row { record: local as u32, writing: id as u32, origin },
+            &mut self.targets[record],
+            &mut self.ports[info.port],
+        );
+        if own.is_moved && !preserve {
+            port.rows.push(row, state.values.iter_mut().map(std::mem::take));
+        } else {
+            port.rows.push(row, state.values.iter().map(Value::detached));
+            port.memory.version += 1;
+        }
+        port.written += 1;
+        state.was_written = true;
+        state.occurrence = (!info.children.is_empty()).then_some(self.writes);
+        self.is_used = true;
+        self.writes += 1;
+        if self.writes > self.write_limit {
+            return Err(self.fail(Failure::new(format!("a preview ends after {} written records", self.write_limit))));
+        }
+        if own.after_write.is_empty() { Ok(()) } else { self.fire_around_write(&own.after_write, record) }
+    }
+
+    /// The events may write this record themselves, which must not disturb the write in hand.
+    fn fire_around_write(&mut self, events: &[usize], record: RecordId) -> Flow {
+        let (values, address) = (self.targets[record].values.clone(), &self.plan.schema.records[record].address);
+        self.targets[record].values.truncate(self.plan.width(record));
+        let result = self.fire_nested(events, || format!("the target event of {address}"));
+        self.targets[record].values = values;
+        result
+    }
+
+    fn feed_totals(&mut self, record: RecordId) -> Flow {
+        let (plan, own) = (self.plan, &self.plan.records[record]);
+        own.restarts.iter().for_each(|total| self.restart_total(*total));
+        for &index in &own.feeds {
+            let (total, values) = (&plan.totals[index], &self.targets[record].values);
+            let key = (total.key.map_or(&Value::Null, |key| &values[key]), total.has_text_key);
+            let fed = self.totals[index].feed(&total.fold, key, &values[total.value], self.undo.before_feeding(index));
+            fed.map_err(|error| self.blame(&own.hidden[total.value - plan.schema.layout(record).fields.len()], error))?;
+        }
+        Ok(())
+    }
+
+    /// An aggregate over what has been written so far.
+    pub(super) fn total_so_far(&self, index: usize, key: &Value) -> Result<Value, ValueError> {
+        let total = &self.plan.totals[index];
+        if total.scope.is_some_and(|scope| self.targets[scope].occurrence.is_none()) {
+            return Accumulator::default().result(&total.fold);
+        }
+        self.totals[index].result(&total.fold, key)
+    }
+
+    /// Hands on the rows of each target that has at least `least` values waiting, unless they may yet be undone.
+    pub(super) fn drain_targets(&mut self, least: usize) -> Flow {
+        for port in 0..self.ports.len() {
+            self.compact_memory(port);
+            let rows = &mut self.ports[port].rows;
+            if self.undo.depth() == 0
+                && rows.len() > 0
+                && rows.value_count() + 1 >= least
+                && !self.plan.schema.ports[port].is_memory
+            {
+                let is_busy = self.may_use_threads && self.writes > LOT_VALUES as u64 / 16;
+                self.drain.drain(port, rows, is_busy).map_err(|failure| self.fail(failure))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the records that are always written, closes what is open, and hands on every row.
+    pub(super) fn close_targets(&mut self) -> Flow {
+        let plan = self.plan;
+        for &writing in plan.ports.iter().flat_map(|port| &port.always) {
+            if !self.targets[plan.writings[writing].record].was_written {
+                self.output(writing, false)?;
+            }
+        }
+        let targets = plan.schema.ports.iter().filter(|port| !port.is_source());
+        targets.flat_map(|port| port.top()).try_for_each(|record| self.close(record))?;
+        self.drain_targets(0)
+    }
+
+    /// Hands on what Memory targets still hold, and what was written up to a failure, for a preview to show.
+    pub fn salvage(&mut self) {
+        self.ports.iter_mut().for_each(|port| port.memory.consumed = port.rows.len());
+        drop(self.drain_targets(0));
+    }
+
+    /// For a probe of a target field: gives the fields above it their values.
+    pub(super) fn evaluate_fields_before(&mut self, place: &Place) {
+        let has_place = |writing: &&Writing| writing.fields.iter().any(|step| step.script.place == *place);
+        let Some(writing) = self.plan.writings.iter().find(has_place) else { return };
+        for step in writing.fields.iter().take_while(|step| step.script.place != *place) {
+            let value = self.value(&step.script).unwrap_or_default();
+            let field = &self.plan.schema.layout(writing.record).fields[step.field];
+            self.targets[writing.record].values[step.field] = conform(field, value).unwrap_or_default();
+        }
+    }
+
+    pub(super) fn close_port(&mut self, port: PortId) {
+        for record in self.plan.schema.ports[port].records.clone() {
+            self.save(record);
+            self.targets[record].close();
+            self.targets[record].was_written = false;
+        }
+    }
+}
