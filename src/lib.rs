@@ -8,5 +8,6 @@ pub mod editor;
 pub mod engine;
 pub mod formats;
 pub mod map;
+pub mod samples;
 pub mod script;
 pub mod value;

@@ -33,12 +33,15 @@ pub struct Previewer {
     dictionaries: Vec<(DictionaryKey, Arc<Entries>)>,
 }
 
+/// A file, with its size and the time of its last change.
+type Stamped = (PathBuf, Option<(u64, SystemTime)>);
+
 #[derive(Clone, PartialEq)]
 struct SourceKey {
     port: Port,
     /// For the functions that a `when` calls.
     script: String,
-    files: Result<Vec<(PathBuf, Option<(u64, SystemTime)>)>, String>,
+    files: Result<Vec<Stamped>, String>,
     shown: usize,
     held: usize,
 }

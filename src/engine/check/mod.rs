@@ -79,8 +79,8 @@ pub(super) fn check_with_script(map: &Map, place: &Place, text: &str) -> (Checke
 }
 
 fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T) {
-    let mut checker = Checker::default();
-    checker.plan = Plan { map: map.clone(), schema: Schema::of(map), ..Plan::default() };
+    let plan = Plan { map: map.clone(), schema: Schema::of(map), ..Plan::default() };
+    let mut checker = Checker { plan, ..Checker::default() };
     checker.plan.ports.resize_with(checker.plan.schema.ports.len(), Default::default);
     checker.plan.records.resize_with(checker.plan.schema.records.len(), Default::default);
     checker.library();

@@ -51,7 +51,7 @@ impl Checker {
             self.error(owner.at(Key::Format), "Memory is a target; an OutputRecordSet action walks it as a source");
         } else if can.has_file && settings.file.is_empty() && settings.file_per.is_empty() {
             self.error(owner.at(Key::File), "a file is needed");
-        } else if !can.has_file && !(settings.file.is_empty() && settings.file_per.is_empty()) {
+        } else if !can.has_file && (!settings.file.is_empty() || !settings.file_per.is_empty()) {
             self.error(owner.at(Key::File), format!("a {label} port has no file"));
         }
         if settings.mode == Some(Mode::Append) && !can.append {

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use super::read::Scope;
 use super::{Flow, Run};
 use crate::engine::Failure;
-use crate::engine::input::Source;
 use crate::map::{Fallback, Key, Owner};
 use crate::value::{ErrorCode, Text, Value, ValueError, quoted};
 
@@ -79,7 +78,7 @@ impl Run<'_> {
             state.entries.take().filter(|_| known_rows.is_some()).map_or_else(listed, Arc::unwrap_or_clone);
         // A preview holds only a sample of the source, and a dictionary needs all of it.
         let is_sampled = self.ports[port].source.held.as_ref().is_some_and(|held| held.limit.is_some());
-        let sample = is_sampled.then(|| std::mem::replace(&mut self.ports[port].source, Source::default()));
+        let sample = is_sampled.then(|| std::mem::take(&mut self.ports[port].source));
         self.skipped_memory_rows = known_rows;
         let result = self.scan(Scope::Port(0), *record, &mut |run, record, instance| {
             run.skipped_memory_rows = None;

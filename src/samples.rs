@@ -1,0 +1,35 @@
+//! The maps of `sample_maps/`, built into the program for the editor's gallery.
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// Its folder.
+    pub name: &'static str,
+    pub title: &'static str,
+    pub summary: &'static str,
+    /// Each file's name and content. The map is `map.ron`.
+    pub files: &'static [(&'static str, &'static str)],
+}
+
+macro_rules! sample {
+    ($name:literal, $title:literal, $summary:literal, [$($file:literal),+]) => {
+        Sample {
+            name: $name,
+            title: $title,
+            summary: $summary,
+            files: &[
+                ("map.ron", include_str!(concat!("../sample_maps/", $name, "/map.ron"))),
+                $(($file, include_str!(concat!("../sample_maps/", $name, "/", $file)))),+
+            ],
+        }
+    };
+}
+
+pub const ALL: &[Sample] = &[
+    sample!("order_totals", "Order totals", "Control breaks: sum the lines of each order.", ["order_lines.csv"]),
+    sample!("checked_invoices", "Checked invoices", "Rejects: set bad rows aside, with reasons.", ["invoices.csv"]),
+    sample!("country_lookup", "Country lookup", "A dictionary from a second file.", ["contacts.csv", "countries.csv"]),
+    sample!("payment_batches", "Payment batches", "Headers that total their details.", ["payments.csv"]),
+    sample!("parcel_labels", "Parcel labels", "Unrolling: one row becomes several.", ["shipments.csv"]),
+    sample!("sales_by_quarter", "Sales by quarter", "Transposing: rows become columns.", ["sales.csv"]),
+    sample!("stock_alerts", "Stock alerts", "A user-defined event, raised from two places.", ["stock.csv"]),
+];
