@@ -3,10 +3,10 @@
 use std::mem::take;
 
 use super::names::{check_parameter_name, rename};
-use super::references::names_for;
 use super::{Edit, Mapping, Refusal, tree, unique_name};
-use crate::engine::Subject;
+use crate::engine::{Subject, check};
 use crate::map::{Dictionary, Field, Item, Key, Map, NodePath, Owner, Place, Port, Record, Side};
+use crate::script::{Highlight, highlight};
 
 impl Edit {
     /// After a refusal the map may be half changed, so [`Document`](super::Document) gives it a copy.
@@ -108,15 +108,22 @@ fn map_fields(map: &mut Map, pairs: &[(NodePath, NodePath)], how: Mapping) -> Re
     if pairs.iter().any(|(source, target)| map.field(source).is_none() || target.side != Side::Target) {
         return Err(Refusal("Only a field can be mapped, and only onto a target's field.".into()));
     }
-    for (name, (_, target)) in names_for(map, pairs).into_iter().zip(pairs) {
+    let checked = check(map);
+    for (source, target) in pairs {
+        let name = checked.name_for(&Place::value_of(target), source);
         let value = &mut field_mut(map, target)?.value;
         *value = if how == Mapping::Append { appended(value, &name) } else { name };
     }
     Ok(())
 }
 
+/// A closing comment stays last, or it would swallow the name.
 fn appended(value: &str, name: &str) -> String {
-    if value.trim().is_empty() { name.into() } else { format!("{} & {name}", value.trim_end()) }
+    let last_token = highlight(value).into_iter().rfind(|(_, kind)| *kind != Highlight::Comment);
+    match last_token.and_then(|(span, _)| value.split_at_checked(span.end)) {
+        Some((code, comment)) => format!("{code} & {name}{}", comment.trim_end()),
+        None => format!("{name} {}", value.trim()).trim_end().into(),
+    }
 }
 
 fn clear_fields(map: &mut Map, path: &NodePath) -> Result<(), Refusal> {

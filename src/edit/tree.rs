@@ -21,13 +21,15 @@ pub(super) fn insert_port(map: &mut Map, side: Side, index: usize, mut port: Por
     port.name = unique_name(&port.name, |name| map.find_port(name).is_some());
     insert(map.ports_mut(side), index, [port])?;
     let shifted = |path: &NodePath| usize::from(path.side == side && path.port >= index);
-    references.follow(map, |path| NodePath { port: path.port + shifted(path), ..path.clone() })
+    references.follow(map, |path| NodePath { port: path.port + shifted(path), ..path.clone() });
+    Ok(())
 }
 
 pub(super) fn insert_items(map: &mut Map, parent: &NodePath, index: usize, items: Vec<Item>) -> Result<(), Refusal> {
     let (references, count) = (References::of(map), items.len());
     put(map, parent, index, items)?;
-    references.follow(map, |path| after_insert(path.clone(), parent, index, count))
+    references.follow(map, |path| after_insert(path.clone(), parent, index, count));
+    Ok(())
 }
 
 fn put(map: &mut Map, parent: &NodePath, index: usize, mut items: Vec<Item>) -> Result<(), Refusal> {
@@ -62,7 +64,8 @@ pub(super) fn move_items(map: &mut Map, paths: Vec<NodePath>, parent: &NodePath,
             below.iter().fold(parent.child(index + number), |path, index| path.child(*index))
         }
         None => after_insert(after_removal(path, &paths), &parent, index, paths.len()),
-    })
+    });
+    Ok(())
 }
 
 pub(super) fn delete(map: &mut Map, paths: Vec<NodePath>) -> Result<(), Refusal> {

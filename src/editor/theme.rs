@@ -153,6 +153,10 @@ pub mod size {
     pub const GRID_ROW: f32 = 27.0;
     pub const INDENT: f32 = 16.0;
 
+    pub const CODE_LINE: f32 = 18.0;
+    /// The room for line numbers.
+    pub const GUTTER: f32 = 40.0;
+
     /// A form's labels.
     pub const LABEL: f32 = 116.0;
     pub const INPUT_SMALL: f32 = 128.0;

@@ -2,7 +2,10 @@
 
 mod buttons;
 mod dialog;
+mod expression;
+mod expression_completion;
 mod expression_text;
+mod forms;
 mod grid;
 mod inputs;
 mod panes;
@@ -10,7 +13,12 @@ mod text;
 
 pub use buttons::{Button, menu_item, segmented, tab};
 pub use dialog::{Answer, DialogFrame, Question, Step, Wizard};
+pub use expression::{ExpressionInput, select, selection};
 pub use expression_text::{append, append_script, highlighted, script_line, severity_color, signature};
+pub use forms::{
+    EscapeGuard, boxed, explained_row, key_title, list_order_tools, list_tools, matches_search, script_row, section,
+    side_by_side, split_button,
+};
 pub use grid::{Column, Grid, GridOutput, GridRow, Mark};
 pub use inputs::{TextInput, check_box, dropdown, dropdown_head, form_row, input_frame, paint_check};
 pub use panes::{caption, empty_state, inside, notice, padded, pane_header, strip};

@@ -1,27 +1,71 @@
-//! The grid below the trees, which follows the selected node.
+//! The pane below the trees, which follows the selected node: a grid of events, or the map's parameters,
+//! dictionaries or script.
+
+pub mod cells;
+mod commands;
+mod dictionaries;
+mod grid;
+mod map_script;
+mod parameters;
+mod rows;
+mod scope;
+mod tools;
 
 use egui::Ui;
 
+use self::dictionaries::DictionaryList;
+use self::grid::EventGrid;
+use self::parameters::ParameterList;
+use self::scope::Scope;
 use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Selection, Workspace};
-use crate::editor::widgets::pane_header;
-use crate::map::Place;
+use crate::map::{Owner, Place};
 
 #[derive(Default)]
-pub struct EventsPane;
+pub struct EventsPane {
+    /// What was drawn last, which commands work on.
+    shown: Selection,
+    events: EventGrid,
+    parameters: ParameterList,
+    dictionaries: DictionaryList,
+}
 
 impl EventsPane {
     /// `scope` is the selection or, in the Simple View, a port's All Events.
-    pub fn show(&mut self, ui: &mut Ui, _scope: &Selection, _work: &Workspace, _out: &mut Outbox) {
-        pane_header(ui, "Events", "", |_| ());
+    pub fn show(&mut self, ui: &mut Ui, scope: &Selection, work: &Workspace, out: &mut Outbox) {
+        self.shown.clone_from(scope);
+        match scope {
+            Selection::Parameters => self.parameters.show(ui, work, out),
+            Selection::Dictionaries => self.dictionaries.show(ui, work, out),
+            Selection::Script => map_script::show(ui, work, out),
+            _ => self.events.show(ui, &Scope::of(scope, work.map()), work, out),
+        }
     }
 
-    pub fn can(&self, _command: Command, _work: &Workspace) -> bool {
-        false
+    pub fn can(&self, command: Command, work: &Workspace) -> bool {
+        match &self.shown {
+            Selection::Parameters if command.follows_pane() => self.parameters.can(command, work.map()),
+            Selection::Dictionaries if command.follows_pane() => self.dictionaries.can(command, work.map()),
+            Selection::Script if command.follows_pane() => command == Command::Change,
+            shown => self.events.can(command, &Scope::of(shown, work.map()), work.map()),
+        }
     }
 
-    pub fn perform(&mut self, _command: Command, _work: &Workspace, _out: &mut Outbox) {}
+    pub fn perform(&mut self, command: Command, work: &Workspace, out: &mut Outbox) {
+        match &self.shown {
+            Selection::Parameters if command.follows_pane() => self.parameters.perform(command, work, out),
+            Selection::Dictionaries if command.follows_pane() => self.dictionaries.perform(command, work, out),
+            Selection::Script if command.follows_pane() => map_script::open_editor(work, out),
+            shown => self.events.perform(command, &Scope::of(shown, work.map()), work.map(), out),
+        }
+    }
 
     /// Selects the row that holds `place`. The selection already shows it.
-    pub fn reveal(&mut self, _place: &Place, _work: &Workspace) {}
+    pub fn reveal(&mut self, place: &Place, _work: &Workspace) {
+        match (&place.owner, place.owner.event()) {
+            (_, Some(event)) => self.events.rows.select(vec![event]),
+            (Owner::Dictionary(index), _) => self.dictionaries.rows.select(vec![*index]),
+            _ => {}
+        }
+    }
 }
