@@ -114,8 +114,9 @@ impl EventGrid {
         let was_selected = self.rows.contains(index);
         self.rows.point(&response, shown, index);
         self.is_dragging |= response.drag_started_by(egui::PointerButton::Primary);
+        let checked = crate::engine::check(work.map());
         let problems: Vec<_> =
-            work.checked.problems.iter().filter(|problem| problem.place.owner.event() == Some(index)).collect();
+            checked.problems.iter().filter(|problem| problem.place.owner.event() == Some(index)).collect();
         paint_row(row, work, index, &problems);
         explain(&response, &map.events[index].note, &problems);
         let chosen = self.menu(Popup::context_menu(&response), ROW_COMMANDS, scope, map);

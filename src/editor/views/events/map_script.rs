@@ -16,12 +16,13 @@ pub fn show(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
     if pane_header(ui, "Map Script", "variables and functions that every expression can use", |ui| button.clicked(ui)) {
         open_editor(work, out);
     }
+    let checked = crate::engine::check(work.map());
     let (place, mut text) = (Owner::Map.at(Key::Script), work.map().script.clone());
     let margin = egui::Margin { top: 0, bottom: size::GAP as i8, ..egui::Margin::same(size::PAD as i8) };
     egui::Frame::new().inner_margin(margin).show(ui, |ui| {
         let height = ui.available_height();
         ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
-            let input = ExpressionInput::new("Script of the map", &work.checked, &place).hint(EXAMPLE);
+            let input = ExpressionInput::new("Script of the map", &checked, &place).hint(EXAMPLE);
             let response = input.multiline(height).with_problem_tip().show(ui, &mut text);
             if response.changed() {
                 out.edit(Edit::SetText { place: place.clone(), text });
