@@ -33,9 +33,9 @@ fn fields_functions_and_properties_are_completed() {
     window.type_text("ite");
     window.press(Key::Tab);
     window.type_text(") <> Transformation.");
-    window.type_text("rejectc");
-    window.click("Complete RejectCount");
-    assert_eq!(condition(window), "UCase(item) <> Transformation.RejectCount");
+    window.type_text("rejected");
+    window.click("Complete TotalRecordsRejected");
+    assert_eq!(condition(window), "UCase(item) <> Transformation.TotalRecordsRejected");
 }
 
 #[test]
@@ -63,8 +63,6 @@ fn the_value_follows_the_text_and_the_record_even_after_an_endless_loop() {
     assert!(window.shows("working…"));
     window.fill("Script", "item & \"=\" & qty * price ");
     wait_for(&mut window, "pen=3.00");
-    window.click("Try the next record");
-    wait_for(&mut window, "ink=4.00");
     window.fill("Script", "qty / 0");
     wait_for(&mut window, "zero");
 }

@@ -19,8 +19,6 @@ struct List {
     replace: Range<usize>,
     cursor: usize,
     chosen: usize,
-    /// The chosen item is what was typed, so Enter has its usual meaning.
-    is_typed_out: bool,
     /// The row under the pointer, which a press accepts.
     hovered: Option<usize>,
 }
@@ -52,12 +50,11 @@ impl Completer {
         let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
         for (key, step) in [(Key::ArrowDown, 1), (Key::ArrowUp, list.items.len() - 1)] {
             if pressed(key) {
-                (list.chosen, list.is_typed_out, self.has_moved) =
-                    ((list.chosen + step) % list.items.len(), false, true);
+                (list.chosen, self.has_moved) = ((list.chosen + step) % list.items.len(), true);
             }
         }
         let clicked = list.hovered.filter(|_| ui.input(|input| input.pointer.primary_released()));
-        let keyed = (pressed(Key::Tab) || !list.is_typed_out && pressed(Key::Enter)).then_some(list.chosen);
+        let keyed = (pressed(Key::Tab) || pressed(Key::Enter)).then_some(list.chosen);
         let item = clicked.or(keyed).and_then(|index| list.items.get(index));
         let item = item.filter(|_| text.get(list.replace.clone()).is_some());
         let accepted = item.is_some();
@@ -72,7 +69,7 @@ impl Completer {
         accepted
     }
 
-    /// Typing a name opens the list, as Ctrl+Space does. Moving the cursor closes it.
+    /// Typing a name opens the list, as Ctrl+Space does. Finishing the name or moving the cursor closes it.
     pub fn update(
         &mut self,
         text: &str,
@@ -88,18 +85,13 @@ impl Completer {
         self.list = cursor.and_then(|cursor| {
             let Completions { replace, items } = complete(cursor);
             let word = text.get(replace.clone())?;
-            let exact = items
-                .iter()
-                .position(|item| [&item.label, &item.insert].iter().any(|name| name.eq_ignore_ascii_case(word)));
-            let is_wanted = replace.start < cursor || text[..cursor].ends_with('.') || self.is_asked_for;
-            (is_wanted && items.len() > usize::from(exact.is_some())).then(|| List {
-                items: items.into(),
-                replace,
-                cursor,
-                chosen: exact.unwrap_or(0),
-                is_typed_out: exact.is_some(),
-                hovered: None,
-            })
+            let is_typed_out = items.iter().any(|item| match item.kind {
+                CompletionKind::Keyword | CompletionKind::Variable => item.insert.eq_ignore_ascii_case(word),
+                _ => item.insert == word,
+            });
+            let is_begun = replace.start < cursor || text[..cursor].ends_with('.');
+            let is_wanted = !items.is_empty() && (self.is_asked_for || is_begun && !is_typed_out);
+            is_wanted.then(|| List { items: items.into(), replace, cursor, chosen: 0, hovered: None })
         });
     }
 

@@ -243,8 +243,9 @@ fn pasted_rows(ui: &Ui) -> Option<Vec<(String, String)>> {
     let Event::Paste(text) = ui.input_mut(|input| input.events.extract_if(.., |event| is_table(event)).next())? else {
         return None;
     };
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(b'\t').has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let pair = |row: csv::StringRecord| (row.get(0).unwrap_or_default().into(), row.get(1).unwrap_or_default().into());
-    Some(reader.records().flatten().map(pair).collect())
+    let pair = |line: &str| {
+        let mut cells = line.split('\t').map(String::from);
+        (cells.next().unwrap_or_default(), cells.next().unwrap_or_default())
+    };
+    Some(text.lines().map(pair).collect())
 }
