@@ -61,6 +61,31 @@ impl Document {
         self.end_typing();
     }
 
+    /// The file no longer holds any state of this map.
+    pub fn mark_unsaved(&mut self) {
+        self.saved = None;
+    }
+
+    /// Changes the map and every state that undo and redo lead to, as when its file moves to another folder.
+    pub fn rewrite(&mut self, change: impl Fn(&mut Map)) {
+        let changed = |map: &Map| {
+            let mut map = map.clone();
+            change(&mut map);
+            map
+        };
+        for steps in [&mut self.undo, &mut self.redo] {
+            let (mut state, mut near) = (Map::clone(&self.map), changed(&self.map));
+            for step in steps.iter_mut().rev() {
+                step.patch.flip(&mut state);
+                let far = changed(&state);
+                step.patch = Patch::between(&mut near, far.clone());
+                near = far;
+            }
+        }
+        self.map = Arc::new(changed(&self.map));
+        self.revision += 1;
+    }
+
     fn position(&self) -> u64 {
         self.undo.last().map_or(0, |step| step.id)
     }

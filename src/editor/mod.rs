@@ -2,6 +2,11 @@
 
 mod app;
 pub mod commands;
+mod dialogs;
+mod files;
+mod forms;
+mod job;
+mod preview;
 pub mod state;
 pub mod theme;
 pub mod views;

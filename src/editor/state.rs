@@ -7,9 +7,13 @@ use std::sync::Arc;
 use egui::{Context, Id};
 
 use super::commands::Command;
+use super::files::{Recovered, paths};
 use crate::edit::{Document, Edit};
-use crate::engine::{Preview, PreviewOutput, Setup};
+use crate::engine::{Checked, Preview, PreviewOutput, Setup, check};
 use crate::map::{Map, NodePath, Place, Side};
+use crate::samples::Sample;
+
+const SAMPLE_SIZE: usize = 1000;
 
 /// A node of the trees. The grid below them and the Details pane follow it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -52,6 +56,12 @@ impl Selection {
         }
     }
 
+    /// The widest grid that lists an event. One whose `at` leads nowhere is listed with the map's.
+    pub fn holding_event(map: &Map, event: usize) -> Self {
+        let at = map.events.get(event).and_then(|event| map.find(&event.at));
+        at.map_or(Self::MapEvents, |at| Self::AllEvents(at.root()))
+    }
+
     /// The tree that shows it.
     pub fn side(&self) -> Side {
         self.path().map_or(Side::Source, |path| path.side)
@@ -67,13 +77,18 @@ pub enum Pane {
 }
 
 /// The open map, and all that is known of it.
-#[derive(Default)]
 pub struct Workspace {
     pub document: Document,
+    /// Always of the document's current map.
+    pub checked: Arc<Checked>,
     /// `None` until the map is saved.
     pub file: Option<PathBuf>,
     /// The newest source samples, with the last output that a map without errors gave.
     pub preview: Option<Arc<Preview>>,
+    /// Grows with each new preview.
+    pub preview_serial: u64,
+    /// Why the engine gave no preview at all.
+    pub preview_error: Option<String>,
     /// The output is that of an earlier map, so its indices may no longer fit.
     pub is_stale: bool,
     /// The source, and the index into its sample's rows, that live values are shown for.
@@ -84,7 +99,68 @@ pub struct Workspace {
     pub pane: Pane,
 }
 
+impl Default for Workspace {
+    fn default() -> Self {
+        Self::new(Document::default(), None)
+    }
+}
+
 impl Workspace {
+    pub fn new(document: Document, file: Option<PathBuf>) -> Self {
+        Self {
+            checked: Arc::new(check(document.map())),
+            document,
+            file,
+            preview: None,
+            preview_serial: 0,
+            preview_error: None,
+            is_stale: false,
+            current_row: (0, 0),
+            sample_size: SAMPLE_SIZE,
+            selection: Selection::Map,
+            pane: Pane::Trees,
+        }
+    }
+
+    /// Follows a change of the document.
+    pub(super) fn recheck(&mut self) {
+        self.checked = Arc::new(check(self.map()));
+        self.mend_selection();
+    }
+
+    /// Moves a selection that leads nowhere to the node before it, or above it.
+    pub(super) fn mend_selection(&mut self) {
+        while let Some(path) = self.selection.path().filter(|path| self.map().node(path).is_none()) {
+            self.selection = match (path.parent(), path.items.last()) {
+                (Some(parent), Some(index @ 1..)) => Selection::Node(parent.child(index - 1)),
+                (parent, _) => parent.map_or(Selection::Map, Selection::Node),
+            };
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match (&self.map().name, self.file.as_ref().and_then(|file| file.file_stem())) {
+            (name, _) if !name.is_empty() => name.clone(),
+            (_, stem) => stem.map_or("Untitled".into(), |stem| stem.to_string_lossy().into()),
+        }
+    }
+
+    /// The folder that the map's files are relative to.
+    pub fn folder(&self) -> PathBuf {
+        paths::absolute(self.setup().folder())
+    }
+
+    pub fn has_unsaved_work(&self) -> bool {
+        self.document.is_modified() && (self.file.is_some() || *self.map() != Map::default())
+    }
+
+    /// The current row moved `by` rows, if the sample has that one.
+    pub fn stepped_row(&self, by: isize) -> Option<(usize, usize)> {
+        let (source, row) = self.current_row;
+        let rows = self.preview.as_ref()?.sources.get(source)?.rows.len();
+        row.checked_add_signed(by).filter(|row| *row < rows).map(|row| (source, row))
+    }
+
     pub fn map(&self) -> &Map {
         self.document.map()
     }
@@ -111,6 +187,18 @@ impl<F: FnMut(&Context, &Workspace, &mut Outbox) -> bool> Dialog for F {
     }
 }
 
+/// What takes the place of the open map.
+pub enum Destination {
+    Start,
+    Quit,
+    Wizard,
+    New(Box<Map>),
+    /// A map, or a data file for the Map Wizard.
+    File(PathBuf),
+    Sample(&'static Sample),
+    Recovered(Box<Recovered>),
+}
+
 pub(super) enum Request {
     Edit(Edit),
     Typed(Edit, Id),
@@ -121,6 +209,11 @@ pub(super) enum Request {
     GoTo(Place),
     Open(Box<dyn Dialog>),
     Tell(String),
+    ShowRow(usize, usize),
+    SampleSize(usize),
+    Leave(Destination),
+    Enter(Destination),
+    Save { to: Option<PathBuf>, then: Option<Destination> },
 }
 
 /// What the views ask for during a frame. The app does it, in order, when the frame is drawn.
@@ -161,6 +254,30 @@ impl Outbox {
 
     pub fn open(&mut self, dialog: impl Dialog + 'static) {
         self.0.push(Request::Open(Box::new(dialog)));
+    }
+
+    /// Shows live values for a row of a source's sample.
+    pub fn show_row(&mut self, source: usize, row: usize) {
+        self.0.push(Request::ShowRow(source, row));
+    }
+
+    pub fn set_sample_size(&mut self, records: usize) {
+        self.0.push(Request::SampleSize(records));
+    }
+
+    /// Asks about unsaved work first.
+    pub fn leave(&mut self, destination: Destination) {
+        self.0.push(Request::Leave(destination));
+    }
+
+    /// The user has already been asked about unsaved work.
+    pub fn enter(&mut self, destination: Destination) {
+        self.0.push(Request::Enter(destination));
+    }
+
+    /// With no file, asks for one. `then` follows only a save that succeeds.
+    pub fn save(&mut self, to: Option<PathBuf>, then: Option<Destination>) {
+        self.0.push(Request::Save { to, then });
     }
 
     /// A passing message.

@@ -118,6 +118,15 @@ pub fn faded(color: Color32) -> Color32 {
     color.gamma_multiply(0.4)
 }
 
+/// Where panes meet, each as a share of the room that it divides.
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub struct Splits {
+    pub sources: f32,
+    pub trees: f32,
+    pub results: f32,
+    pub details: f32,
+}
+
 pub mod size {
     use egui::{Vec2, vec2};
 
@@ -156,6 +165,26 @@ pub mod size {
     pub const CODE_LINE: f32 = 18.0;
     /// The room for line numbers.
     pub const GUTTER: f32 = 40.0;
+    /// The width of a character of data, and about that of a letter of a name.
+    pub const CHARACTER: f32 = 7.25;
+    pub const LINK: f32 = 1.25;
+    pub const LINK_LIT: f32 = 2.0;
+    pub const DASH: f32 = 4.5;
+    /// The lane that links cross takes this share of the window, within these widths.
+    pub const LANE_SHARE: f32 = 0.15;
+    pub const LANE: egui::Rangef = egui::Rangef { min: 168.0, max: 280.0 };
+    /// The shares of a target's row that its name and its value may take.
+    pub const NAME_SHARE: egui::Rangef = egui::Rangef { min: 0.3, max: 0.45 };
+    pub const VALUE_SHARE: f32 = 0.2;
+    /// Where the panes are first divided, as shares of the window.
+    pub const SPLITS: super::Splits = super::Splits { sources: 0.31, trees: 0.69, results: 0.715, details: 0.7 };
+    pub const PANE_MIN: Vec2 = vec2(280.0, 96.0);
+    pub const TAB_BAR: f32 = 36.0;
+    /// A wizard's column of settings.
+    pub const SETTINGS: f32 = 350.0;
+    pub const START_WIDTH: f32 = 1080.0;
+    pub const CARD: Vec2 = vec2(240.0, 104.0);
+    pub const LOGO: f32 = 52.0;
 
     /// A form's labels.
     pub const LABEL: f32 = 116.0;
@@ -171,6 +200,7 @@ pub mod size {
 
     /// A height of 0 follows the content.
     pub const DIALOG_SMALL: Vec2 = vec2(460.0, 0.0);
+    pub const DIALOG_PATH: Vec2 = vec2(600.0, 0.0);
     pub const DIALOG: Vec2 = vec2(720.0, 520.0);
     pub const DIALOG_LARGE: Vec2 = vec2(1080.0, 700.0);
 }
@@ -215,6 +245,10 @@ pub mod font {
 
     pub fn heading() -> FontId {
         FontId::new(16.0, BOLD.clone())
+    }
+
+    pub fn figure() -> FontId {
+        FontId::new(22.0, BOLD.clone())
     }
 
     pub fn title() -> FontId {

@@ -4,8 +4,9 @@
 
 mod event_grid;
 mod event_wizards;
+mod fields;
 mod files;
 mod map_parts;
 mod script_editor;
-#[allow(dead_code)]
 mod support;
+mod wizard;

@@ -8,7 +8,7 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 use fieldloom::editor::state::{Selection, Workspace};
 use fieldloom::editor::{Editor, Options};
-use fieldloom::map::{Map, NodePath};
+use fieldloom::map::{Field, Map, NodePath};
 use tempfile::TempDir;
 
 pub const ORDERS_CSV: &str = "order,item,qty,price\n1,pen,2,1.50\n1,ink,1,4.00\n2,pad,3,2.25\n";
@@ -70,6 +70,19 @@ impl Window {
         self.map().find(address).unwrap_or_else(|| panic!("the map has no {address}"))
     }
 
+    pub fn field(&self, address: &str) -> &Field {
+        self.map().field(&self.path(address)).unwrap()
+    }
+
+    pub fn value(&self, address: &str) -> &str {
+        &self.field(address).value
+    }
+
+    /// The text of the first target's preview.
+    pub fn output(&self) -> &str {
+        self.work().output().map_or("", |output| &output.targets[0].text)
+    }
+
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -82,7 +95,7 @@ impl Window {
     pub fn wait_until(&mut self, done: impl Fn(&Self) -> bool) {
         let start = Instant::now();
         while !done(self) {
-            assert!(start.elapsed() < Duration::from_secs(60), "the editor never got there");
+            assert!(start.elapsed() < Duration::from_secs(30), "the editor is stuck at {:#?}", self.names());
             std::thread::sleep(Duration::from_millis(2));
             self.harness.step();
         }
@@ -90,7 +103,7 @@ impl Window {
 
     /// Draws frames until the work in the background has reported.
     pub fn settle(&mut self) {
-        for _ in 0..2 {
+        for _ in 0..3 {
             self.harness.run_steps(2);
             self.wait_until(|window| !window.harness.state().is_busy());
         }
@@ -123,7 +136,13 @@ impl Window {
         self.click_with(Modifiers::NONE, name);
     }
 
+    pub fn click_all(&mut self, names: &[&str]) {
+        names.iter().for_each(|name| self.click(name));
+    }
+
     pub fn click_with(&mut self, modifiers: Modifiers, name: &str) {
+        self.node(name).scroll_to_me();
+        self.harness.run_steps(8);
         self.pause();
         self.node(name).click_modifiers(modifiers);
         self.settle();

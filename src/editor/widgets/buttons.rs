@@ -12,6 +12,8 @@ enum Look {
     Danger,
     /// No fill until the pointer is on it.
     Quiet,
+    /// Something that it controls is switched on.
+    Lit,
 }
 
 pub struct Button<'a> {
@@ -54,6 +56,10 @@ impl<'a> Button<'a> {
         Self { look: Look::Quiet, ..self }
     }
 
+    pub fn lit(self, is_lit: bool) -> Self {
+        if is_lit { Self { look: Look::Lit, ..self } } else { self }
+    }
+
     pub fn enabled(self, enabled: bool) -> Self {
         Self { enabled, ..self }
     }
@@ -88,6 +94,7 @@ impl Widget for Button<'_> {
         let (fill, ink) = match self.look {
             Look::Primary => strong(colors.accent),
             Look::Danger => strong(colors.red),
+            Look::Lit => (colors.selected, colors.accent),
             _ if hovered => (colors.raised_hover, colors.text),
             Look::Plain => (colors.raised, colors.text),
             Look::Quiet => (Color32::TRANSPARENT, colors.muted),

@@ -157,6 +157,7 @@ pub struct Question<'a> {
     pub title: &'a str,
     pub text: &'a str,
     pub choices: &'a [&'a str],
+    /// With none, only Escape declines.
     pub decline: &'a str,
 }
 
@@ -174,8 +175,9 @@ impl<'a> Question<'a> {
                 ui.add(Label::new(styled(self.text, font::body(), colors(ui).muted)).wrap().selectable(true));
             },
             |ui, answer| {
+                let decline = (!self.decline.is_empty()).then_some((self.decline, Answer::Declined));
                 let buttons = self.choices.iter().enumerate().map(|(index, text)| (*text, Answer::Chose(index)));
-                for (index, (text, meaning)) in buttons.chain([(self.decline, Answer::Declined)]).enumerate() {
+                for (index, (text, meaning)) in buttons.chain(decline).enumerate() {
                     let response = if index == 0 { Button::new(text).primary() } else { Button::new(text) }.show(ui);
                     if index == 0 && ui.memory(|memory| memory.focused().is_none()) {
                         response.request_focus();

@@ -117,6 +117,7 @@ impl<'a> Grid<'a> {
                     None,
                 );
             }
+            scroll_while_dragging(ui);
             let first = edges.partition_point(|edge| *edge <= view.left()).saturating_sub(1);
             let visible = first..edges.partition_point(|edge| *edge < view.right()).min(self.columns.len());
             let last = ((view.bottom() / self.row_height).ceil() as usize).min(self.rows);
@@ -139,6 +140,18 @@ impl<'a> Grid<'a> {
             });
         }
         GridOutput { viewport: output.inner_rect, top: origin.y }
+    }
+}
+
+/// Rows that are held near the top or bottom edge scroll the grid.
+fn scroll_while_dragging(ui: &Ui) {
+    let view = ui.clip_rect();
+    let pointer = ui.ctx().pointer_latest_pos().filter(|_| egui::DragAndDrop::has_any_payload(ui.ctx()));
+    let Some(pointer) = pointer.filter(|at| view.expand2(vec2(0.0, size::PANE_HEADER)).contains(*at)) else { return };
+    let beyond = pointer.y - view.y_range().shrink(size::GAP.min(view.height() / 2.0)).clamp(pointer.y);
+    if beyond != 0.0 {
+        ui.scroll_with_delta(vec2(0.0, -beyond / 2.0));
+        ui.ctx().request_repaint();
     }
 }
 

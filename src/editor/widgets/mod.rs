@@ -21,5 +21,5 @@ pub use forms::{
 };
 pub use grid::{Column, Grid, GridOutput, GridRow, Mark};
 pub use inputs::{TextInput, check_box, dropdown, dropdown_head, form_row, input_frame, paint_check};
-pub use panes::{caption, empty_state, inside, notice, padded, pane_header, strip};
+pub use panes::{caption, empty_state, inside, notice, padded, pane_header, pane_header_of_height, strip};
 pub use text::{badge, count, counted, hint, paint_icon, paint_job, paint_text, styled, type_badge};

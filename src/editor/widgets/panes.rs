@@ -32,7 +32,17 @@ pub fn caption(ui: &mut Ui, text: &str) {
 
 /// A pane's title and a note on it. `tools` are laid out from the right edge leftwards.
 pub fn pane_header<R>(ui: &mut Ui, title: &str, note: &str, tools: impl FnOnce(&mut Ui) -> R) -> R {
-    let rect = strip(ui, size::PANE_HEADER).shrink2(vec2(size::PAD, 0.0));
+    pane_header_of_height(ui, size::PANE_HEADER, title, note, tools)
+}
+
+pub fn pane_header_of_height<R>(
+    ui: &mut Ui,
+    height: f32,
+    title: &str,
+    note: &str,
+    tools: impl FnOnce(&mut Ui) -> R,
+) -> R {
+    let rect = strip(ui, height).shrink2(vec2(size::PAD, 0.0));
     let (result, tools_left) =
         inside(ui, "header", rect, Layout::right_to_left(Align::Center), |ui| (tools(ui), ui.cursor().right()));
     let (colors, rect) = (colors(ui), rect.with_max_x(tools_left));

@@ -1,0 +1,196 @@
+//! The editor: it draws the views, then does what they asked for.
+
+mod documents;
+mod perform;
+
+use std::path::PathBuf;
+
+use egui::{Context, Popup, Ui, ViewportCommand};
+
+use self::documents::Documents;
+use super::commands::Command;
+use super::preview::PreviewWorker;
+use super::state::{Destination, Dialog, Outbox, Pane, Request, Selection, Workspace};
+use super::views::{self, Preferences, Views};
+use super::{NAME, job, theme};
+use crate::edit::Refusal;
+use crate::map::{Key, Owner, Place};
+
+#[derive(Default)]
+pub struct Options {
+    /// A map, or a data file to start the Map Wizard with.
+    pub open: Option<PathBuf>,
+    /// Where unsaved work and the working copies of samples are kept.
+    pub home: Option<PathBuf>,
+}
+
+pub struct Editor {
+    ctx: Context,
+    /// An empty one while the start screen shows.
+    work: Workspace,
+    is_open: bool,
+    out: Outbox,
+    views: Views,
+    preferences: Preferences,
+    dialogs: Vec<Box<dyn Dialog>>,
+    toast: views::Toast,
+    previews: PreviewWorker,
+    documents: Documents,
+    title: String,
+}
+
+impl Editor {
+    pub fn new(creation: &eframe::CreationContext<'_>, options: Options) -> Self {
+        let ctx = creation.egui_ctx.clone();
+        theme::install(&ctx);
+        let mut out = Outbox::default();
+        if let Some(path) = options.open {
+            out.leave(Destination::File(path));
+        }
+        Self {
+            work: Workspace::default(),
+            is_open: false,
+            out,
+            views: Views::default(),
+            preferences: creation.storage.and_then(|kept| eframe::get_value(kept, eframe::APP_KEY)).unwrap_or_default(),
+            dialogs: Vec::new(),
+            toast: views::Toast::default(),
+            previews: PreviewWorker::default(),
+            documents: Documents::new(&ctx, options.home),
+            title: String::new(),
+            ctx,
+        }
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.work
+    }
+
+    pub fn select(&mut self, selection: Selection) {
+        self.out.select(selection);
+    }
+
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Whether work in the background has yet to report.
+    pub fn is_busy(&self) -> bool {
+        job::any_running(&self.ctx) || self.previews.is_running()
+    }
+
+    fn handle_requests(&mut self) {
+        while !self.out.0.is_empty() {
+            std::mem::take(&mut self.out.0).into_iter().for_each(|request| self.handle(request));
+            self.ctx.request_repaint();
+        }
+    }
+
+    fn handle(&mut self, request: Request) {
+        match request {
+            Request::Edit(edit) => self.change(|work| work.document.apply(edit)),
+            Request::Typed(edit, input) => self.change(|work| work.document.apply_typed(edit, input)),
+            Request::EndTyping => self.work.document.end_typing(),
+            Request::Command(command) => self.perform(command),
+            Request::Select(selection) => {
+                self.work.selection = selection;
+                self.work.mend_selection();
+            }
+            Request::Focus(pane) => self.work.pane = pane,
+            Request::GoTo(place) => self.go_to(&place),
+            Request::Open(dialog) => self.dialogs.push(dialog),
+            Request::Tell(message) => self.toast.say(message),
+            Request::ShowRow(source, row) => self.work.current_row = (source, row),
+            Request::SampleSize(records) => {
+                self.work.sample_size = records;
+                self.previews.request(&self.ctx, &self.work);
+            }
+            Request::Leave(destination) => self.leave(destination),
+            Request::Enter(destination) => self.enter(destination),
+            Request::Save { to, then } => self.save_map(to, then),
+        }
+    }
+
+    /// The one way in which the open map changes.
+    fn change(&mut self, change: impl FnOnce(&mut Workspace) -> Result<(), Refusal>) {
+        let before = self.work.document.revision();
+        if let Err(refusal) = change(&mut self.work) {
+            self.toast.say(refusal.0);
+        }
+        if self.work.document.revision() != before {
+            self.work.recheck();
+            self.refresh();
+        }
+    }
+
+    /// Tells the work in the background of a new state of the map.
+    fn refresh(&mut self) {
+        self.previews.request(&self.ctx, &self.work);
+        self.documents.follow(&self.work);
+    }
+
+    fn go_to(&mut self, place: &Place) {
+        let map = self.work.map();
+        let selection = match &place.owner {
+            Owner::Map if place.key == Key::Script => Selection::Script,
+            Owner::Map => Selection::Map,
+            Owner::Node(path) => Selection::Node(path.clone()),
+            Owner::Dictionary(_) => Selection::Dictionaries,
+            Owner::Event(event) | Owner::Action { event, .. } => Selection::holding_event(map, *event),
+        };
+        let in_trees = matches!(selection, Selection::Node(_) | Selection::Map);
+        self.work.pane = if in_trees { Pane::Trees } else { Pane::Grid };
+        self.work.selection = selection;
+        self.work.mend_selection();
+        self.views.reveal(place, &self.work);
+    }
+
+    fn take_input(&mut self) -> Option<Command> {
+        if self.ctx.input(|input| input.viewport().close_requested()) && !self.documents.may_quit {
+            self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.out.leave(Destination::Quit);
+        }
+        if !self.dialogs.is_empty() || Popup::is_any_open(&self.ctx) && !self.ctx.text_edit_focused() {
+            return None;
+        }
+        if let Some(path) = self.ctx.input(|input| input.raw.dropped_files.first().map(|file| file.path().into())) {
+            self.out.leave(Destination::File(path));
+        }
+        let command = Command::take_pressed(&self.ctx)?;
+        // An input that waits for Enter hands in its text before the command runs.
+        self.ctx.memory_mut(|memory| memory.stop_text_input());
+        Some(command)
+    }
+
+    fn update_title(&mut self) {
+        let mark = if self.work.document.is_modified() { " •" } else { "" };
+        let title = if self.is_open { format!("{}{mark} – {NAME}", self.work.name()) } else { NAME.into() };
+        if title != self.title {
+            self.ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+impl eframe::App for Editor {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.previews.deliver(&mut self.work);
+        self.poll_documents();
+        let pressed = self.take_input();
+
+        let available = self.available_commands();
+        let status = views::Status { is_open: self.is_open, available };
+        let (work, out) = (&self.work, &mut self.out);
+        self.views.show(ui, &status, &mut self.preferences, work, out);
+        self.dialogs.retain_mut(|dialog| dialog.show(ui.ctx(), work, out));
+        self.toast.show(ui);
+
+        pressed.into_iter().for_each(|command| out.command(command));
+        self.handle_requests();
+        self.update_title();
+    }
+
+    fn save(&mut self, storage: &mut dyn eframe::Storage) {
+        eframe::set_value(storage, eframe::APP_KEY, &self.preferences);
+    }
+}

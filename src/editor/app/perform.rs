@@ -1,0 +1,98 @@
+//! When each command applies, and what it does.
+
+use egui::ThemePreference;
+
+use super::Editor;
+use crate::editor::commands::{Command, Menu};
+use crate::editor::dialogs::{self, Palette, RunDialog};
+use crate::editor::state::{Destination, Pane, Selection};
+use crate::editor::views::{Tab, ViewMode};
+use crate::editor::wizards::{AutoMap, MapWizard};
+use crate::map::Side;
+
+impl Editor {
+    pub(super) fn available_commands(&self) -> Vec<Command> {
+        Command::all().map(|(_, command)| command).filter(|command| self.can(*command)).collect()
+    }
+
+    fn is_for_grid(&self, command: Command) -> bool {
+        command.follows_pane() && self.work.pane == Pane::Grid
+            || Menu::Events.groups().any(|group| group.contains(&command))
+    }
+
+    fn can(&self, command: Command) -> bool {
+        use Command::*;
+        let (work, map) = (&self.work, self.work.map());
+        match command {
+            NewMap | NewEmptyMap | Open | Quit | DarkTheme | LightTheme | SystemTheme | Palette | Shortcuts | About => {
+                true
+            }
+            _ if !self.is_open => false,
+            _ if self.is_for_grid(command) => self.views.events.can(command, work),
+            Undo => work.document.undo_label().is_some(),
+            Redo => work.document.redo_label().is_some(),
+            PreviousRecord => work.stepped_row(-1).is_some(),
+            NextRecord => work.stepped_row(1).is_some(),
+            AutoMap => !map.sources.is_empty() && !map.targets.is_empty(),
+            Save | SaveAs | Close | SimpleView | AdvancedView | ShowPreview | ShowSourceData | ShowRejects
+            | ShowProblems | ShowLog | AddSource | AddTarget | ShowParameters | ShowDictionaries | ShowScript | Run => {
+                true
+            }
+            _ => self.views.trees.can(command, work),
+        }
+    }
+
+    pub(super) fn perform(&mut self, command: Command) {
+        if !self.can(command) {
+            return;
+        }
+        match command {
+            _ if self.is_for_grid(command) => self.views.events.perform(command, &self.work, &mut self.out),
+            Command::NewMap => self.leave(Destination::Wizard),
+            Command::NewEmptyMap => self.leave(Destination::New(Box::default())),
+            Command::Open => self.out.open(dialogs::open(&self.work)),
+            Command::Save => self.save_map(self.work.file.clone(), None),
+            Command::SaveAs => self.save_map(None, None),
+            Command::Close => self.leave(Destination::Start),
+            Command::Quit => self.leave(Destination::Quit),
+            Command::Undo | Command::Redo => self.change(|work| {
+                let _ = if command == Command::Undo { work.document.undo() } else { work.document.redo() };
+                Ok(())
+            }),
+            Command::SimpleView => self.preferences.mode = ViewMode::Simple,
+            Command::AdvancedView => self.preferences.mode = ViewMode::Advanced,
+            Command::ShowPreview => self.views.results.tab = Tab::Preview,
+            Command::ShowSourceData => self.views.results.tab = Tab::Source,
+            Command::ShowRejects => self.views.results.tab = Tab::Rejects,
+            Command::ShowProblems => self.views.results.tab = Tab::Problems,
+            Command::ShowLog => self.views.results.tab = Tab::Log,
+            Command::PreviousRecord | Command::NextRecord => {
+                let by = if command == Command::NextRecord { 1 } else { -1 };
+                self.work.current_row = self.work.stepped_row(by).unwrap_or(self.work.current_row);
+            }
+            Command::DarkTheme => self.ctx.set_theme(ThemePreference::Dark),
+            Command::LightTheme => self.ctx.set_theme(ThemePreference::Light),
+            Command::SystemTheme => self.ctx.set_theme(ThemePreference::System),
+            Command::AddSource => self.out.open(MapWizard::add(Side::Source, &self.work)),
+            Command::AddTarget => self.out.open(MapWizard::add(Side::Target, &self.work)),
+            Command::AutoMap => self.out.open(AutoMap::new(&self.work)),
+            Command::ShowParameters => self.show_node(Selection::Parameters),
+            Command::ShowDictionaries => self.show_node(Selection::Dictionaries),
+            Command::ShowScript => self.show_node(Selection::Script),
+            Command::Run if self.work.checked.has_errors() => {
+                self.views.results.tab = Tab::Problems;
+                self.toast.say("The map cannot run until its errors are mended.".into());
+            }
+            Command::Run => self.out.open(RunDialog::start(&self.ctx, &self.work)),
+            Command::Palette => self.out.open(Palette::new(&self.ctx, &self.available_commands())),
+            Command::Shortcuts => self.out.open(dialogs::shortcuts),
+            Command::About => self.out.open(dialogs::about()),
+            _ => self.views.trees.perform(command, &self.work, &mut self.out),
+        }
+    }
+
+    fn show_node(&mut self, selection: Selection) {
+        (self.work.selection, self.work.pane) = (selection, Pane::Grid);
+        self.views.show_events_in_simple_view = true;
+    }
+}

@@ -1,0 +1,83 @@
+//! Open and Save As. A path can always be typed, since some systems have no file dialog.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Context, Key};
+
+use crate::editor::files::{self, paths};
+use crate::editor::forms::{Found, PathInput, Purpose};
+use crate::editor::state::{Destination, Dialog, Outbox, Workspace};
+use crate::editor::theme::{colors, size};
+use crate::editor::widgets::{Step, Wizard, hint, notice};
+
+pub fn open(work: &Workspace) -> impl Dialog + use<> {
+    let folder = work.folder();
+    let mut input = PathInput::new("File to open", Purpose::Read, String::new()).focused();
+    move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
+        let mut entered = false;
+        let step = Wizard::single("Open a map or a data file", size::DIALOG_PATH, "Open").show(ctx, |ui| {
+            entered = input.show(ui, &folder) && !input.text.trim().is_empty();
+            hint(ui, "A map (.ron) opens as it is. Any other file starts the Map Wizard.");
+            if input.text.trim().is_empty() { Err(String::new()) } else { Ok(()) }
+        });
+        if entered || step == Step::Finish {
+            out.leave(Destination::File(input.path(&folder)));
+        }
+        !entered && step == Step::Stay
+    }
+}
+
+fn with_map_extension(mut path: PathBuf) -> PathBuf {
+    if !files::is_map(&path) {
+        path.as_mut_os_string().push(".ron");
+    }
+    path
+}
+
+/// A new map is offered a place beside its first target or source.
+fn suggestion(work: &Workspace) -> PathBuf {
+    let map = work.map();
+    let beside =
+        map.targets.iter().chain(&map.sources).map(|port| Path::new(&port.file)).find(|file| file.is_absolute());
+    let name = map.sources.first().map_or("map", |source| &source.name);
+    let new = || beside.and_then(Path::parent).map_or(work.folder(), Path::to_path_buf).join(format!("{name}.ron"));
+    work.file.clone().unwrap_or_else(new)
+}
+
+pub fn save_as(work: &Workspace, mut then: Option<Destination>) -> impl Dialog + use<> {
+    let folder = work.folder();
+    let text = suggestion(work).to_string_lossy().into_owned();
+    let mut input = PathInput::new("Map file", Purpose::Write, text).focused();
+    let mut entered = false;
+    move |ctx: &Context, work: &Workspace, out: &mut Outbox| {
+        let file = with_map_extension(input.path(&folder));
+        let found = input.probe(ctx, &file);
+        let replaces = found == Some(Found::File) && work.file.as_ref() != Some(&file);
+        let ready = match found {
+            _ if input.text.trim().is_empty() => Err(String::new()),
+            Some(Found::Folder) => Err("That is a folder.".into()),
+            Some(Found::NoFolder) => Err("That folder does not exist.".into()),
+            Some(Found::File | Found::Nothing) => Ok(()),
+            None => Err(String::new()),
+        };
+        // Enter waits for the probe, and never replaces another file.
+        let confirmed = found.is_some() && std::mem::take(&mut entered) && ready.is_ok() && !replaces;
+        let button = if replaces { "Replace" } else { "Save" };
+        let step = Wizard::single("Save the map as", size::DIALOG_PATH, button).show(ctx, |ui| {
+            entered |= input.show(ui, &folder) && ui.input(|input| input.key_pressed(Key::Enter));
+            if replaces {
+                notice(ui, &format!("{} exists already.", paths::file_name(&file)), colors(ui).amber);
+            } else {
+                hint(ui, "The paths of sources and targets are adjusted, so they still name the same files.");
+            }
+            ready
+        });
+        if entered {
+            ctx.request_repaint();
+        }
+        if confirmed || step == Step::Finish {
+            out.save(Some(file), then.take());
+        }
+        !confirmed && step == Step::Stay
+    }
+}

@@ -1,0 +1,148 @@
+//! Lists to pick from by typing: the command palette, and the source field for a target field.
+
+use egui::{Align2, Context, Frame, Id, Key, Modal, Modifiers, Theme, vec2};
+
+use crate::editor::commands::Command;
+use crate::editor::state::{Dialog, Outbox, Workspace};
+use crate::editor::theme::{self, colors, font, size};
+use crate::editor::views::map_field;
+use crate::editor::widgets::{Column, Grid, TextInput, empty_state, inside, strip};
+use crate::map::{Node, NodePath, Side};
+
+struct Entry<T> {
+    value: T,
+    text: String,
+    group: String,
+    note: String,
+}
+
+struct Picker<T> {
+    name: String,
+    entries: Vec<Entry<T>>,
+    query: String,
+    /// Indices into `entries`, the best match first.
+    matches: Vec<usize>,
+    chosen: usize,
+}
+
+enum Picked<T> {
+    NotYet,
+    Value(T),
+    Nothing,
+}
+
+impl<T: Clone> Picker<T> {
+    fn new(name: String, entries: Vec<Entry<T>>) -> Self {
+        Self { name, matches: (0..entries.len()).collect(), entries, query: String::new(), chosen: 0 }
+    }
+
+    fn search(&mut self) {
+        let query = self.query.trim().to_lowercase();
+        let rank = |(index, entry): (usize, &Entry<T>)| {
+            let (text, group) = (entry.text.to_lowercase(), entry.group.to_lowercase());
+            let fits = query.split_whitespace().all(|word| text.contains(word) || group.contains(word));
+            fits.then(|| (text != query, text.find(&query).unwrap_or(usize::MAX), index))
+        };
+        let mut ranked: Vec<_> = self.entries.iter().enumerate().filter_map(rank).collect();
+        ranked.sort_unstable();
+        (self.matches, self.chosen) = (ranked.into_iter().map(|(_, _, index)| index).collect(), 0);
+    }
+
+    fn show(&mut self, ctx: &Context) -> Picked<T> {
+        let pressed = |key| ctx.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        let before = self.chosen;
+        let by = isize::from(pressed(Key::ArrowDown)) - isize::from(pressed(Key::ArrowUp));
+        self.chosen = self.chosen.saturating_add_signed(by).min(self.matches.len().saturating_sub(1));
+        let mut is_picked = pressed(Key::Enter);
+
+        let id = Id::unique("picker");
+        let modal = Modal::new(id)
+            .area(Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, 2.0 * size::TOP_BAR)))
+            .backdrop_color(theme::colors_of(ctx.theme() == Theme::Dark).backdrop)
+            .frame(Frame::window(&ctx.global_style()).inner_margin(size::GAP));
+        let shown = modal.show(ctx, |ui| {
+            ui.set_width(size::DIALOG_PATH.x);
+            let input = TextInput::new(&self.name).hint(&self.name).show(ui, &mut self.query);
+            if !input.has_focus() {
+                input.request_focus();
+            }
+            if input.changed() {
+                self.search();
+            }
+            let rect = strip(ui, size::LIST_HEIGHT);
+            inside(ui, "matches", rect, Default::default(), |ui| {
+                if self.matches.is_empty() {
+                    empty_state(ui, "Nothing matches", "Try fewer letters.", None);
+                    return;
+                }
+                let columns = [
+                    Column::growing("", size::COLUMN_WIDE, 1.0),
+                    Column::growing("", size::COLUMN, 0.5),
+                    Column::fixed("", size::COLUMN).right(),
+                ];
+                let reveal = (self.chosen != before || input.changed()).then_some(self.chosen);
+                Grid::new("matches", &columns, self.matches.len()).reveal(reveal).show(ui, |row| {
+                    let (entry, colors) = (&self.entries[self.matches[row.index]], colors(row.ui));
+                    if row.interact(&entry.text, row.index == self.chosen).clicked() {
+                        (self.chosen, is_picked) = (row.index, true);
+                    }
+                    row.text(0, &entry.text, font::body(), colors.text);
+                    row.text(1, &entry.group, font::small(), colors.faint);
+                    row.text(2, &entry.note, font::small(), colors.muted);
+                });
+            });
+        });
+        match self.matches.get(self.chosen) {
+            Some(index) if is_picked => Picked::Value(self.entries[*index].value.clone()),
+            _ if shown.should_close() => Picked::Nothing,
+            _ => Picked::NotYet,
+        }
+    }
+
+    /// Returns whether it stays open.
+    fn show_then(&mut self, ctx: &Context, then: impl FnOnce(T)) -> bool {
+        match self.show(ctx) {
+            Picked::NotYet => return true,
+            Picked::Value(value) => then(value),
+            Picked::Nothing => {}
+        }
+        false
+    }
+}
+
+pub struct Palette(Picker<Command>);
+
+impl Palette {
+    pub fn new(ctx: &Context, available: &[Command]) -> Self {
+        let offered = Command::all().filter(|(_, command)| available.contains(command) && *command != Command::Palette);
+        let entries = offered.map(|(menu, value)| Entry {
+            value,
+            text: value.text().into(),
+            group: menu.title(),
+            note: value.shortcut_text(ctx),
+        });
+        Self(Picker::new("Type a command".into(), entries.collect()))
+    }
+}
+
+impl Dialog for Palette {
+    fn show(&mut self, ctx: &Context, _: &Workspace, out: &mut Outbox) -> bool {
+        self.0.show_then(ctx, |command| out.command(command))
+    }
+}
+
+/// Mapping by keyboard.
+pub fn pick_source(target: NodePath, work: &Workspace) -> impl Dialog + use<> {
+    let map = work.map();
+    let nodes = (0..map.sources.len()).flat_map(|port| map.descendants(&NodePath::port(Side::Source, port)));
+    let entries = nodes.filter_map(|(path, node)| {
+        let Node::Field(field) = node else { return None };
+        let note = field.kind.map(|kind| kind.to_string()).unwrap_or_default();
+        Some(Entry { text: field.name.clone(), group: map.address(&path.parent()?), note, value: path })
+    });
+    let name = format!("Source field for {}", map.node(&target).map_or("", Node::name));
+    let mut picker = Picker::new(name, entries.collect());
+    move |ctx: &Context, work: &Workspace, out: &mut Outbox| {
+        picker.show_then(ctx, |source| map_field(source, target.clone(), work, out))
+    }
+}

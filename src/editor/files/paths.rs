@@ -1,0 +1,83 @@
+//! Paths as people type them, and as a map holds them: relative to its folder.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::map::{Map, Side};
+
+/// An absolute path with no `.` or `..` in it.
+pub fn absolute(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into()).components() {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            part => plain.push(part),
+        }
+    }
+    plain
+}
+
+/// A typed or pasted path, which may be quoted, start with `~`, or be relative to `folder`.
+pub fn typed(text: &str, folder: &Path) -> PathBuf {
+    let path = Path::new(text.trim().trim_matches('"'));
+    let at_home = path.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+    absolute(&at_home.unwrap_or_else(|| folder.join(path)))
+}
+
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// How the map at `map_file` names the absolute path `file`: relative if it lies within or beside the map's folder.
+pub fn as_written(file: &Path, map_file: Option<&Path>) -> String {
+    let folders = map_file.into_iter().flat_map(|map_file| map_file.ancestors().skip(1));
+    let near = folders.zip(["", ".."]).filter(|(folder, _)| folder.parent().is_some());
+    let relative = near.into_iter().find_map(|(folder, up)| Some(Path::new(up).join(file.strip_prefix(folder).ok()?)));
+    match relative {
+        Some(path) if path.as_os_str().is_empty() => ".".into(),
+        path => path.as_deref().unwrap_or(file).to_string_lossy().into_owned(),
+    }
+}
+
+/// Rewrites the paths of a map that moves from the folder `from` to the file `to`, so that they name the same files.
+pub fn relocate(map: &mut Map, from: &Path, to: &Path) {
+    if to.parent() == Some(from) {
+        return;
+    }
+    let parameters = map.parameters.clone();
+    // A parameter at the start may hold a whole folder, unless the map itself says that it does not.
+    let is_anchored = |text: &str| match text.strip_prefix("$(").and_then(|rest| rest.split_once(')')) {
+        Some((name, _)) => parameters.get(name).is_none_or(|value| Path::new(value).is_absolute()),
+        None => text.is_empty() || text == "-",
+    };
+    for side in Side::BOTH {
+        let files = map.ports_mut(side).iter_mut().flat_map(|port| [&mut port.file, &mut port.rejects]);
+        for text in files.filter(|text| !is_anchored(text)) {
+            *text = as_written(&absolute(&from.join(&*text)), Some(to));
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::map::Port;
+
+    #[test]
+    fn a_moved_map_names_the_same_files() {
+        let cases = [
+            ("in.csv", "/work/a/old/sub/map.ron", "../in.csv"),
+            ("in/*.csv", "/work/a/map.ron", "old/in/*.csv"),
+            ("../in.csv", "/other/place/map.ron", "/work/a/in.csv"),
+            ("/data/x/in.csv", "/data/x/map.ron", "in.csv"),
+            ("$(INBOX)/in.csv", "/work/a/map.ron", "$(INBOX)/in.csv"),
+            ("$(REGION).csv", "/work/a/map.ron", "old/$(REGION).csv"),
+            ("-", "/work/a/map.ron", "-"),
+        ];
+        for (file, to, expected) in cases {
+            let mut map = Map { sources: vec![Port { file: file.into(), ..Port::default() }], ..Map::default() };
+            map.parameters.insert("REGION".into(), "EU".into());
+            relocate(&mut map, Path::new("/work/a/old"), Path::new(to));
+            assert_eq!(map.sources[0].file, expected);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Forms that the Details pane, the trees and the wizards share.
+
+mod format;
+mod path;
+
+pub use format::{format_choice, format_settings};
+pub use path::{Found, PathInput, Purpose};
+
+use crate::map::{AggregateKind, Field, Side};
+use crate::value::Type;
+
+/// A source's field with no type is Text, so it is offered Text once, as whichever of the two it has.
+pub fn type_choices(side: Side, current: Option<Type>) -> Vec<(Option<Type>, String)> {
+    let mut choices = Type::ALL.map(|kind| (Some(kind), kind.to_string())).to_vec();
+    match side {
+        Side::Source if current != Some(Type::Text) => choices[0].0 = None,
+        Side::Source => {}
+        Side::Target => choices.insert(0, (None, "That of its value".into())),
+    }
+    choices
+}
+
+/// A mask or a scale that belongs to another kind of type would only be a problem, so it goes.
+pub fn retype(field: &mut Field, kind: Option<Type>) {
+    let family = |kind: Option<Type>| kind.map(|kind| (kind.is_number(), kind.is_temporal()));
+    if field.kind.is_some() && family(field.kind) != family(kind) {
+        (field.format, field.scale) = (String::new(), None);
+    }
+    field.kind = kind;
+}
+
+pub fn aggregate_choices() -> impl Iterator<Item = (Option<AggregateKind>, String)> {
+    std::iter::once((None, "No aggregate".into())).chain(AggregateKind::ALL.map(|kind| (Some(kind), kind.to_string())))
+}

@@ -1,0 +1,225 @@
+//! Every setting of the selected port, record or field, or of the map.
+
+use std::str::FromStr;
+
+use egui::{ScrollArea, Ui};
+
+use crate::edit::Edit;
+use crate::editor::forms::{self, format_settings};
+use crate::editor::state::{Outbox, Workspace};
+use crate::editor::theme::{colors, size};
+use crate::editor::widgets::{
+    TextInput, check_box, dropdown, form_row, notice, padded, pane_header_of_height, script_row, severity_color,
+};
+use crate::editor::wizards::script::ScriptEditor;
+use crate::map::{Fallback, Field, Format, Key, Mode, Node, NodePath, Owner, Port, Record, Side};
+
+/// What the form edits: a copy without the items beneath it, kept so that a frame does not copy a wide schema.
+#[derive(Clone, PartialEq)]
+enum Subject {
+    Map { name: String, note: String },
+    Port(NodePath, Port),
+    Record(NodePath, Record),
+    Field(NodePath, Field),
+}
+
+#[derive(Default)]
+pub struct Details {
+    subject: Option<(u64, Option<NodePath>, Subject)>,
+}
+
+impl Subject {
+    fn of(work: &Workspace) -> Self {
+        let map = work.map();
+        match work.selection.path().and_then(|path| Some((path.clone(), map.node(path)?))) {
+            None => Self::Map { name: map.name.clone(), note: map.note.clone() },
+            Some((path, Node::Port(port))) => Self::Port(path, Port { records: Vec::new(), ..port.clone() }),
+            Some((path, Node::Record(record))) => Self::Record(path, Record { items: Vec::new(), ..record.clone() }),
+            Some((path, Node::Field(field))) => Self::Field(path, field.clone()),
+        }
+    }
+
+    fn into_edit(self) -> Edit {
+        match self {
+            Self::Map { name, note } => Edit::SetMap { name, note },
+            Self::Port(path, port) => Edit::SetPort { path, port },
+            Self::Record(path, record) => Edit::SetRecord { path, record },
+            Self::Field(path, field) => Edit::SetField { path, field },
+        }
+    }
+}
+
+impl Details {
+    pub fn show(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
+        let (revision, path) = (work.document.revision(), work.selection.path());
+        self.subject.take_if(|(kept, of, _)| *kept != revision || of.as_ref() != path);
+        let (.., subject) = self.subject.get_or_insert_with(|| (revision, path.cloned(), Subject::of(work)));
+        let owner = path.cloned().map_or(Owner::Map, Owner::Node);
+        pane_header_of_height(ui, size::TAB_BAR, "Details", &work.map().describe(&owner.at(Key::Whole)), |_| ());
+        ui.painter().hline(ui.max_rect().x_range(), ui.cursor().top(), (size::HAIRLINE, colors(ui).border));
+
+        let mut edited = subject.clone();
+        let area = ScrollArea::vertical().id_salt(path).auto_shrink(false).min_scrolled_height(0.0);
+        area.show(ui, |ui| {
+            ui.push_id(path, |ui| {
+                padded(ui, |ui| {
+                    ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
+                    let mut form = Form { ui, work, out, owner: &owner };
+                    match &mut edited {
+                        Subject::Map { name, note } => {
+                            form.text("Name", "The file's name", name);
+                            form.note(note);
+                        }
+                        Subject::Port(path, port) => form.port(port, path.side),
+                        Subject::Record(path, record) => form.record(record, path.side),
+                        Subject::Field(path, field) => form.field(field, path.side),
+                    }
+                    let here = work.checked.problems.iter().filter(|problem| problem.place.owner == owner);
+                    here.for_each(|problem| notice(ui, &problem.message, severity_color(ui, problem.severity)));
+                });
+            });
+        });
+        if edited != *subject {
+            match ui.memory(|memory| memory.focused()).filter(|_| ui.ctx().text_edit_focused()) {
+                Some(input) => out.typed(edited.into_edit(), input),
+                None => out.edit(edited.into_edit()),
+            }
+        }
+    }
+}
+
+struct Form<'a> {
+    ui: &'a mut Ui,
+    work: &'a Workspace,
+    out: &'a mut Outbox,
+    owner: &'a Owner,
+}
+
+impl Form<'_> {
+    fn text(&mut self, label: &str, hint: &str, text: &mut String) {
+        if form_row(self.ui, label, |ui| TextInput::new(label).hint(hint).show(ui, text)).lost_focus() {
+            self.out.end_typing();
+        }
+    }
+
+    /// For names and files, whose half-typed states mean nothing.
+    fn settled_text(&mut self, label: &str, hint: &str, text: &mut String) {
+        if let Some(new) = form_row(self.ui, label, |ui| TextInput::new(label).hint(hint).show_deferred(ui, text)) {
+            *text = new;
+        }
+    }
+
+    fn note(&mut self, note: &mut String) {
+        form_row(self.ui, "Note", |ui| TextInput::new("Note").lines(2).show(ui, note));
+    }
+
+    fn number<T: FromStr + ToString>(&mut self, label: &str, hint: &str, number: &mut Option<T>) {
+        let mut text = number.as_ref().map(T::to_string).unwrap_or_default();
+        self.text(label, hint, &mut text);
+        match text.trim() {
+            "" => *number = None,
+            digits => *number = digits.parse().ok().or(number.take()),
+        }
+    }
+
+    fn flag(&mut self, label: &str, flag: &mut bool) {
+        form_row(self.ui, "", |ui| check_box(ui, label, flag));
+    }
+
+    fn choice<T: PartialEq, S: AsRef<str>>(
+        &mut self,
+        label: &str,
+        value: &mut T,
+        choices: impl IntoIterator<Item = (T, S)>,
+    ) -> bool {
+        form_row(self.ui, label, |ui| dropdown(ui, label, f32::INFINITY, value, choices))
+    }
+
+    fn script(&mut self, label: &str, key: Key, text: &mut String) {
+        let (place, work) = (self.owner.at(key), self.work);
+        if form_row(self.ui, label, |ui| script_row(ui, label, &work.checked, &place, text)) {
+            self.out.open(ScriptEditor::new(place, work));
+        }
+    }
+
+    fn fallback(&mut self, label: &str, fallback: &mut Fallback) {
+        let value = if let Fallback::Value(_) = fallback { fallback.clone() } else { Fallback::Value(String::new()) };
+        let choices = [
+            (Fallback::Error, "An error"),
+            (Fallback::Null, "Null"),
+            (Fallback::Keep, "Keep the text"),
+            (value, "A value"),
+        ];
+        self.choice(label, fallback, choices);
+        if let Fallback::Value(text) = fallback {
+            form_row(self.ui, "", |ui| TextInput::new(&format!("{label}: the value")).mono().show(ui, text));
+        }
+    }
+
+    fn port(&mut self, port: &mut Port, side: Side) {
+        self.settled_text("Name", "", &mut port.name);
+        let can = port.format.capabilities();
+        if can.has_file {
+            let hint = if side == Side::Source { "A path or a pattern" } else { "A path" };
+            self.settled_text("File", hint, &mut port.file);
+        }
+        if forms::format_choice(self.ui, &mut port.format, side) && port.format == Format::Memory {
+            *port =
+                Port { name: port.name.clone(), note: port.note.clone(), format: Format::Memory, ..Port::default() };
+        }
+        format_settings(self.ui, &mut port.format, side);
+        if side == Side::Source {
+            self.settled_text("Rejects file", "None", &mut port.rejects);
+            self.number("Most errors", "No limit", &mut port.max_errors);
+            let listed = port.ignore.join(", ");
+            let mut tags = listed.clone();
+            self.settled_text("Ignored tags", "Separated by commas", &mut tags);
+            if tags != listed {
+                port.ignore = tags.split(',').map(str::trim).filter(|tag| !tag.is_empty()).map(String::from).collect();
+            }
+        } else if can.has_file {
+            let replace = port.mode.filter(|mode| *mode == Mode::Replace);
+            let append = can.append.then_some((Some(Mode::Append), "Append to it"));
+            self.choice("If the file exists", &mut port.mode, std::iter::once((replace, "Replace it")).chain(append));
+            self.script("File per record", Key::FilePer, &mut port.file_per);
+        }
+        self.note(&mut port.note);
+    }
+
+    fn record(&mut self, record: &mut Record, side: Side) {
+        self.settled_text("Name", "", &mut record.name);
+        self.flag("Repeats", &mut record.repeats);
+        self.flag("Required", &mut record.required);
+        self.text("Tag", "The first cell of its rows", &mut record.tag);
+        if side == Side::Source {
+            self.script("When", Key::When, &mut record.when);
+        }
+        self.text("Name in the file", "Its name", &mut record.path);
+        self.note(&mut record.note);
+    }
+
+    fn field(&mut self, field: &mut Field, side: Side) {
+        self.settled_text("Name", "", &mut field.name);
+        let mut kind = field.kind;
+        if self.choice("Type", &mut kind, forms::type_choices(side, field.kind)) {
+            forms::retype(field, kind);
+        }
+        if side == Side::Target {
+            self.script("Value", Key::Value, &mut field.value);
+            if self.choice("Aggregate", &mut field.aggregate, forms::aggregate_choices()) {
+                field.distinct &= field.aggregate.is_some();
+            }
+            if field.aggregate.is_some() {
+                self.flag("Each value once (distinct)", &mut field.distinct);
+            }
+        }
+        self.text("Mask", "Such as yyyy-mm-dd or #,##0.00", &mut field.format);
+        self.number("Decimal places", "As the value has", &mut field.scale);
+        self.number("Width", "No limit", &mut field.width);
+        self.flag("Required", &mut field.required);
+        self.fallback("If empty", &mut field.on_empty);
+        self.fallback("If it is bad", &mut field.on_error);
+        self.text("Name in the file", "Its name", &mut field.path);
+        self.note(&mut field.note);
+    }
+}

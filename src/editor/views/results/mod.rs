@@ -1,0 +1,176 @@
+//! The tabs at the bottom: output, source data, rejects, problems and the log.
+
+mod lists;
+mod table;
+mod text;
+
+use egui::{Align, Layout, Ui, vec2};
+
+pub use self::table::RecordTable;
+pub use self::text::TextView;
+use crate::editor::commands::Command;
+use crate::editor::state::{Outbox, Selection, Workspace};
+use crate::editor::theme::{colors, font, icons, size};
+use crate::editor::widgets::{
+    Button, count, dropdown, empty_state, inside, notice, padded, segmented, strip, styled, tab,
+};
+use crate::engine::Outcome;
+use crate::map::{NodePath, Side};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tab {
+    #[default]
+    Preview,
+    Source,
+    Rejects,
+    Problems,
+    Log,
+}
+
+#[derive(Default)]
+pub struct Results {
+    pub tab: Tab,
+    as_text: bool,
+    /// The source and the target that are shown.
+    ports: [usize; 2],
+    /// The port of the selection, which `ports` follows when it changes.
+    followed: Option<NodePath>,
+    tables: [RecordTable; 2],
+    text: TextView,
+}
+
+impl Results {
+    pub fn show(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
+        let selected = work.selection.path().map(NodePath::root);
+        if let Some(port) = selected.as_ref().filter(|_| selected != self.followed) {
+            self.ports[port.side as usize] = port.port;
+        }
+        self.followed = selected;
+        for (port, side) in self.ports.iter_mut().zip(Side::BOTH) {
+            *port = (*port).min(work.map().ports(side).len().saturating_sub(1));
+        }
+
+        let bar = strip(ui, size::TAB_BAR);
+        ui.painter().hline(bar.x_range(), bar.bottom(), (size::HAIRLINE, colors(ui).border));
+        let bar = bar.shrink2(vec2(size::PAD, 0.0));
+        let end = inside(ui, "tabs", bar, Layout::left_to_right(Align::Center), |ui| self.tabs(ui, work));
+        inside(ui, "tools", bar.with_min_x(end), Layout::right_to_left(Align::Center), |ui| self.tools(ui, work));
+        match self.tab {
+            Tab::Preview => self.preview(ui, work, out),
+            Tab::Source => self.records(ui, Side::Source, work, out),
+            Tab::Rejects => lists::rejects(ui, work, out),
+            Tab::Problems => lists::problems(ui, work, out),
+            Tab::Log => lists::log(ui, work),
+        }
+    }
+
+    /// Returns where the last tab ends.
+    fn tabs(&mut self, ui: &mut Ui, work: &Workspace) -> f32 {
+        let (colors, report) = (colors(ui), work.output().map(|output| &output.report));
+        let worst = if work.checked.has_errors() { colors.red } else { colors.amber };
+        let tabs = [
+            (Tab::Preview, "Preview", None),
+            (Tab::Source, "Source data", None),
+            (Tab::Rejects, "Rejects", Some((report.map_or(0, |report| report.rejected()), colors.red))),
+            (Tab::Problems, "Problems", Some((work.checked.problems.len() as u64, worst))),
+            (
+                Tab::Log,
+                "Log",
+                report.map(|report| (report.log.len() as u64, colors.muted)).filter(|(lines, _)| *lines > 0),
+            ),
+        ];
+        for (choice, name, number) in tabs {
+            let note = number.map(|(number, color)| (count(number), if number == 0 { colors.faint } else { color }));
+            if tab(ui, name, note.as_ref().map(|(text, color)| (text.as_str(), *color)), choice == self.tab).clicked() {
+                self.tab = choice;
+            }
+        }
+        ui.cursor().left()
+    }
+
+    fn tools(&mut self, ui: &mut Ui, work: &Workspace) {
+        let side = match self.tab {
+            Tab::Preview => Side::Target,
+            Tab::Source => Side::Source,
+            _ => return,
+        };
+        let sample =
+            work.output().and_then(|output| output.targets.get(self.ports[1])).filter(|_| side == Side::Target);
+        if side == Side::Target {
+            segmented(ui, &mut self.as_text, &[(true, "Text"), (false, "Records")]);
+        }
+        let ports = work.map().ports(side);
+        if ports.len() > 1 {
+            let names = ports.iter().map(|port| &port.name).enumerate();
+            dropdown(
+                ui,
+                &format!("The {} shown", side.noun()),
+                size::INPUT_SMALL + size::PAD_LARGE,
+                &mut self.ports[side as usize],
+                names,
+            );
+        }
+        let Some(sample) = sample else { return };
+        if self.as_text && Button::icon_only(icons::ICON_CONTENT_COPY, "Copy the text").clicked(ui) {
+            ui.ctx().copy_text(sample.text.clone());
+        }
+        if work.is_stale {
+            ui.label(styled("Stale", font::button(), colors(ui).amber))
+                .on_hover_text("This is the last result from before the map had errors.");
+        } else if sample.is_cut {
+            ui.label(styled("Start only", font::small(), colors(ui).muted))
+                .on_hover_text("More was written than a preview keeps.");
+        }
+    }
+
+    fn preview(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
+        let port = self.ports[Side::Target as usize];
+        let sample = work.output().and_then(|output| output.targets.get(port));
+        let failure = work.output().filter(|_| !work.is_stale).and_then(|output| match &output.report.outcome {
+            Outcome::Failed(failure) => Some(failure),
+            _ => None,
+        });
+        if let Some(failure) = failure {
+            padded(ui, |ui| {
+                let shown = ui.scope(|ui| notice(ui, &failure.message, colors(ui).red)).response;
+                let link = ui.interact(shown.rect, ui.make_persistent_id("failure"), egui::Sense::CLICK);
+                if let Some(place) = failure.place.clone().filter(|_| link.accessible_name("Go to the cause").clicked())
+                {
+                    out.go_to(place);
+                }
+            });
+        }
+        let has_file = work.map().targets.get(port).is_some_and(|port| port.format.capabilities().has_file);
+        let (title, advice, command) = match sample {
+            _ if work.map().targets.is_empty() => {
+                ("Nothing to preview", "The output shows here once the map has a target.", None)
+            }
+            None if work.checked.has_errors() => ("No preview yet", "The map has errors.", Some(Command::ShowProblems)),
+            None => ("Reading the sources…", "The output shows here in a moment.", None),
+            Some(sample) if self.as_text && has_file && !sample.text.is_empty() => {
+                return self.text.show(ui, work, port);
+            }
+            Some(sample) if !sample.rows.is_empty() => return self.records(ui, Side::Target, work, out),
+            Some(_) if failure.is_some() => return,
+            Some(_) => (
+                "Nothing is written",
+                "Add an event with OutputRecord, or drag a source record onto a target record.",
+                None,
+            ),
+        };
+        if empty_state(ui, title, advice, command.map(|_| "Show problems")) {
+            command.into_iter().for_each(|command| out.command(command));
+        }
+    }
+
+    fn records(&mut self, ui: &mut Ui, side: Side, work: &Workspace, out: &mut Outbox) {
+        let port = NodePath::port(side, self.ports[side as usize]);
+        if work.map().port(&port).is_none() {
+            empty_state(ui, "No source yet", "Its records show here once the map has a source.", None);
+            return;
+        }
+        let Some(click) = self.tables[side as usize].show(ui, work, &port) else { return };
+        click.source_row.into_iter().for_each(|(source, row)| out.show_row(source, row));
+        click.field.into_iter().for_each(|field| out.select(Selection::Node(field)));
+    }
+}

@@ -1,0 +1,248 @@
+//! The commands, keys and menus that work on the trees' selection.
+
+use egui::{Context, Key, Modifiers, Ui};
+
+use super::outline::{name_of, parent_of};
+use super::{Editing, NEW_FIELD, NEW_RECORD, Trees, drop};
+use crate::edit::Edit;
+use crate::editor::commands::Command;
+use crate::editor::dialogs::pick_source;
+use crate::editor::forms;
+use crate::editor::state::{Outbox, Selection, Workspace};
+use crate::editor::widgets::{Answer, Question, counted, menu_item};
+use crate::editor::wizards::script::ScriptEditor;
+use crate::map::{AggregateKind, Field, Item, Node, NodePath, Place, Record, Side};
+use crate::value::Type;
+
+impl Trees {
+    /// The selected node and those marked with it, in document order.
+    pub(super) fn chosen(&self, work: &Workspace) -> Vec<NodePath> {
+        let selected = work.selection.node();
+        match selected.is_some_and(|path| self.marked.contains(path)) {
+            true => self.marked.iter().cloned().collect(),
+            false => selected.into_iter().cloned().collect(),
+        }
+    }
+
+    pub fn can(&self, command: Command, work: &Workspace) -> bool {
+        let (map, path) = (work.map(), work.selection.node());
+        let is_target = path.is_some_and(|path| path.side == Side::Target);
+        match command {
+            Command::Filter => true,
+            Command::Add | Command::AddRecord => work.selection.path().is_some(),
+            Command::Change | Command::Rename | Command::Delete => path.is_some(),
+            Command::Duplicate => path.is_some_and(|path| !path.is_port()),
+            Command::MoveUp => path.is_some_and(|path| position(path) > 0),
+            Command::MoveDown => path.is_some_and(|path| {
+                let siblings = path.parent().and_then(|parent| map.node(&parent)).map(|parent| parent.items().len());
+                position(path) + 1 < siblings.unwrap_or(map.ports(path.side).len())
+            }),
+            Command::PickSource | Command::EditScript => is_target && path.and_then(|path| map.field(path)).is_some(),
+            Command::Clear => is_target,
+            _ => false,
+        }
+    }
+
+    pub fn perform(&mut self, command: Command, work: &Workspace, out: &mut Outbox) {
+        let map = work.map();
+        if command == Command::Filter {
+            self.trees[work.selection.side() as usize].wants_filter_focus = true;
+        }
+        let Some(path) = work.selection.path().cloned() else { return };
+        match command {
+            Command::Add if !path.is_port() => self.add(Item::Field(Field::new(NEW_FIELD)), &path, work, out),
+            Command::Add | Command::AddRecord => {
+                self.add(Item::Record(Record::new(NEW_RECORD, Vec::new())), &path, work, out)
+            }
+            Command::Change if self.can(Command::EditScript, work) => self.edit_value(path, work, out),
+            Command::Change | Command::Rename => self.editing = Some(Editing::name(path)),
+            Command::Duplicate => {
+                let Some(parent) = path.parent() else { return };
+                let index = position(&path) + 1;
+                let items =
+                    map.node(&parent).and_then(|parent| parent.items().get(index - 1)).into_iter().cloned().collect();
+                out.edit(Edit::InsertItems { parent: parent.clone(), index, items });
+                out.select(Selection::Node(parent.child(index)));
+            }
+            Command::Delete => delete(self.chosen(work), work, out),
+            Command::MoveUp | Command::MoveDown => {
+                let index = if command == Command::MoveUp { position(&path) - 1 } else { position(&path) + 2 };
+                drop::move_nodes(std::slice::from_ref(&path), path.parent(), index, work, out);
+            }
+            Command::PickSource => out.open(pick_source(path, work)),
+            Command::EditScript => out.open(ScriptEditor::new(Place::value_of(&path), work)),
+            Command::Clear => out.edit(Edit::ClearFields(self.chosen(work))),
+            _ => {}
+        }
+    }
+
+    /// After a selected field, or at the end of a selected record or port. Its name is then ready to be typed.
+    fn add(&mut self, item: Item, at: &NodePath, work: &Workspace, out: &mut Outbox) {
+        let (parent, index) = match (work.map().node(at), at.parent()) {
+            (Some(Node::Field(_)), Some(parent)) => (parent, position(at) + 1),
+            (node, _) => (at.clone(), node.map_or(0, |node| node.items().len())),
+        };
+        let added = parent.child(index);
+        out.edit(Edit::InsertItems { parent, index, items: vec![item] });
+        out.select(Selection::Node(added.clone()));
+        self.trees[added.side as usize].filter = Default::default();
+        self.editing = Some(Editing::name(added));
+    }
+
+    /// Script of several lines needs the script editor.
+    pub(super) fn edit_value(&mut self, path: NodePath, work: &Workspace, out: &mut Outbox) {
+        if work.map().field(&path).is_some_and(|field| field.value.contains('\n')) {
+            out.open(ScriptEditor::new(Place::value_of(&path), work));
+        } else {
+            self.editing = Some(Editing::value(path));
+        }
+    }
+
+    pub(super) fn fold(&mut self, node: &Selection, work: &Workspace) {
+        let name = name_of(work.map(), node);
+        if !self.folded.remove(&name) {
+            self.folded.insert(name);
+        }
+        self.built = None;
+    }
+
+    pub(super) fn arrow_keys(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) {
+        let pressed = |modifiers, key| ctx.input_mut(|input| input.consume_key(modifiers, key));
+        let side = work.selection.side();
+        let current = self.trees[side as usize].outline.row_of(&work.selection);
+        for (key, to) in [(Key::ArrowLeft, Side::Source), (Key::ArrowRight, Side::Target)] {
+            if pressed(Modifiers::ALT, key) {
+                let rows = &self.trees[to as usize].outline.rows;
+                rows.get(current.unwrap_or(0)).or(rows.last()).into_iter().for_each(|row| out.select(row.node.clone()));
+            }
+        }
+        const PAGE: isize = 10;
+        let steps = [
+            (Key::ArrowUp, -1),
+            (Key::ArrowDown, 1),
+            (Key::PageUp, -PAGE),
+            (Key::PageDown, PAGE),
+            (Key::Home, isize::MIN),
+            (Key::End, isize::MAX),
+        ];
+        let rows = &self.trees[side as usize].outline.rows;
+        if let Some((_, by)) = steps.into_iter().find(|(key, _)| pressed(Modifiers::NONE, *key)) {
+            let next = current.map_or(0, |row| row.saturating_add_signed(by));
+            rows.get(next).or(rows.last()).into_iter().for_each(|row| out.select(row.node.clone()));
+            self.marked.clear();
+            return;
+        }
+        let is_open = current.and_then(|row| rows[row].is_open);
+        match (pressed(Modifiers::NONE, Key::ArrowLeft), pressed(Modifiers::NONE, Key::ArrowRight), is_open) {
+            (true, _, Some(true)) | (_, true, Some(false)) => self.fold(&work.selection, work),
+            (true, ..) => {
+                let mut above = std::iter::successors(parent_of(&work.selection), parent_of);
+                above
+                    .find(|node| self.trees[side as usize].outline.row_of(node).is_some())
+                    .into_iter()
+                    .for_each(|node| out.select(node));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn context_menu(&self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
+        use Command::*;
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let Some(path) = work.selection.path() else { return };
+        let add = if path.is_port() { "Add record" } else { "Add field" };
+        let field = work.map().field(path);
+        let groups: [&[(Command, &str)]; 3] = [
+            &[(Change, "Edit expression"), (EditScript, ""), (PickSource, ""), (Clear, "")],
+            &[(Add, add), (AddRecord, "Add child record"), (Rename, ""), (Duplicate, "")],
+            &[(MoveUp, ""), (MoveDown, ""), (Delete, "")],
+        ];
+        let fits = |command: Command| match command {
+            Change => self.can(EditScript, work),
+            AddRecord => !path.is_port(),
+            _ => self.can(command, work),
+        };
+        let mut is_first = true;
+        for group in groups.into_iter().filter(|group| group.iter().any(|(command, _)| fits(*command))) {
+            if !std::mem::take(&mut is_first) {
+                ui.separator();
+            }
+            for &(command, text) in group.iter().filter(|(command, _)| fits(*command)) {
+                let text = if text.is_empty() { command.text() } else { text };
+                if menu_item(ui, text, &command.shortcut_text(ui.ctx()), false).clicked() {
+                    out.command(command);
+                }
+            }
+        }
+        if let Some(field) = field {
+            ui.separator();
+            ui.menu_button("Data type", |ui| type_menu(ui, &self.chosen(work), field.kind, work, out));
+            if path.side == Side::Target {
+                ui.menu_button("Aggregate", |ui| aggregate_menu(ui, path, field, out));
+            }
+            if menu_item(ui, "Required", "", field.required).clicked() {
+                out.edit(Edit::SetField {
+                    path: path.clone(),
+                    field: Field { required: !field.required, ..field.clone() },
+                });
+            }
+        }
+    }
+}
+
+fn position(path: &NodePath) -> usize {
+    *path.items.last().unwrap_or(&path.port)
+}
+
+/// Fields go at once, since that is easily seen and undone. A record or port takes its events with it, so it asks.
+fn delete(paths: Vec<NodePath>, work: &Workspace, out: &mut Outbox) {
+    let map = work.map();
+    let Some(holder) = paths.iter().find(|path| map.field(path).is_none()) else {
+        return out.edit(Edit::Delete(paths));
+    };
+    let title = format!("Delete {}?", map.node(holder).map_or("", Node::name));
+    let events = map.events.len() - drop::after(map, Edit::Delete(paths.clone())).events.len();
+    let fields = paths.iter().flat_map(|path| map.descendants(path)).filter(|(_, node)| matches!(node, Node::Field(_)));
+    let text =
+        format!("{} and {} go with it.", counted(fields.count() as u64, "field"), counted(events as u64, "event"));
+    out.open(move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
+        let answer = Question::yes_no(&title, &text).show(ctx);
+        if answer == Some(Answer::Chose(0)) {
+            out.edit(Edit::Delete(paths.clone()));
+        }
+        answer.is_none()
+    });
+}
+
+pub fn type_menu(ui: &mut Ui, paths: &[NodePath], current: Option<Type>, work: &Workspace, out: &mut Outbox) {
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let side = paths.first().map_or(Side::Source, |path| path.side);
+    for (kind, text) in forms::type_choices(side, current) {
+        if menu_item(ui, &text, "", kind == current).clicked() {
+            let retype = |path: &NodePath| {
+                let mut field = work.map().field(path)?.clone();
+                forms::retype(&mut field, kind);
+                Some(Edit::SetField { path: path.clone(), field })
+            };
+            out.edit(Edit::group("Change type", paths.iter().filter_map(retype).collect()));
+        }
+    }
+}
+
+pub fn aggregate_menu(ui: &mut Ui, path: &NodePath, field: &Field, out: &mut Outbox) {
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let mut set = |aggregate: Option<AggregateKind>, distinct: bool| {
+        let field = Field { aggregate, distinct: distinct && aggregate.is_some(), ..field.clone() };
+        out.edit(Edit::group("Set aggregate", vec![Edit::SetField { path: path.clone(), field }]));
+    };
+    for (kind, text) in forms::aggregate_choices() {
+        if menu_item(ui, &text, "", kind == field.aggregate).clicked() {
+            set(kind, field.distinct);
+        }
+    }
+    ui.separator();
+    if ui.add_enabled(field.aggregate.is_some(), |ui: &mut Ui| menu_item(ui, "Distinct", "", field.distinct)).clicked()
+    {
+        set(field.aggregate, !field.distinct);
+    }
+}

@@ -1,0 +1,184 @@
+//! What dropping rows on a row means.
+
+use egui::Context;
+
+use crate::edit::{Document, Edit, Mapping, copy_schema, map_record};
+use crate::editor::state::{Outbox, Selection, Workspace};
+use crate::editor::widgets::{Answer, Question};
+use crate::map::{Action, Event, Item, Map, Node, NodePath, On, Record, Side};
+
+/// The rows being dragged, all of one tree, in document order.
+pub struct Dragged(pub Vec<NodePath>);
+
+pub enum Landing {
+    /// Within one tree. `parent` is `None` for a port.
+    Move {
+        parent: Option<NodePath>,
+        index: usize,
+    },
+    Field {
+        source: NodePath,
+        target: NodePath,
+    },
+    Record {
+        source: NodePath,
+        target: NodePath,
+    },
+    /// Copies of the dragged rows go into a target's record or port, mapped.
+    Copy {
+        parent: NodePath,
+        index: usize,
+    },
+}
+
+/// How a row shows that it would take the drop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cue {
+    Above,
+    Below,
+    Onto,
+}
+
+/// `height` is where in the row the pointer is, from 0 at its top to 1.
+pub fn landing(map: &Map, dragged: &[NodePath], onto: &Selection, height: f32) -> Option<(Landing, Cue)> {
+    let (first, path) = (dragged.first()?, onto.path()?);
+    let (held, node) = (map.node(first)?, map.node(path)?);
+    let is_below = height > 0.5;
+    let beside = if is_below { Cue::Below } else { Cue::Above };
+    let index_beside = || path.items.last().unwrap_or(&path.port) + usize::from(is_below);
+    let end = node.items().len();
+    if first.side == path.side {
+        let (parent, index, cue) = match (held, node) {
+            _ if dragged.iter().any(|held| held.contains(path)) => return None,
+            (Node::Port(_), Node::Port(_)) if onto.node().is_some() => (None, index_beside(), beside),
+            (Node::Port(_), _) | (Node::Field(_), Node::Port(_)) => return None,
+            (_, Node::Field(_)) => (path.parent(), index_beside(), beside),
+            (Node::Record(_), Node::Record(_)) if onto.node().is_some() && height < 0.3 => {
+                (path.parent(), index_beside(), Cue::Above)
+            }
+            _ => (Some(path.clone()), end, Cue::Onto),
+        };
+        return Some((Landing::Move { parent, index }, cue));
+    }
+    let (source, target) =
+        if first.side == Side::Source { (first.clone(), path.clone()) } else { (path.clone(), first.clone()) };
+    let landing = match (held, node) {
+        (Node::Field(_), Node::Field(_)) if dragged.len() == 1 => Landing::Field { source, target },
+        (Node::Record(_), Node::Record(_)) if end > 0 || path.side == Side::Source => {
+            Landing::Record { source, target }
+        }
+        _ if path.side == Side::Source => return None,
+        (Node::Field(_), Node::Field(_)) => {
+            return Some((Landing::Copy { parent: path.parent()?, index: index_beside() }, beside));
+        }
+        (Node::Field(_), Node::Port(_)) if end > 0 => {
+            let parent = path.child(end - 1);
+            Landing::Copy { index: map.node(&parent)?.items().len(), parent }
+        }
+        (Node::Port(_), _) | (_, Node::Field(_)) => return None,
+        _ => Landing::Copy { parent: path.clone(), index: end },
+    };
+    Some((landing, Cue::Onto))
+}
+
+impl Landing {
+    pub fn advice(&self) -> &'static str {
+        match self {
+            Self::Move { .. } => "Move here",
+            Self::Field { .. } => "Map to this field",
+            Self::Record { .. } => "Map like names, and write this record",
+            Self::Copy { .. } => "Add to the target",
+        }
+    }
+
+    pub fn perform(self, dragged: &[NodePath], work: &Workspace, out: &mut Outbox) {
+        match self {
+            Self::Move { parent, index } => move_nodes(dragged, parent, index, work, out),
+            Self::Field { source, target } => map_field(source, target, work, out),
+            Self::Record { source, target } => {
+                out.edit(map_record(work.map(), &source, &target));
+                out.select(Selection::Node(target));
+            }
+            Self::Copy { parent, index } => copy_into(dragged, parent, index, work, out),
+        }
+    }
+}
+
+pub fn move_nodes(paths: &[NodePath], parent: Option<NodePath>, index: usize, work: &Workspace, out: &mut Outbox) {
+    let (Some(first), map) = (paths.first(), work.map()) else { return };
+    let name = map.node(first).map_or("", Node::name);
+    let address = format!("{}/{name}", parent.as_ref().map(|parent| map.address(parent)).unwrap_or_default());
+    let edit = match parent {
+        Some(parent) => Edit::MoveItems { paths: paths.into(), parent, index },
+        None => Edit::MovePort { path: first.clone(), index },
+    };
+    let moved = after(map, edit.clone()).find(&address);
+    out.edit(edit);
+    moved.into_iter().for_each(|path| out.select(Selection::Node(path)));
+}
+
+/// The map as `edit` would leave it.
+pub fn after(map: &Map, edit: Edit) -> Map {
+    let mut trial = Document::unsaved(map.clone());
+    let _ = trial.apply(edit);
+    trial.map().clone()
+}
+
+/// Asks first where the target has a value.
+pub fn map_field(source: NodePath, target: NodePath, work: &Workspace, out: &mut Outbox) {
+    let Some(field) = work.map().field(&target) else { return };
+    out.select(Selection::Node(target.clone()));
+    if field.value.trim().is_empty() {
+        return out.edit(Edit::map_field(&source, &target, Mapping::Replace));
+    }
+    let name = work.map().node(&source).map_or("", Node::name);
+    let title = format!("{} has a value", field.name);
+    let text = format!("Replace {} with {name}, or append {name} to it?", crate::value::quoted(&field.value));
+    out.open(move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
+        let answer =
+            Question { title: &title, text: &text, choices: &["Replace", "Append"], decline: "Cancel" }.show(ctx);
+        if let Some(Answer::Chose(choice)) = answer {
+            out.edit(Edit::map_field(&source, &target, if choice == 0 { Mapping::Replace } else { Mapping::Append }));
+        }
+        answer.is_none()
+    });
+}
+
+fn copy_into(sources: &[NodePath], parent: NodePath, index: usize, work: &Workspace, out: &mut Outbox) {
+    let map = work.map();
+    let Some(first) = sources.first() else { return };
+    let item_at = |path: &NodePath| map.node(&path.parent()?)?.items().get(*path.items.last()?).cloned();
+    let (mut sources, mut parent, mut edits) = (sources.to_vec(), parent, Vec::new());
+    let mut links = Vec::new();
+    if let (Some(record), false) = (map.record(first), parent.is_port()) {
+        // An empty record takes the dragged one's content.
+        links.push((first.clone(), parent.clone()));
+        sources = (0..record.items.len()).map(|index| first.child(index)).collect();
+    } else if map.field(first).is_some() && parent.is_port() {
+        let items = vec![Item::Record(Record::new(super::NEW_RECORD, Vec::new()))];
+        edits.push(Edit::InsertItems { parent: parent.clone(), index, items });
+        parent = parent.child(index);
+        links.extend(first.parent().map(|record| (record, parent.clone())));
+    }
+    let items = copy_schema(&sources.iter().filter_map(item_at).collect::<Vec<_>>());
+    edits.push(Edit::InsertItems { parent: parent.clone(), index, items });
+    let mut pairs = Vec::new();
+    for (offset, source) in sources.iter().enumerate() {
+        for (path, node) in map.descendants(source) {
+            let copy = path.items[source.items.len()..]
+                .iter()
+                .fold(parent.child(index + offset), |copy, step| copy.child(*step));
+            if matches!(node, Node::Field(_)) { &mut pairs } else { &mut links }.push((path, copy));
+        }
+    }
+    if !links.is_empty() {
+        let grown = after(map, Edit::group("", edits.clone()));
+        let write = |(at, to): &(NodePath, NodePath)| {
+            Event::new(grown.address(at), grown.address(to), On::RecordStarted, vec![Action::output()])
+        };
+        edits.push(Edit::InsertEvents { index: map.events.len(), events: links.iter().map(write).collect() });
+    }
+    edits.push(Edit::MapFields { pairs, how: Mapping::Replace });
+    out.edit(Edit::group("Add mapped fields", edits));
+    out.select(Selection::Node(parent.child(index)));
+}

@@ -1,0 +1,58 @@
+//! A tree's header: what it holds, its filter, and the button that adds to it.
+
+use egui::{Popup, Ui};
+
+use super::Tree;
+use super::outline::Showing;
+use crate::editor::commands::Command;
+use crate::editor::files::paths;
+use crate::editor::state::{Outbox, Workspace};
+use crate::editor::theme::{icons, size};
+use crate::editor::widgets::{Button, TextInput, counted, menu_item, pane_header};
+use crate::map::Side;
+
+/// The file of the selected port, or of the first, and how much a source holds.
+fn note(side: Side, work: &Workspace) -> String {
+    let index = work.selection.path().filter(|path| path.side == side).map_or(0, |path| path.port);
+    let Some(port) = work.map().ports(side).get(index) else { return String::new() };
+    let name = paths::file_name(port.file.as_ref());
+    match work.preview.as_ref().filter(|_| side == Side::Source).and_then(|preview| preview.sources.get(index)) {
+        Some(sample) if sample.error.is_none() => {
+            format!(
+                "{name} · {}{}",
+                if sample.is_complete { "" } else { "about " },
+                counted(sample.total_records, "row")
+            )
+        }
+        _ => name,
+    }
+}
+
+pub fn show(ui: &mut Ui, side: Side, tree: &mut Tree, work: &Workspace, out: &mut Outbox) {
+    let (title, add) =
+        if side == Side::Source { ("Sources", Command::AddSource) } else { ("Targets", Command::AddTarget) };
+    let width = size::INPUT_SMALL.min(ui.available_width() * size::VALUE_SHARE).round();
+    pane_header(ui, title, &note(side, work), |ui| {
+        ui.spacing_mut().item_spacing.x = size::UNDERLINE;
+        if Button::icon_only(icons::ICON_ADD, &format!("Add a {}", side.noun())).clicked(ui) {
+            out.command(add);
+        }
+        let name = format!("Which {} fields to show", side.noun());
+        let button = Button::icon_only(icons::ICON_FILTER_LIST, &name).lit(tree.filter.showing != Showing::All);
+        Popup::menu(&button.show(ui)).show(|ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            for (showing, text) in Showing::ALL {
+                if menu_item(ui, text, "", showing == tree.filter.showing).clicked() {
+                    tree.filter.showing = showing;
+                }
+            }
+        });
+        ui.add_space(size::GAP_SMALL);
+        let name = format!("Filter {}s", side.noun());
+        let input = TextInput::new(&name).hint("Filter").width(width).show(ui, &mut tree.filter.text);
+        if std::mem::take(&mut tree.wants_filter_focus) {
+            input.request_focus();
+        }
+        ui.add_space(size::GAP);
+    });
+}

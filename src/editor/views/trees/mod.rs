@@ -1,0 +1,267 @@
+//! The source and target trees, and the links between them.
+
+mod commands;
+mod drop;
+mod facts;
+mod header;
+mod lane;
+mod live;
+mod outline;
+mod paint;
+mod row;
+
+use std::collections::BTreeSet;
+
+use egui::{Align2, DragAndDrop, Id, LayerId, Order, Popup, Rect, Stroke, Ui, pos2, vec2};
+use foldhash::HashSet;
+
+use self::drop::{Dragged, Landing};
+pub use self::drop::{after, map_field};
+use self::facts::Facts;
+use self::lane::{Line, Socket};
+use self::live::Live;
+pub use self::outline::MAP_PARTS;
+use self::outline::{Builder, Filter, Outline};
+use super::{ViewMode, pane, split};
+use crate::editor::commands::Command;
+use crate::editor::state::{Outbox, Pane, Selection, Workspace};
+use crate::editor::theme::{colors, font, size};
+use crate::editor::widgets::{Grid, GridOutput, counted, empty_state};
+use crate::map::{Key, Node, NodePath, Owner, Place, Side};
+
+const NEW_FIELD: &str = "field";
+const NEW_RECORD: &str = "Row";
+
+#[derive(Default)]
+struct Tree {
+    filter: Filter,
+    wants_filter_focus: bool,
+    outline: Outline,
+    /// The rows at the ends of lit lines.
+    lit: HashSet<usize>,
+}
+
+/// A name or an expression that is being typed in its row.
+struct Editing {
+    path: NodePath,
+    is_name: bool,
+    /// The text so far and the text before, once the input has been drawn.
+    texts: Option<(String, String)>,
+}
+
+impl Editing {
+    fn name(path: NodePath) -> Self {
+        Self { path, is_name: true, texts: None }
+    }
+
+    fn value(path: NodePath) -> Self {
+        Self { path, is_name: false, texts: None }
+    }
+}
+
+#[derive(Default)]
+pub struct Trees {
+    trees: [Tree; 2],
+    folded: HashSet<String>,
+    /// Several selected nodes of one tree.
+    marked: BTreeSet<NodePath>,
+    editing: Option<Editing>,
+
+    facts: Facts,
+    lines: Vec<Line>,
+    live: Live,
+    // What each of those was worked out for.
+    facts_revision: Option<u64>,
+    built: Option<(u64, ViewMode, [Filter; 2])>,
+    followed: Option<Selection>,
+    live_key: Option<(u64, (usize, usize))>,
+
+    // Gathered while a frame is drawn.
+    sockets: Vec<Socket>,
+    landing: Option<Landing>,
+}
+
+impl Trees {
+    pub(super) fn show(&mut self, ui: &mut Ui, mode: ViewMode, share: &mut f32, work: &Workspace, out: &mut Outbox) {
+        let reveal = self.update(mode, work);
+        let is_free = ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
+        if work.pane == Pane::Trees && is_free && self.editing.is_none() && !Popup::is_any_open(ui.ctx()) {
+            self.arrow_keys(ui.ctx(), work, out);
+        }
+
+        let room = ui.max_rect();
+        let (sources, rest) = split::columns(room, *share);
+        let lane_width = size::LANE.clamp(room.width() * size::LANE_SHARE).round();
+        let lane_width = lane_width.min(rest.width() - size::PANE_MIN.x).max(0.0);
+        let (lane, targets) = rest.split_left_right_at_x(rest.left() + lane_width);
+        ui.painter().rect_filled(lane, 0, colors(ui).sunken);
+
+        let grids = [(Side::Source, sources), (Side::Target, targets)].map(|(side, rect)| {
+            let mut grid = GridOutput { viewport: rect, top: rect.top() };
+            pane(ui, side.noun(), rect, |ui| grid = self.tree(ui, side, reveal, work, out));
+            grid
+        });
+        lane::stepper(ui, lane.with_max_y(lane.top() + size::PANE_HEADER), work, out);
+        ui.painter().vline(lane.right(), lane.y_range(), (size::HAIRLINE, colors(ui).border));
+        split::column_handle(ui, "Resize the sources", room, lane.left(), share);
+        lane::links(ui, lane, &grids, &self.lines, &self.sockets);
+        self.drag_sockets(ui, grids[0].viewport.y_range(), work);
+        self.finish_drag(ui, lane, &grids, work, out);
+    }
+
+    /// Brings the cached rows, lines and values up to date. Returns whether the selection has moved.
+    fn update(&mut self, mode: ViewMode, work: &Workspace) -> bool {
+        let (map, revision) = (work.map(), work.document.revision());
+        if self.facts_revision.replace(revision) != Some(revision) {
+            self.facts = Facts::of(work);
+            self.marked.clear();
+        }
+        let has_moved = self.followed.as_ref() != Some(&work.selection);
+        if has_moved {
+            self.followed = Some(work.selection.clone());
+            for above in std::iter::successors(outline::parent_of(&work.selection), outline::parent_of) {
+                if self.folded.remove(&outline::name_of(map, &above)) {
+                    self.built = None;
+                }
+            }
+        }
+        let key = Some((revision, mode, [0, 1].map(|side| self.trees[side].filter.clone())));
+        let is_rebuilt = self.built != key;
+        if is_rebuilt {
+            self.built = key;
+            for (tree, side) in self.trees.iter_mut().zip(Side::BOTH) {
+                let builder = Builder { map, facts: &self.facts, mode, filter: &tree.filter, folded: &self.folded };
+                tree.outline = builder.build(side);
+            }
+        }
+        if is_rebuilt || has_moved {
+            self.trace_lines(work.selection.node());
+        }
+        let key = Some((work.preview_serial, work.current_row));
+        if std::mem::replace(&mut self.live_key, key) != key {
+            self.live = Live::of(work);
+        }
+        let is_shown = |path: &NodePath| self.trees[path.side as usize].outline.row_of(&work.selection).is_some();
+        if self
+            .editing
+            .as_ref()
+            .is_some_and(|editing| work.selection.node() != Some(&editing.path) || !is_shown(&editing.path))
+        {
+            self.editing = None;
+        }
+        has_moved || self.editing.as_ref().is_some_and(|editing| editing.texts.is_none())
+    }
+
+    fn trace_lines(&mut self, selected: Option<&NodePath>) {
+        let [sources, targets] = &self.trees;
+        let line = |link: &facts::Link| {
+            let rows = [sources.outline.anchor_of(&link.source)?, targets.outline.anchor_of(&link.target)?];
+            let is_lit = selected.is_some_and(|path| *path == link.source || *path == link.target);
+            Some(Line { rows, is_event: link.is_event, is_lit })
+        };
+        self.lines = self.facts.links.iter().filter_map(line).collect();
+        self.lines.sort_by_key(|line| line.is_lit);
+        for (side, tree) in self.trees.iter_mut().enumerate() {
+            tree.lit = self.lines.iter().filter(|line| line.is_lit).map(|line| line.rows[side]).collect();
+        }
+    }
+
+    fn tree(&mut self, ui: &mut Ui, side: Side, reveal: bool, work: &Workspace, out: &mut Outbox) -> GridOutput {
+        header::show(ui, side, &mut self.trees[side as usize], work, out);
+        if side == Side::Source {
+            // Clear of the sockets on its edge.
+            ui.spacing_mut().scroll.bar_outer_margin = size::GAP;
+        }
+        let outline = &self.trees[side as usize].outline;
+        let (rows, reveal) = (outline.rows.len(), outline.row_of(&work.selection).filter(|_| reveal));
+        let last = outline.rows.iter().rev().find_map(|row| row.node.path().cloned());
+        let grid = Grid::new("tree", &[], rows).compact().reveal(reveal).show(ui, |row| self.row(row, side, work, out));
+        let below = grid.viewport.with_min_y(grid.top + rows as f32 * size::ROW);
+        let advise = |ui: &mut Ui, title: &str, advice: &str, button: Option<&str>| {
+            let mut clicked = false;
+            pane(ui, "advice", below, |ui| clicked = empty_state(ui, title, advice, button));
+            clicked
+        };
+        let has_fields = rows > work.map().ports(side).len();
+        match last {
+            None => {
+                let (title, advice, command) = match side {
+                    Side::Source => ("No source yet", "Add the file that the map reads.", Command::AddSource),
+                    Side::Target => ("No target yet", "Add the file that the map writes.", Command::AddTarget),
+                };
+                if advise(ui, title, advice, Some(command.text())) {
+                    out.command(command);
+                }
+            }
+            Some(_) if self.trees[side as usize].filter.is_active() && !has_fields => {
+                if advise(ui, "No field matches", "The filter hides them all.", Some("Show all fields")) {
+                    self.trees[side as usize].filter = Filter::default();
+                }
+            }
+            Some(last) => self.empty_space(ui, below, &last, work),
+        }
+        grid
+    }
+
+    /// The room beneath the last row takes fields for the last record, and records for its port.
+    fn empty_space(&mut self, ui: &Ui, rect: Rect, last: &NodePath, work: &Workspace) {
+        let Some(dragged) = DragAndDrop::payload::<Dragged>(ui.ctx()).filter(|_| ui.rect_contains_pointer(rect)) else {
+            return;
+        };
+        let map = work.map();
+        let holds_field = dragged.0.first().is_some_and(|path| map.field(path).is_some());
+        let record = if map.field(last).is_some() { last.parent() } else { Some(last.clone()) };
+        let onto = record.filter(|_| holds_field).unwrap_or(last.root());
+        self.landing = drop::landing(map, &dragged.0, &Selection::Node(onto), 1.0).map(|(landing, _)| landing);
+        if self.landing.is_some() {
+            ui.painter().hline(
+                rect.x_range().shrink(size::ROW_INSET),
+                rect.top(),
+                (size::UNDERLINE, colors(ui).accent),
+            );
+        }
+    }
+
+    fn finish_drag(&mut self, ui: &Ui, lane: Rect, grids: &[GridOutput; 2], work: &Workspace, out: &mut Outbox) {
+        let landing = self.landing.take();
+        let Some((dragged, pointer)) = DragAndDrop::payload::<Dragged>(ui.ctx()).zip(ui.ctx().pointer_latest_pos())
+        else {
+            return;
+        };
+        if ui.input(|input| input.pointer.any_released()) {
+            DragAndDrop::clear_payload(ui.ctx());
+            return landing.into_iter().for_each(|landing| landing.perform(&dragged.0, work, out));
+        }
+        let Some(first) = dragged.0.first() else { return };
+        let (colors, side) = (colors(ui), first.side as usize);
+        let painter = ui.ctx().layer_painter(LayerId::new(Order::Tooltip, Id::unique("dragged rows")));
+        if let Some(row) = self.trees[side].outline.anchor_of(first).filter(|_| !grids[side].viewport.contains(pointer))
+        {
+            let y = grids[side].viewport.y_range().clamp(grids[side].top + (row as f32 + 0.5) * size::ROW);
+            let from = pos2([lane.left(), lane.right()][side], y);
+            lane::curve(&painter, from, pointer, Stroke::new(size::LINK_LIT, colors.accent), false);
+        }
+        let name = match dragged.0.len() {
+            1 => work.map().node(first).map_or("", Node::name).into(),
+            many => counted(many as u64, "item"),
+        };
+        let text = landing.map_or(name.clone(), |landing| format!("{name} · {}", landing.advice()));
+        let galley = painter.layout_no_wrap(text, font::button(), colors.on_accent);
+        let label = Align2::LEFT_TOP.anchor_size(pointer + vec2(size::PAD_LARGE, size::PAD), galley.size());
+        painter.rect_filled(label.expand2(vec2(size::GAP, size::GAP_SMALL)), size::RADIUS, colors.accent);
+        painter.galley(label.min, galley, colors.on_accent);
+    }
+
+    pub(super) fn reveal(&mut self, place: &Place, work: &Workspace) {
+        self.followed = None;
+        let tree = &mut self.trees[work.selection.side() as usize];
+        if tree.outline.row_of(&work.selection).is_none() {
+            tree.filter = Filter::default();
+        }
+        if let (Owner::Node(path), Key::Value) = (&place.owner, place.key)
+            && work.map().text(place).is_some_and(|text| !text.contains('\n'))
+        {
+            self.editing = Some(Editing::value(path.clone()));
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! What a tree's row does: selecting, folding, dragging, and typing in place.
+
+use std::sync::Arc;
+
+use egui::{
+    Align, Align2, DragAndDrop, Frame, Key, Layout, Popup, Rangef, Rect, Response, Sense, StrokeKind, TextEdit, Ui,
+    vec2,
+};
+
+use super::drop::{self, Cue, Dragged};
+use super::outline::name_of;
+use super::paint::Parts;
+use super::{Editing, Trees};
+use crate::edit::Edit;
+use crate::editor::state::{Outbox, Selection, Workspace};
+use crate::editor::theme::{colors, font, size};
+use crate::editor::widgets::{ExpressionInput, GridRow, Mark, inside, select};
+use crate::map::{Node, Place, Side};
+
+impl Trees {
+    pub(super) fn row(&mut self, row: &mut GridRow<'_>, side: Side, work: &Workspace, out: &mut Outbox) {
+        let tree = &self.trees[side as usize];
+        let (entry, map) = (&tree.outline.rows[row.index], work.map());
+        let (node, is_branch) = (entry.node.clone(), entry.is_open.is_some());
+        let is_marked = node.node().is_some_and(|path| self.marked.contains(path));
+        let mark = match node == work.selection || is_marked {
+            true => Mark::Selected,
+            false if tree.lit.contains(&row.index) => Mark::Related,
+            false => Mark::None,
+        };
+        let response = row.interact(&name_of(map, &node), mark);
+        let parts = Parts::of(row.rect, side, entry.depth, tree.outline.name_width);
+        self.paint(row, side, &parts, &response, work, out);
+
+        let x = response.interact_pointer_pos().map_or(row.rect.center().x, |pointer| pointer.x);
+        let target_field = node.node().filter(|path| side == Side::Target && map.field(path).is_some());
+        if response.clicked() && is_branch && parts.icon.x_range().expand(size::GAP_SMALL).contains(x) {
+            self.fold(&node, work);
+        } else if response.clicked() {
+            let is_plain = self.click(row.ui, row.index, side, work, out);
+            match (target_field, node.node()) {
+                (Some(path), _) if is_plain && parts.expression.x_range().contains(x) => {
+                    self.edit_value(path.clone(), work, out)
+                }
+                (_, Some(path)) if is_plain && response.double_clicked() => {
+                    self.editing = Some(Editing::name(path.clone()))
+                }
+                _ => {}
+            }
+        } else if response.secondary_clicked() && !is_marked {
+            self.marked.clear();
+            out.select(node.clone());
+        }
+        if node.path().is_some() {
+            Popup::context_menu(&response).show(|ui| self.context_menu(ui, work, out));
+        }
+        self.drag(row, &node, &response, work);
+        if self.editing.as_ref().is_some_and(|editing| Some(&editing.path) == node.node()) && node == work.selection {
+            self.type_in_place(row.ui, &parts, work, out);
+        }
+    }
+
+    /// Returns whether it was a plain click, with no Ctrl or Shift to select several rows.
+    fn click(&mut self, ui: &Ui, index: usize, side: Side, work: &Workspace, out: &mut Outbox) -> bool {
+        let (outline, modifiers) = (&self.trees[side as usize].outline, ui.input(|input| input.modifiers));
+        let node = outline.rows[index].node.clone();
+        let is_item = |path: &&crate::map::NodePath| !path.is_port() && path.side == side;
+        let both = node.node().filter(is_item).zip(work.selection.node().filter(is_item));
+        match (both, outline.row_of(&work.selection)) {
+            (Some((path, _)), Some(anchor)) if modifiers.shift => {
+                let span = outline.rows[index.min(anchor)..=index.max(anchor)].iter().filter_map(|row| row.node.node());
+                self.marked = span.filter(|other| other.parent() == path.parent()).cloned().collect();
+                self.marked.extend(work.selection.node().cloned());
+            }
+            (Some((path, selected)), _) if modifiers.command => {
+                self.marked.insert(selected.clone());
+                if path == selected || !self.marked.remove(path) {
+                    self.marked.insert(path.clone());
+                }
+            }
+            _ => {
+                self.marked.clear();
+                out.select(node);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn drag(&mut self, row: &GridRow<'_>, node: &Selection, response: &Response, work: &Workspace) {
+        if let Some(path) = node.node().filter(|_| response.drag_started_by(egui::PointerButton::Primary)) {
+            let paths = if self.marked.contains(path) { self.chosen(work) } else { vec![path.clone()] };
+            DragAndDrop::set_payload(row.ui.ctx(), Dragged(paths));
+        }
+        let Some((dragged, pointer)) = response.dnd_hover_payload::<Dragged>().zip(row.ui.ctx().pointer_latest_pos())
+        else {
+            return;
+        };
+        let height = (pointer.y - row.rect.top()) / row.rect.height();
+        let Some((landing, cue)) = drop::landing(work.map(), &dragged.0, node, height) else { return };
+        self.landing = Some(landing);
+        let (painter, accent, rect) = (row.ui.painter(), colors(row.ui).accent, row.highlight());
+        match cue {
+            Cue::Onto => painter.rect_stroke(rect, size::RADIUS_SMALL, (size::LINK, accent), StrokeKind::Inside),
+            Cue::Above => painter.hline(rect.x_range(), row.rect.top(), (size::UNDERLINE, accent)),
+            Cue::Below => painter.hline(rect.x_range(), row.rect.bottom(), (size::UNDERLINE, accent)),
+        };
+    }
+
+    /// A link can be drawn from socket to socket, as well as from row to row.
+    pub(super) fn drag_sockets(&mut self, ui: &Ui, view: Rangef, work: &Workspace) {
+        for socket in self.sockets.drain(..).filter(|socket| view.contains(socket.center.y)) {
+            let rect = Rect::from_center_size(socket.center, vec2(size::GAP + size::GAP_SMALL, size::ROW));
+            let response = ui.interact(rect, ui.make_persistent_id(&socket.path), Sense::DRAG);
+            response.dnd_set_drag_payload(Dragged(vec![socket.path.clone()]));
+            let from_across = |dragged: &Arc<Dragged>| dragged.0.iter().all(|path| path.side != socket.path.side);
+            if let Some(dragged) = response.dnd_hover_payload::<Dragged>().filter(from_across) {
+                let landing = drop::landing(work.map(), &dragged.0, &Selection::Node(socket.path), 1.0);
+                self.landing = landing.map(|(landing, _)| landing);
+            }
+        }
+    }
+
+    fn type_in_place(&mut self, ui: &mut Ui, parts: &Parts, work: &Workspace, out: &mut Outbox) {
+        let Some(Editing { path, is_name, texts }) = &mut self.editing else { return };
+        let (map, place, is_new) = (work.map(), Place::value_of(path), texts.is_none());
+        let saved = if *is_name { map.node(path).map(Node::name) } else { map.text(&place) }.unwrap_or_default();
+        let (text, before) = texts.get_or_insert_with(|| (saved.into(), saved.into()));
+        let rect = match is_name {
+            true => {
+                Rect::from_min_size(parts.name_of(map.field(path).is_some()).min, vec2(size::COLUMN_WIDE, size::ROW))
+            }
+            false => parts.expression,
+        };
+        let (colors, id) = (colors(ui), egui::Id::unique(("in place", &*path, *is_name)));
+        let well = rect.expand2(vec2(size::GAP_SMALL, -size::HAIRLINE));
+        ui.painter().rect(well, size::RADIUS_SMALL, colors.sunken, (size::HAIRLINE, colors.accent), StrokeKind::Inside);
+        let response = inside(ui, "in place", rect, Layout::left_to_right(Align::Center), |ui| {
+            if *is_name {
+                let input =
+                    TextEdit::singleline(text).id(id).font(font::body()).frame(Frame::NONE).align(Align2::LEFT_CENTER);
+                ui.add(input.desired_width(rect.width()).min_size(rect.size())).accessible_name("New name")
+            } else {
+                ExpressionInput::new("Expression in place", &work.checked, &place).id(id).bare().show(ui, text)
+            }
+        });
+        if is_new {
+            return select(ui, id, text, if *is_name { 0 } else { text.len() }..text.len());
+        }
+        let is_over = !response.has_focus();
+        let is_cancelled = is_over && ui.input(|input| input.key_pressed(Key::Escape));
+        if *is_name {
+            if is_over && !is_cancelled && text != before {
+                out.edit(Edit::rename(path, text.clone()));
+            }
+        } else if response.changed() || is_cancelled {
+            let text = if is_cancelled { before } else { text }.clone();
+            out.typed(Edit::group("Edit expression", vec![Edit::SetText { place, text }]), id);
+        }
+        if is_over {
+            out.end_typing();
+            self.editing = None;
+        }
+    }
+}

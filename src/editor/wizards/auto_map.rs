@@ -1,0 +1,101 @@
+//! Auto-map, as a proposal to look over and accept.
+
+use egui::Context;
+
+use crate::edit::{Likeness, Matching, Proposal, propose};
+use crate::editor::state::{Dialog, Outbox, Workspace};
+use crate::editor::theme::{colors, font, icons, size};
+use crate::editor::widgets::{
+    Column, Grid, Step, Wizard, boxed, counted, dropdown, empty_state, hint, paint_check, paint_icon, segmented,
+};
+use crate::map::{Map, Node, NodePath, Side};
+
+pub struct AutoMap {
+    matching: Matching,
+    /// The source and the target, where it is not all of them.
+    scopes: [Option<NodePath>; 2],
+    /// Each with whether it is accepted.
+    proposals: Vec<(Proposal, bool)>,
+}
+
+impl AutoMap {
+    pub fn new(work: &Workspace) -> Self {
+        let mut dialog = Self { matching: Matching::Name, scopes: [None, None], proposals: Vec::new() };
+        dialog.propose(work.map());
+        dialog
+    }
+
+    fn propose(&mut self, map: &Map) {
+        let proposals = propose(map, self.scopes[0].as_ref(), self.scopes[1].as_ref(), self.matching);
+        self.proposals = proposals.into_iter().map(|proposal| (proposal, true)).collect();
+    }
+
+    fn choices(&mut self, ui: &mut egui::Ui, map: &Map) {
+        let mut changed =
+            segmented(ui, &mut self.matching, &[(Matching::Name, "By name"), (Matching::Position, "By position")]);
+        for (scope, side) in self.scopes.iter_mut().zip(Side::BOTH) {
+            let nodes = (0..map.ports(side).len()).flat_map(|port| map.descendants(&NodePath::port(side, port)));
+            let holders = nodes.filter(|(_, node)| !matches!(node, Node::Field(_)));
+            let all = (None, format!("All {}s", side.noun()));
+            let choices = std::iter::once(all).chain(holders.map(|(path, _)| (Some(path.clone()), map.address(&path))));
+            changed |= dropdown(ui, if side == Side::Source { "From" } else { "To" }, size::INPUT, scope, choices);
+        }
+        if changed {
+            self.propose(map);
+        }
+    }
+
+    fn list(&mut self, ui: &mut egui::Ui, map: &Map) {
+        if self.proposals.is_empty() {
+            empty_state(
+                ui,
+                "Nothing to propose",
+                "No empty target field has a match. Try the other way of matching.",
+                None,
+            );
+            return;
+        }
+        let columns = [
+            Column::fixed("", size::COLUMN_TINY),
+            Column::growing("Source field", size::COLUMN, 1.0),
+            Column::fixed("", size::COLUMN_TINY),
+            Column::growing("Target field", size::COLUMN, 1.0),
+            Column::fixed("Why", size::COLUMN),
+        ];
+        Grid::new("proposals", &columns, self.proposals.len()).show(ui, |row| {
+            let ((proposal, is_accepted), colors) = (&mut self.proposals[row.index], colors(row.ui));
+            let [source, target] = [&proposal.source, &proposal.target].map(|path| map.address(path));
+            *is_accepted ^= row.interact(&format!("{source} to {target}"), false).clicked();
+            paint_check(row.ui, row.cell(0).center(), *is_accepted, false);
+            let ink = if *is_accepted { colors.text } else { colors.faint };
+            row.text(1, &source, font::body(), ink);
+            paint_icon(row.ui, row.cell(2).center(), icons::ICON_ARROW_FORWARD, colors.faint);
+            row.text(3, &target, font::body(), ink);
+            let (why, color) = match proposal.likeness {
+                Likeness::SameName => ("Same name", colors.green),
+                Likeness::NearName => ("Similar name", colors.amber),
+                Likeness::SamePosition => ("Same position", colors.muted),
+            };
+            row.text(4, why, font::body(), color);
+        });
+    }
+}
+
+impl Dialog for AutoMap {
+    fn show(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) -> bool {
+        let accepted = self.proposals.iter().filter(|(_, is_accepted)| *is_accepted).count();
+        let button = format!("Map {}", counted(accepted as u64, "field"));
+        let step = Wizard::single("Auto-map", size::DIALOG, &button).show(ctx, |ui| {
+            ui.horizontal(|ui| self.choices(ui, work.map()));
+            hint(ui, "Fields that have a value keep it. Click a pair to leave it out.");
+            boxed(ui, ui.available_height(), |ui| self.list(ui, work.map()));
+            if accepted == 0 { Err(String::new()) } else { Ok(()) }
+        });
+        if step == Step::Finish {
+            out.edit(Proposal::accept(
+                self.proposals.drain(..).filter_map(|(proposal, keep)| keep.then_some(proposal)),
+            ));
+        }
+        step == Step::Stay
+    }
+}

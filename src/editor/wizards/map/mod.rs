@@ -1,0 +1,137 @@
+//! The Map Wizard. Its port pages also add a source or a target to an open map.
+
+mod fields;
+mod source;
+mod target;
+
+use std::path::Path;
+
+use egui::{Align, Context, Layout, Ui};
+
+use self::source::SourcePage;
+use self::target::TargetPage;
+use crate::edit::{Document, Edit};
+use crate::editor::files::paths;
+use crate::editor::preview::PreviewWorker;
+use crate::editor::state::{Destination, Dialog, Outbox, Selection, Workspace};
+use crate::editor::theme::size;
+use crate::editor::views::{RecordTable, TextView, after};
+use crate::editor::widgets::{EscapeGuard, Step, Wizard, inside};
+use crate::map::{Map, NodePath, Side};
+
+/// Enough to fill a page.
+const SAMPLE_SIZE: usize = 200;
+
+/// A map that exists only in the wizard, with its own preview.
+#[derive(Default)]
+struct Draft {
+    work: Workspace,
+    previews: PreviewWorker,
+    table: RecordTable,
+    text: TextView,
+}
+
+impl Draft {
+    fn set(&mut self, ctx: &Context, map: Map) {
+        self.work.document = Document::unsaved(map);
+        self.work.sample_size = SAMPLE_SIZE;
+        self.work.recheck();
+        self.previews.request(ctx, &self.work);
+    }
+
+    fn deliver(&mut self) {
+        self.previews.deliver(&mut self.work);
+    }
+}
+
+/// A page's column of settings (`Align::Min`), then the rest of it.
+fn two_columns(ui: &mut Ui, mut column: impl FnMut(&mut Ui, Align)) {
+    let room = ui.available_rect_before_wrap();
+    let left = room.with_max_x(room.left() + size::SETTINGS);
+    for (name, rect, which) in
+        [("settings", left, Align::Min), ("data", room.with_min_x(left.right() + size::PAD_LARGE), Align::Max)]
+    {
+        inside(ui, name, rect, Layout::top_down(Align::Min), |ui| column(ui, which));
+    }
+}
+
+enum Pages {
+    NewMap { step: usize, source: Box<SourcePage>, target: Option<Box<TargetPage>> },
+    AddSource(Box<SourcePage>),
+    AddTarget(Box<TargetPage>),
+}
+
+pub struct MapWizard {
+    pages: Pages,
+    guard: EscapeGuard,
+}
+
+impl MapWizard {
+    pub fn new_map(file: Option<&Path>) -> Self {
+        let source = Box::new(SourcePage::new(file, paths::absolute(Path::new(""))));
+        Self { pages: Pages::NewMap { step: 0, source, target: None }, guard: EscapeGuard::default() }
+    }
+
+    pub fn add(side: Side, work: &Workspace) -> Self {
+        let pages = match side {
+            Side::Source => Pages::AddSource(Box::new(SourcePage::new(None, work.folder()))),
+            Side::Target => Pages::AddTarget(Box::new(TargetPage::new(work.map().clone(), work.file.clone()))),
+        };
+        Self { pages, guard: EscapeGuard::default() }
+    }
+}
+
+fn select_new_port(side: Side, work: &Workspace, out: &mut Outbox) {
+    out.select(Selection::Node(NodePath::port(side, work.map().ports(side).len())));
+}
+
+impl Dialog for MapWizard {
+    fn show(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) -> bool {
+        let (asked, has_changes) = match &mut self.pages {
+            Pages::NewMap { step, source, target } => {
+                let wizard = Wizard::new("Map Wizard", size::DIALOG_LARGE, &["Source", "Target", "Fields"], *step);
+                let asked = wizard.show(ctx, |ui| match (*step, target.as_mut()) {
+                    (1, Some(target)) => target.show(ui),
+                    (2, Some(target)) => fields::show(ui, &mut target.draft),
+                    _ => source.show(ui),
+                });
+                (asked, target.is_some())
+            }
+            Pages::AddSource(page) => {
+                (Wizard::single("Add a source", size::DIALOG_LARGE, "Add").show(ctx, |ui| page.show(ui)), false)
+            }
+            Pages::AddTarget(page) => {
+                (Wizard::single("Add a target", size::DIALOG_LARGE, "Add").show(ctx, |ui| page.show(ui)), false)
+            }
+        };
+        let asked = self.guard.pass(ctx, asked, has_changes);
+        match (asked, &mut self.pages) {
+            (Step::Back, Pages::NewMap { step, .. }) => *step -= 1,
+            (Step::Next, Pages::NewMap { step, source, target }) => {
+                if *step == 0 {
+                    let insert = Edit::InsertPort { side: Side::Source, index: 0, port: source.port(None) };
+                    let base = after(&Map::default(), insert);
+                    match target {
+                        Some(target) => target.set_base(base),
+                        None => *target = Some(Box::new(TargetPage::new(base, None))),
+                    }
+                }
+                *step += 1;
+            }
+            (Step::Finish, Pages::NewMap { target: Some(target), .. }) => {
+                out.enter(Destination::New(Box::new(target.draft.work.map().clone())));
+            }
+            (Step::Finish, Pages::AddSource(page)) => {
+                let port = page.port(work.file.as_deref());
+                out.edit(Edit::InsertPort { side: Side::Source, index: work.map().sources.len(), port });
+                select_new_port(Side::Source, work, out);
+            }
+            (Step::Finish, Pages::AddTarget(page)) => {
+                out.edit(page.edit());
+                select_new_port(Side::Target, work, out);
+            }
+            _ => {}
+        }
+        !matches!(asked, Step::Finish | Step::Cancel)
+    }
+}

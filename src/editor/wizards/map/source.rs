@@ -1,0 +1,191 @@
+//! The source page: the file as it is read, its settings, its inferred types, and what the sample cannot settle.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Align, Frame, ScrollArea, Ui, vec2};
+
+use super::{Draft, two_columns};
+use crate::edit::port_name;
+use crate::editor::files::paths;
+use crate::editor::forms::{self, PathInput, Purpose, format_settings};
+use crate::editor::job::Lookup;
+use crate::editor::theme::{self, colors, font, size};
+use crate::editor::widgets::{
+    Button, Column, Grid, boxed, caption, counted, dropdown, empty_state, hint, notice, paint_text, section, type_badge,
+};
+use crate::formats::{Inferred, Question, format_for, infer};
+use crate::map::{Format, Item, Map, Node, NodePath, Port, Side};
+use crate::value::Type;
+
+/// Reads the start of a file. Settings at their default are found from the file, and from its name.
+pub fn inferred((path, settings): (PathBuf, Option<Format>)) -> Result<Inferred, String> {
+    let format = settings.or_else(|| format_for(&path)).unwrap_or_default();
+    infer(&path, &format).map_err(|error| format!("{}: {error}", path.display()))
+}
+
+pub struct SourcePage {
+    input: PathInput,
+    folder: PathBuf,
+    /// The path that `settings` were chosen for.
+    path: PathBuf,
+    settings: Option<Format>,
+    inference: Lookup<(PathBuf, Option<Format>), Inferred>,
+    questions: Vec<Question>,
+    fields: Vec<NodePath>,
+    /// A map of just this source.
+    draft: Draft,
+}
+
+impl SourcePage {
+    pub fn new(file: Option<&Path>, folder: PathBuf) -> Self {
+        let input = PathInput::new(
+            "Source file",
+            Purpose::Read,
+            file.map(|file| file.to_string_lossy().into()).unwrap_or_default(),
+        );
+        Self {
+            input: if file.is_none() { input.focused() } else { input },
+            folder,
+            path: PathBuf::new(),
+            settings: None,
+            inference: Lookup::default(),
+            questions: Vec::new(),
+            fields: Vec::new(),
+            draft: Draft::default(),
+        }
+    }
+
+    /// The source, as the map at `map_file` would hold it.
+    pub fn port(&self, map_file: Option<&Path>) -> Port {
+        let port = self.draft.work.map().sources.first().cloned().unwrap_or_default();
+        Port { file: paths::as_written(&self.path, map_file), ..port }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {
+        self.draft.deliver();
+        caption(ui, "Source file");
+        self.input.show(ui, &self.folder);
+        ui.add_space(size::GAP_SMALL);
+        if let Some(path) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
+            self.input.text = path.to_string_lossy().into();
+        }
+        if self.input.text.trim().is_empty() {
+            empty_state(ui, "Choose the file to read", "Type its path, browse for it, or drop it on the window.", None);
+            return Err(String::new());
+        }
+        self.read(ui);
+        let state = self.inference.answer().map(|answer| answer.map(drop).map_err(String::clone));
+        two_columns(ui, |ui, column| match (column, &state) {
+            (Align::Min, _) => self.settings(ui, state == Some(Ok(()))),
+            (_, Some(Ok(()))) => self.data(ui),
+            (_, Some(Err(error))) => notice(ui, error, colors(ui).red),
+            (_, None) => _ = empty_state(ui, "Reading…", "Only the start of the file is read.", None),
+        });
+        if state == Some(Ok(())) { Ok(()) } else { Err(String::new()) }
+    }
+
+    fn read(&mut self, ui: &Ui) {
+        let path = self.input.path(&self.folder);
+        if path != self.path {
+            (self.path, self.settings) = (path, None);
+        }
+        let is_new = self.inference.ask(ui.ctx(), (self.path.clone(), self.settings.clone()), inferred);
+        let Some(Ok(found)) = self.inference.answer().filter(|_| is_new) else { return };
+        let port = Port {
+            name: port_name(&self.path),
+            file: self.path.to_string_lossy().into(),
+            format: found.format.clone(),
+            records: found.records.clone(),
+            ..Port::default()
+        };
+        let map = Map { sources: vec![port], ..Map::default() };
+        let nodes = map.descendants(&NodePath::port(Side::Source, 0)).into_iter();
+        self.fields = nodes.filter(|(_, node)| matches!(node, Node::Field(_))).map(|(path, _)| path).collect();
+        self.questions = found.questions.clone();
+        self.draft.set(ui.ctx(), map);
+    }
+
+    fn settings(&mut self, ui: &mut Ui, is_read: bool) {
+        section(ui, "Settings", |_| ());
+        let found = self.draft.work.map().sources.first().filter(|_| is_read).map(|port| &port.format);
+        let shown = found.or(self.settings.as_ref()).cloned().unwrap_or_default();
+        let mut format = shown.clone();
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
+            format_settings(ui, &mut format, Side::Source);
+        });
+        if format != shown {
+            self.settings = Some(format);
+        }
+        if is_read {
+            section(ui, "Fields", |ui| hint(ui, &counted(self.fields.len() as u64, "field")));
+            boxed(ui, ui.available_height(), |ui| self.types(ui));
+        }
+    }
+
+    fn types(&mut self, ui: &mut Ui) {
+        let columns = [Column::growing("", size::COLUMN, 1.0), Column::fixed("", size::INPUT_SMALL)];
+        let (map, mut retyped) = (self.draft.work.map(), None);
+        Grid::new("types", &columns, self.fields.len()).roomy().show(ui, |row| {
+            let path = &self.fields[row.index];
+            let Some(field) = map.field(path) else { return };
+            let badge = type_badge(row.ui, row.cell(0).left_center(), field.kind.or(Some(Type::Text)));
+            let name = row.cell(0).with_min_x(badge.right() + size::GAP);
+            paint_text(row.ui, name, Align::Min, &field.name, font::body(), colors(row.ui).text);
+            let (name, mut kind) = (format!("Type of {}", field.name), field.kind);
+            if row.controls(1, |ui| {
+                dropdown(ui, &name, f32::INFINITY, &mut kind, forms::type_choices(Side::Source, field.kind))
+            }) {
+                let mut field = field.clone();
+                forms::retype(&mut field, kind);
+                retyped = Some((path.items.clone(), field));
+            }
+        });
+        if let Some((items, field)) = retyped {
+            self.set_field(ui, items, field, None);
+        }
+    }
+
+    fn set_field(&mut self, ui: &Ui, items: Vec<usize>, field: crate::map::Field, format: Option<Format>) {
+        self.questions.retain(|question| question.field != items);
+        let mut map = self.draft.work.map().clone();
+        map.item_mut(&NodePath { side: Side::Source, port: 0, items })
+            .into_iter()
+            .for_each(|item| *item = Item::Field(field.clone()));
+        if let Some((port, format)) = map.sources.first_mut().zip(format) {
+            port.format = format;
+        }
+        self.draft.set(ui.ctx(), map);
+    }
+
+    fn data(&mut self, ui: &mut Ui) {
+        if !self.questions.is_empty() {
+            section(ui, "Questions", |ui| hint(ui, "A field stays Text until you answer."));
+            ScrollArea::vertical().max_height(ui.available_height() / 3.0).show(ui, |ui| self.ask(ui));
+        }
+        section(ui, "The file as it is read", |_| ());
+        let Draft { table, work, .. } = &mut self.draft;
+        boxed(ui, ui.available_height(), |ui| table.show(ui, work, &NodePath::port(Side::Source, 0)));
+    }
+
+    fn ask(&mut self, ui: &mut Ui) {
+        let mut answered = None;
+        for question in &self.questions {
+            let card = Frame::new().fill(theme::tint(colors(ui).amber)).corner_radius(size::RADIUS);
+            card.inner_margin(vec2(size::GAP + size::GAP_SMALL, size::GAP)).show(ui, |ui| {
+                ui.take_available_width();
+                ui.label(&question.text);
+                ui.horizontal_wrapped(|ui| {
+                    for answer in &question.answers {
+                        if Button::new(&answer.label).clicked(ui) {
+                            answered = Some((question.field.clone(), answer.field.clone(), answer.format.clone()));
+                        }
+                    }
+                });
+            });
+        }
+        if let Some((items, field, format)) = answered {
+            self.set_field(ui, items, field, format);
+        }
+    }
+}

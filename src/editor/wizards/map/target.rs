@@ -1,0 +1,285 @@
+//! The target page: where the output goes, where its schema comes from, and what it would hold.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Align, ScrollArea, Ui};
+
+use super::source::inferred;
+use super::{Draft, two_columns};
+use crate::edit::{Edit, connect, copy_schema, unique_name};
+use crate::editor::files::paths;
+use crate::editor::forms::{Found, PathInput, Purpose, format_choice, format_settings};
+use crate::editor::job::Lookup;
+use crate::editor::theme::{colors, size};
+use crate::editor::views::after;
+use crate::editor::widgets::{
+    TextInput, boxed, caption, check_box, dropdown, empty_state, form_row, hint, notice, section, segmented,
+};
+use crate::engine::Severity;
+use crate::formats::{Inferred, format_for};
+use crate::map::{Field, Format, Item, Map, NodePath, Port, Record, Side};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Schema {
+    Source,
+    Sample,
+    List,
+}
+
+/// All that the user chooses here, apart from the two paths.
+#[derive(Clone, PartialEq)]
+struct Choices {
+    name: String,
+    format: Format,
+    schema: Schema,
+    list: String,
+    /// The source that it is mapped from.
+    source: usize,
+    adds_events: bool,
+}
+
+pub struct TargetPage {
+    /// The map that the target joins.
+    base: Map,
+    choices: Choices,
+    input: PathInput,
+    /// The text that was last put into `input` for the user.
+    suggested: String,
+    suggestion: Lookup<(PathBuf, Vec<PathBuf>), PathBuf>,
+    /// Whether the file is one that the map already reads or writes.
+    clash: Lookup<(PathBuf, Vec<PathBuf>), bool>,
+    /// The existing file that the user has agreed to replace.
+    replaces: Option<PathBuf>,
+    sample_input: PathInput,
+    sample: Lookup<(PathBuf, Option<Format>), Inferred>,
+    drafted: Option<(Choices, PathBuf)>,
+    pub draft: Draft,
+}
+
+/// `orders_out.csv` beside `orders.csv`, with a number if that is taken.
+fn free_file((source, used): (PathBuf, Vec<PathBuf>)) -> Result<PathBuf, String> {
+    let file = |stem: &str| source.with_file_name(format!("{stem}.csv"));
+    let wanted = format!("{}_out", crate::edit::port_name(&source));
+    Ok(file(&unique_name(&wanted, |stem| file(stem).symlink_metadata().is_ok() || used.contains(&file(stem)))))
+}
+
+fn is_among((file, used): (PathBuf, Vec<PathBuf>)) -> Result<bool, String> {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    Ok(used.iter().any(|other| real(other) == real(&file)))
+}
+
+/// Names on lines of their own, or on one line as a header row has them.
+fn listed_fields(text: &str) -> Vec<Item> {
+    let separators: &[char] = if text.trim().contains('\n') { &['\n'] } else { &[',', ';', '\t'] };
+    let mut names = indexmap::IndexSet::<String>::new();
+    for name in text.split(separators).map(|name| name.trim().trim_matches(['"', ','])).filter(|name| !name.is_empty())
+    {
+        names.insert(unique_name(name, |name| names.contains(name)));
+    }
+    names.into_iter().map(|name| Item::Field(Field::new(name))).collect()
+}
+
+impl TargetPage {
+    pub fn new(base: Map, map_file: Option<PathBuf>) -> Self {
+        let choices = Choices {
+            name: unique_name("out", |name| base.find_port(name).is_some()),
+            format: Format::default(),
+            schema: if base.sources.is_empty() { Schema::List } else { Schema::Source },
+            list: String::new(),
+            source: 0,
+            adds_events: true,
+        };
+        let mut draft = Draft::default();
+        draft.work.file = map_file;
+        Self {
+            base,
+            choices,
+            input: PathInput::new("Target file", Purpose::Write, String::new()),
+            suggested: String::new(),
+            suggestion: Lookup::default(),
+            clash: Lookup::default(),
+            replaces: None,
+            sample_input: PathInput::new("Sample file", Purpose::Read, String::new()),
+            sample: Lookup::default(),
+            drafted: None,
+            draft,
+        }
+    }
+
+    pub fn set_base(&mut self, base: Map) {
+        if base != self.base {
+            (self.base, self.drafted) = (base, None);
+        }
+    }
+
+    fn source_file(&self) -> PathBuf {
+        let file = self.base.sources.get(self.choices.source).map_or("map", |source| &source.file);
+        paths::absolute(&self.draft.work.folder().join(file))
+    }
+
+    /// What a typed name is relative to: the map's folder or, until it has one, the source's.
+    fn folder(&self) -> PathBuf {
+        let beside_source =
+            self.source_file().parent().map(Path::to_path_buf).filter(|_| self.draft.work.file.is_none());
+        beside_source.unwrap_or_else(|| self.draft.work.folder())
+    }
+
+    fn used_files(&self) -> Vec<PathBuf> {
+        let (folder, ports) = (self.draft.work.folder(), self.base.all_ports());
+        let files = ports.flat_map(|(_, port)| [&port.file, &port.rejects]).filter(|file| !file.is_empty());
+        files.map(|file| paths::absolute(&folder.join(file))).chain(self.draft.work.file.clone()).collect()
+    }
+
+    fn records(&self) -> Vec<Item> {
+        match self.choices.schema {
+            Schema::Source => self.base.sources.get(self.choices.source).map(|source| copy_schema(&source.records)),
+            Schema::Sample => self.sample.answer().and_then(Result::ok).map(|found| copy_schema(&found.records)),
+            Schema::List => Some(vec![Item::Record(Record::new("Row", listed_fields(&self.choices.list)))]),
+        }
+        .unwrap_or_default()
+    }
+
+    /// Adds the target to the base map, mapped by name.
+    pub fn edit(&self) -> Edit {
+        let Choices { name, format, source, adds_events, .. } = self.choices.clone();
+        let file = paths::as_written(&self.input.path(&self.folder()), self.draft.work.file.as_deref());
+        let file = if format.capabilities().has_file { file } else { String::new() };
+        let port = Port { name: name.trim().into(), file, format, records: self.records(), ..Port::default() };
+        let index = self.base.targets.len();
+        let mut edits = vec![Edit::InsertPort { side: Side::Target, index, port }];
+        let (source, target) = (NodePath::port(Side::Source, source), NodePath::port(Side::Target, index));
+        if self.base.port(&source).is_some()
+            && let Edit::Group { edits: steps, .. } = connect(&after(&self.base, edits[0].clone()), &source, &target)
+        {
+            edits.extend(steps.into_iter().filter(|step| adds_events || !matches!(step, Edit::InsertEvents { .. })));
+        }
+        Edit::group("Add target", edits)
+    }
+
+    pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {
+        self.draft.deliver();
+        let file = if self.choices.format.capabilities().has_file { self.file(ui) } else { Ok(()) };
+        two_columns(ui, |ui, column| match column {
+            Align::Min => _ = ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.settings(ui)),
+            _ => self.output(ui),
+        });
+        let key = Some((self.choices.clone(), self.input.path(&self.folder())));
+        if self.drafted != key {
+            self.drafted = key;
+            self.draft.set(ui.ctx(), after(&self.base, self.edit()));
+            ui.ctx().request_repaint();
+        }
+        let name = self.choices.name.trim();
+        match self.choices.schema {
+            _ if name.is_empty() => Err("Give the target a name.".into()),
+            _ if self.base.find_port(name).is_some() => Err(format!("The name {name} is taken.")),
+            Schema::Sample if !matches!(self.sample.answer(), Some(Ok(_))) => {
+                Err("Choose a sample of the output.".into())
+            }
+            _ => file,
+        }
+    }
+
+    fn file(&mut self, ui: &mut Ui) -> Result<(), String> {
+        let (ctx, folder) = (&ui.ctx().clone(), self.folder());
+        if self.suggestion.ask(ctx, (self.source_file(), self.used_files()), free_file)
+            && let Some(Ok(free)) = self.suggestion.answer().filter(|_| self.input.text == self.suggested)
+        {
+            self.suggested = free.to_string_lossy().into();
+            self.input.text.clone_from(&self.suggested);
+        }
+        caption(ui, "Target file");
+        let before = format_for(&self.input.path(&folder));
+        self.input.show(ui, &folder);
+        let path = self.input.path(&folder);
+        if let Some(format) = format_for(&path).filter(|format| Some(format) != before.as_ref())
+            && [Format::default(), format_for("a.tsv".as_ref()).unwrap_or_default()].contains(&self.choices.format)
+        {
+            self.choices.format = format;
+        }
+        self.clash.ask(ctx, (path.clone(), self.used_files()), is_among);
+        let verdict = match (self.input.probe(ctx, &path), self.clash.answer()) {
+            _ if self.input.text.trim().is_empty() => Err("Choose the file to write.".into()),
+            (None, _) | (_, None) => Err(String::new()),
+            (_, Some(Ok(true))) => Err("The map already reads or writes that file.".into()),
+            (Some(Found::Folder), _) => Err("That is a folder.".into()),
+            (Some(Found::NoFolder), _) => Err("That folder does not exist.".into()),
+            (Some(Found::Nothing), _) => Ok(()),
+            (Some(Found::File), _) => {
+                let mut agrees = self.replaces.as_ref() == Some(&path);
+                check_box(ui, "Replace the existing file on each run", &mut agrees);
+                self.replaces = agrees.then(|| path.clone());
+                if agrees {
+                    Ok(())
+                } else {
+                    Err(format!("{} exists. Choose another name, or agree to replace it.", paths::file_name(&path)))
+                }
+            }
+        };
+        ui.add_space(size::GAP_SMALL);
+        verdict
+    }
+
+    fn settings(&mut self, ui: &mut Ui) {
+        ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
+        section(ui, "Fields", |_| ());
+        let schemas =
+            [(Schema::Source, "As the source"), (Schema::Sample, "From a sample"), (Schema::List, "Typed list")];
+        segmented(ui, &mut self.choices.schema, &schemas[usize::from(self.base.sources.is_empty())..]);
+        ui.add_space(size::GAP_SMALL);
+        match self.choices.schema {
+            Schema::Source => _ = hint(ui, "The same records and fields. You can add, rename and delete them later."),
+            Schema::Sample => self.sample_file(ui),
+            Schema::List => {
+                let input = TextInput::new("Field names").hint("One name a line, or a pasted header row").mono();
+                input.lines(5).show(ui, &mut self.choices.list);
+            }
+        }
+        ui.add_space(size::GAP);
+        section(ui, "Settings", |_| ());
+        let choices = &mut self.choices;
+        form_row(ui, "Name", |ui| TextInput::new("Target name").show(ui, &mut choices.name));
+        if self.base.sources.len() > 1 {
+            let names = self.base.sources.iter().map(|source| &source.name).enumerate();
+            form_row(ui, "Mapped from", |ui| dropdown(ui, "Mapped from", f32::INFINITY, &mut choices.source, names));
+        }
+        format_choice(ui, &mut choices.format, Side::Target);
+        format_settings(ui, &mut choices.format, Side::Target);
+        if !self.base.targets.is_empty() {
+            form_row(ui, "", |ui| check_box(ui, "Add an event that writes it", &mut choices.adds_events));
+        }
+    }
+
+    fn sample_file(&mut self, ui: &mut Ui) {
+        let folder = self.folder();
+        self.sample_input.show(ui, &folder);
+        if self.sample_input.text.trim().is_empty() {
+            hint(ui, "A file laid out as the output should be. It gives the names and the settings.");
+            return;
+        }
+        let is_new = self.sample.ask(ui.ctx(), (self.sample_input.path(&folder), None), inferred);
+        match self.sample.answer() {
+            Some(Ok(found)) if is_new => (self.choices.format, self.drafted) = (found.format.clone(), None),
+            Some(Err(error)) => notice(ui, error, colors(ui).red),
+            _ => {}
+        }
+    }
+
+    fn output(&mut self, ui: &mut Ui) {
+        let (index, has_file) = (self.base.targets.len(), self.choices.format.capabilities().has_file);
+        section(ui, "What it would hold", |_| ());
+        let Draft { work, table, text, .. } = &mut self.draft;
+        let error = work.checked.problems.first().filter(|problem| problem.severity == Severity::Error);
+        let sample = work.output().and_then(|output| output.targets.get(index)).filter(|_| error.is_none());
+        boxed(ui, ui.available_height(), |ui| match sample {
+            Some(sample) if has_file && !sample.text.trim().is_empty() => text.show(ui, work, index),
+            Some(sample) if !has_file && !sample.rows.is_empty() => {
+                _ = table.show(ui, work, &NodePath::port(Side::Target, index))
+            }
+            _ => {
+                let advice = error.map_or("The output shows here once it has fields.", |problem| &problem.message);
+                empty_state(ui, "Nothing to show yet", advice, None);
+            }
+        });
+    }
+}
