@@ -4,6 +4,7 @@ mod batch;
 pub mod cell;
 mod delimited;
 mod dispatch;
+pub mod infer;
 mod layout;
 pub mod text;
 pub mod tree;
@@ -13,6 +14,7 @@ use std::io;
 pub use batch::{Batch, Fault, Node};
 pub use delimited::MAX_ROW_BYTES;
 pub use dispatch::{admission, format_for, open_reader, open_writer, problems, rejects_writer, written_text};
+pub use infer::{Answer, Inferred, Question, infer};
 pub use layout::{FieldLayout, Layout, Member, RecordLayout};
 
 use crate::value::{Value, ValueError};

@@ -1,13 +1,16 @@
 //! Comma-separated values and their kin.
 
 mod header;
+mod infer;
 mod opening;
 mod reader;
 mod record;
 mod rejects;
 mod scan;
+mod shape;
 mod writer;
 
+pub(super) use infer::infer;
 pub(super) use reader::DelimitedReader;
 pub(super) use rejects::DelimitedRejects;
 pub(super) use writer::DelimitedWriter;

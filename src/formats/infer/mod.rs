@@ -1,0 +1,49 @@
+//! A schema and settings from a sample. Nothing is inferred that would change or lose a value.
+
+mod columns;
+mod dates;
+mod nesting;
+
+use std::path::Path;
+
+pub use columns::{Column, looks_like_value, settle, type_column};
+pub use nesting::nest;
+
+use super::{ReadError, delimited, dispatch};
+use crate::map::{Field, Format, Item};
+
+/// Inference reads about this much of a file.
+pub const SAMPLE_BYTES: usize = 2 << 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inferred {
+    pub format: Format,
+    pub records: Vec<Item>,
+    pub questions: Vec<Question>,
+}
+
+/// What the sample cannot settle. The field stays Text until an answer replaces it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    /// Its `NodePath::items`.
+    pub field: Vec<usize>,
+    pub text: String,
+    pub answers: Vec<Answer>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    pub label: String,
+    pub field: Field,
+    /// The port's format, where the answer changes it.
+    pub format: Option<Format>,
+}
+
+/// Settings in `format` that are not at their default are the user's and hold. The rest is found from the first
+/// [`SAMPLE_BYTES`] of the file.
+pub fn infer(path: &Path, format: &Format) -> Result<Inferred, ReadError> {
+    match format {
+        Format::Delimited(settings) => delimited::infer(path, settings),
+        Format::Memory => Err(dispatch::has_no_file().into()),
+    }
+}
