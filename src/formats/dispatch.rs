@@ -5,12 +5,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::cell::CellReader;
-use super::delimited::{self, DelimitedReader, DelimitedRejects, DelimitedWriter};
-use super::{Admission, Chooser, Layout, ReadError, Reader, RejectsWriter, Writer, text};
+use super::{Admission, Chooser, Codec, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer};
 use crate::map::{Delimited, Format, Port, Side};
 
-pub(super) fn has_no_file() -> io::Error {
-    io::Error::other("a Memory port has no file")
+pub fn codec(format: &Format) -> io::Result<&dyn Codec> {
+    match format {
+        Format::Delimited(settings) => Ok(settings),
+        Format::FixedWidth(settings) => super::fixed_width::codec(settings),
+        Format::Json(settings) => super::json::codec(settings),
+        Format::JsonLines(settings) => super::json::lines_codec(settings),
+        Format::Xml(settings) => super::xml::codec(settings),
+        Format::Excel(settings) => super::excel::codec(settings),
+        Format::Memory => Err(io::Error::other("a Memory port has no file")),
+    }
 }
 
 pub fn open_reader(
@@ -19,61 +26,45 @@ pub fn open_reader(
     path: &Path,
     chooser: Option<Chooser>,
 ) -> Result<Box<dyn Reader>, ReadError> {
-    match format {
-        Format::Delimited(settings) => Ok(Box::new(DelimitedReader::open(settings, layout, path, chooser)?)),
-        Format::Memory => Err(has_no_file().into()),
-    }
+    codec(format)?.reader(layout, path, chooser)
 }
 
-/// Under Append, `existing` is the file whose bytes go before this writer's output. It may be missing or empty.
 pub fn open_writer(format: &Format, layout: &Arc<Layout>, existing: Option<&Path>) -> io::Result<Box<dyn Writer>> {
-    match format {
-        Format::Delimited(settings) => Ok(Box::new(DelimitedWriter::open(settings, layout, existing)?)),
-        Format::Memory => Err(has_no_file()),
-    }
+    codec(format)?.writer(layout, existing)
 }
 
-/// `None` where every value fits.
-pub fn admission(format: &Format, _layout: &Arc<Layout>) -> Option<Admission> {
-    match format {
-        Format::Delimited(settings) => text::admission(&settings.encoding),
-        Format::Memory => None,
-    }
+pub fn admission(format: &Format, layout: &Arc<Layout>) -> Option<Admission> {
+    codec(format).ok()?.admission(layout)
 }
 
-pub fn rejects_writer(format: &Format, _layout: &Arc<Layout>) -> io::Result<Box<dyn RejectsWriter>> {
-    match format {
-        Format::Delimited(settings) => Ok(Box::new(DelimitedRejects::new(settings)?)),
-        Format::Memory => Err(has_no_file()),
-    }
+pub fn rejects_writer(format: &Format, layout: &Arc<Layout>) -> io::Result<Box<dyn RejectsWriter>> {
+    codec(format)?.rejects_writer(layout)
 }
 
-/// A writer's output as text, for the preview.
 pub fn written_text(format: &Format, bytes: &[u8]) -> String {
-    match format {
-        Format::Delimited(settings) => text::decoded(&settings.encoding, bytes),
-        Format::Memory => text::decoded("", bytes),
-    }
+    codec(format).ok().and_then(|codec| codec.written_text(bytes)).unwrap_or_default()
 }
 
 /// The format that a file's extension stands for.
 pub fn format_for(path: &Path) -> Option<Format> {
-    let delimiter = match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "csv" | "txt" => None,
-        "tsv" | "tab" => Some('\t'),
-        "psv" => Some('|'),
+    let delimited = |delimiter| Format::Delimited(Delimited { delimiter, ..Delimited::default() });
+    Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "csv" | "txt" => delimited(None),
+        "tsv" | "tab" => delimited(Some('\t')),
+        "psv" => delimited(Some('|')),
+        "fwf" | "prn" | "dat" | "ach" => Format::FixedWidth(Default::default()),
+        "json" | "geojson" => Format::Json(Default::default()),
+        "jsonl" | "ndjson" => Format::JsonLines(Default::default()),
+        "xml" => Format::Xml(Default::default()),
+        "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Format::Excel(Default::default()),
         _ => return None,
-    };
-    Some(Format::Delimited(Delimited { delimiter, ..Delimited::default() }))
+    })
 }
 
-/// What the format cannot do with the port's settings and schema, each with its `NodePath::items`.
-pub fn problems(port: &Port, side: Side) -> Vec<(Vec<usize>, String)> {
+/// What the format cannot do with the port's settings and schema.
+pub fn problems(port: &Port, side: Side) -> Vec<Misfit> {
     let layout = Layout::of(port);
-    let mut problems = match &port.format {
-        Format::Delimited(settings) => delimited::problems(settings, &layout, side),
-        Format::Memory => Vec::new(),
-    };
+    let mut problems = codec(&port.format).map(|codec| codec.misfits(&layout, side)).unwrap_or_default();
     for record in layout.records.iter().filter(|_| side == Side::Source) {
         for field in &record.fields {
             let items = || [record.items.as_slice(), &[field.item]].concat();

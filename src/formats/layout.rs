@@ -1,6 +1,6 @@
 //! A port's schema, compiled: records by number, masks parsed, paths filled in.
 
-use crate::map::{Fallback, Field, Item, Port, Record};
+use crate::map::{Alignment, Fallback, Field, Item, Port, Record};
 use crate::value::mask::Mask;
 use crate::value::spelling::DecimalMark;
 use crate::value::{Type, Value};
@@ -55,6 +55,10 @@ pub struct FieldLayout {
     pub scale: Option<u32>,
     pub required: bool,
     pub width: Option<usize>,
+    pub pad: Option<char>,
+    pub align: Option<Alignment>,
+    pub implied: Option<u32>,
+    pub raw: bool,
     pub on_empty: Fallback,
     pub on_error: Fallback,
     /// Its index among its record's items.
@@ -154,6 +158,10 @@ impl FieldLayout {
             scale: field.scale,
             required: field.required,
             width: field.width,
+            pad: field.pad,
+            align: field.align,
+            implied: field.implied,
+            raw: field.raw,
             on_empty: field.on_empty.clone(),
             on_error: field.on_error.clone(),
             item,

@@ -2,18 +2,24 @@
 
 mod batch;
 pub mod cell;
+mod codec;
 mod delimited;
 mod dispatch;
+mod excel;
+mod fixed_width;
 pub mod infer;
+mod json;
 mod layout;
 pub mod text;
 pub mod tree;
+mod xml;
 
 use std::io;
 
 pub use batch::{Batch, Fault, Node};
+pub use codec::{Codec, Misfit};
 pub use delimited::MAX_ROW_BYTES;
-pub use dispatch::{admission, format_for, open_reader, open_writer, problems, rejects_writer, written_text};
+pub use dispatch::{admission, codec, format_for, open_reader, open_writer, problems, rejects_writer, written_text};
 pub use infer::{Answer, Inferred, Question, infer};
 pub use layout::{FieldLayout, Layout, Member, RecordLayout};
 

@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 pub use catalogue::{ActionKind, Entry, EventKind, Level, Parameter, ParameterKind};
 pub use event::{Action, Branch, CommandKind, Event, Group, On, Operation, OperationFilter, OutputRecord};
 pub use file::{FileError, VERSION};
-pub use format::{Capabilities, Delimited, Format, LineEnd};
+pub use format::*;
 pub use path::{Node, NodePath, Side};
 pub use place::{Key, Owner, Place};
-pub use schema::{AggregateKind, Fallback, Field, Item, Mode, Port, Record};
+pub use schema::{AggregateKind, Alignment, Fallback, Field, Item, Mode, Port, Record, SchemaFile};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -13,6 +13,9 @@ pub struct Port {
     #[serde(skip_serializing_if = "is_default")]
     pub file: String,
     pub format: Format,
+    /// Where the editor finds the items that the map does not use yet. A run does not read it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub schema: Option<SchemaFile>,
     /// Source: the file that takes rejected records.
     #[serde(skip_serializing_if = "is_default")]
     pub rejects: String,
@@ -33,6 +36,16 @@ pub struct Port {
     /// Only records belong here. They are items so that one path reaches into any level of the tree.
     #[serde(skip_serializing_if = "is_default")]
     pub records: Vec<Item>,
+}
+
+/// An XSD or a JSON Schema.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SchemaFile {
+    pub file: String,
+    /// The element or definition that a document starts with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub root: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +99,9 @@ pub struct Record {
     pub repeats: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub required: bool,
+    /// Why it no longer fits the reloaded sample or schema. It is a problem until it is cleared.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repair: String,
     #[serde(skip_serializing_if = "is_default")]
     pub note: String,
     #[serde(skip_serializing_if = "is_default")]
@@ -115,6 +131,7 @@ impl Default for Record {
             when: String::new(),
             repeats: true,
             required: false,
+            repair: String::new(),
             note: String::new(),
             items: Vec::new(),
         }
@@ -149,12 +166,27 @@ pub struct Field {
     pub required: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub width: Option<usize>,
+    /// Fixed width: what fills the field. With none, a space.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pad: Option<char>,
+    /// Fixed width. With none, numbers go right and all else left.
+    #[serde(skip_serializing_if = "is_default")]
+    pub align: Option<Alignment>,
+    /// Fixed width: this many decimals stand without a point.
+    #[serde(skip_serializing_if = "is_default")]
+    pub implied: Option<u32>,
+    /// JSON: the text is JSON itself, read and written unchanged.
+    #[serde(skip_serializing_if = "is_default")]
+    pub raw: bool,
     /// What an empty cell or value becomes.
     #[serde(skip_serializing_if = "Fallback::is_null")]
     pub on_empty: Fallback,
     /// What a value becomes that does not convert to the field's type.
     #[serde(skip_serializing_if = "Fallback::is_error")]
     pub on_error: Fallback,
+    /// Why it no longer fits the reloaded sample or schema. It is a problem until it is cleared.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repair: String,
     #[serde(skip_serializing_if = "is_default")]
     pub note: String,
 }
@@ -178,11 +210,22 @@ impl Default for Field {
             scale: None,
             required: false,
             width: None,
+            pad: None,
+            align: None,
+            implied: None,
+            raw: false,
             on_empty: Fallback::Null,
             on_error: Fallback::Error,
+            repair: String::new(),
             note: String::new(),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Alignment {
+    Left,
+    Right,
 }
 
 /// What stands in for a value that is empty, bad or not in a dictionary.

@@ -77,7 +77,7 @@ fn an_open_quote_ends_the_file_after_the_rows_before_it() {
 
 #[test]
 fn a_row_past_the_limit_is_refused() {
-    let content = format!("a,b\nx,1\ny,\"{}", "z".repeat(MAX_ROW_BYTES + (1 << 20)));
+    let content = format!("a,b\nx,1\ny,{}", "z".repeat(MAX_ROW_BYTES));
     assert_ends_with_words(&table("delimiter: ','", &["a", "b"]), content, &["line 3", "64 MiB"]);
 }
 

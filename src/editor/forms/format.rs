@@ -9,7 +9,7 @@ use crate::map::{Delimited, Format, LineEnd, Side};
 pub fn format_settings(ui: &mut Ui, format: &mut Format, side: Side) {
     match format {
         Format::Delimited(settings) => delimited(ui, settings, side),
-        Format::Memory => {}
+        _ => {}
     }
 }
 

@@ -68,7 +68,8 @@ pub fn infer(path: &Path, given: &Delimited) -> Result<Inferred, ReadError> {
         null: rules.null.clone(),
         ..given.clone()
     };
-    let with_decimal = |mark: DecimalMark| Format::Delimited(Delimited { decimal: Some(mark.as_char()), ..settings.clone() });
+    let with_decimal =
+        |mark: DecimalMark| Format::Delimited(Delimited { decimal: Some(mark.as_char()), ..settings.clone() });
     let (mut records, mut questions) = (Vec::new(), Vec::new());
     let typed = |column: &Column| infer::type_column(column, &rules, &with_decimal);
     add_children(&drafts, None, &[], &typed, &mut records, &mut questions);
@@ -153,7 +154,10 @@ fn named_columns<'a>(header_row: &Row, rows: &[Row<'a>]) -> Vec<Column<'a>> {
             like_named => format!("{title}#{}", like_named.partition_point(|earlier| *earlier <= column)),
         };
         let name = names.unique(if title.is_empty() { format!("field{}", column + 1) } else { usable_name(title) });
-        columns.push(Column { field: Field { path: if path == name { String::new() } else { path }, ..Field::new(name) }, cells });
+        columns.push(Column {
+            field: Field { path: if path == name { String::new() } else { path }, ..Field::new(name) },
+            cells,
+        });
     }
     columns
 }
@@ -161,7 +165,9 @@ fn named_columns<'a>(header_row: &Row, rows: &[Row<'a>]) -> Vec<Column<'a>> {
 /// A title without what addresses and script cannot hold in a name.
 fn usable_name(title: &str) -> String {
     let words: Vec<&str> = title.split(char::is_control).filter(|word| !word.is_empty()).collect();
-    Some(words.join(" ").replace('/', "_").replace('[', "(").replace(']', ")")).filter(|name| !name.is_empty()).unwrap_or_else(|| "field".into())
+    Some(words.join(" ").replace('/', "_").replace('[', "(").replace(']', ")"))
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| "field".into())
 }
 
 #[derive(Default)]

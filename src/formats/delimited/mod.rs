@@ -10,19 +10,56 @@ mod scan;
 mod shape;
 mod writer;
 
-pub(super) use infer::infer;
-pub(super) use reader::DelimitedReader;
-pub(super) use rejects::DelimitedRejects;
-pub(super) use writer::DelimitedWriter;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
 
 use super::cell::CellRules;
-use super::{Layout, text};
+use super::{Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer, text};
 use crate::map::{Delimited, Side};
 use crate::value::spelling::DecimalMark;
+use reader::DelimitedReader;
+use rejects::DelimitedRejects;
 use scan::Dialect;
+use writer::DelimitedWriter;
 
 /// The longest row that is read. It bounds the memory that a quote which never closes can take.
 pub const MAX_ROW_BYTES: usize = 64 << 20;
+
+impl Codec for Delimited {
+    fn reader(
+        &self,
+        layout: &Arc<Layout>,
+        path: &Path,
+        chooser: Option<Chooser>,
+    ) -> Result<Box<dyn Reader>, ReadError> {
+        Ok(Box::new(DelimitedReader::open(self, layout, path, chooser)?))
+    }
+
+    fn writer(&self, layout: &Arc<Layout>, existing: Option<&Path>) -> io::Result<Box<dyn Writer>> {
+        Ok(Box::new(DelimitedWriter::open(self, layout, existing)?))
+    }
+
+    fn admission(&self, _: &Arc<Layout>) -> Option<Admission> {
+        text::admission(&self.encoding)
+    }
+
+    fn rejects_writer(&self, _: &Arc<Layout>) -> io::Result<Box<dyn RejectsWriter>> {
+        Ok(Box::new(DelimitedRejects::new(self)?))
+    }
+
+    fn written_text(&self, bytes: &[u8]) -> Option<String> {
+        Some(text::decoded(&self.encoding, bytes))
+    }
+
+    fn misfits(&self, layout: &Layout, side: Side) -> Vec<Misfit> {
+        misfits(self, layout, side)
+    }
+
+    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
+        infer::infer(path, self)
+    }
+}
 
 fn dialect(settings: &Delimited, delimiter: char) -> Dialect {
     Dialect { delimiter, quote: settings.quote as u8 }
@@ -58,11 +95,11 @@ fn setting_problems(settings: &Delimited) -> Vec<String> {
     failed.chain(text::encoding(&settings.encoding).err()).collect()
 }
 
-fn check_settings(settings: &Delimited) -> std::io::Result<()> {
-    setting_problems(settings).into_iter().next().map_or(Ok(()), |problem| Err(std::io::Error::other(problem)))
+fn check_settings(settings: &Delimited) -> io::Result<()> {
+    setting_problems(settings).into_iter().next().map_or(Ok(()), |problem| Err(io::Error::other(problem)))
 }
 
-pub(super) fn problems(settings: &Delimited, layout: &Layout, side: Side) -> Vec<(Vec<usize>, String)> {
+fn misfits(settings: &Delimited, layout: &Layout, side: Side) -> Vec<Misfit> {
     let mut problems: Vec<_> = setting_problems(settings).into_iter().map(|message| (Vec::new(), message)).collect();
     if side == Side::Target {
         return problems;

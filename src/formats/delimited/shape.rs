@@ -30,7 +30,9 @@ pub fn delimiter_score(rows: &[Row], delimiter: char) -> usize {
     };
     let is_one_column = titles > 0
         && (split.len() * 3 <= (rows.len() - titles) * 2
-            || (delimiter == ',' && split.iter().all(is_one_value) && (titles > 1 || split.iter().all(|row| row.width() < 4))));
+            || (delimiter == ','
+                && split.iter().all(is_one_value)
+                && (titles > 1 || split.iter().all(|row| row.width() < 4))));
     let is_stray = split.len() * 2 < rows.len() - titles || (titles > 1 && split.len() == 1);
     if is_one_column || is_stray { 0 } else { split.len() + commonest(split.iter().map(|row| row.width())).1 }
 }
@@ -97,7 +99,8 @@ pub fn record_types<'a, 'b>(rows: &'b [Row<'a>]) -> Option<IndexMap<String, Vec<
     let has_unlike_widths = types.values().any(|rows| width(rows) != width(first_rows));
     let is_capitals = |tag: &String| !tag.contains(char::is_lowercase);
     let is_number = |tag: &String| tag.bytes().all(|byte| byte.is_ascii_digit());
-    let are_alike = types.keys().all(|tag| is_number(tag) == is_number(first_tag) && is_capitals(tag) == is_capitals(first_tag));
+    let are_alike =
+        types.keys().all(|tag| is_number(tag) == is_number(first_tag) && is_capitals(tag) == is_capitals(first_tag));
     // A table's header or title occurs once and holds only names.
     let starts_with_data = first_rows.len() > 1 || rows[0].cells().skip(1).any(|cell| looks_like_value(&cell));
     let tags_recur = types.len() < rows.len() || types.keys().all(|tag| tag.len() <= 3 && !is_number(tag));

@@ -112,10 +112,16 @@ fn mask_of(text: &str, order: DateOrder) -> Option<String> {
 
 /// The field under each mask with a two-digit year that reads every cell. Only the user can vouch for the century.
 fn with_short_years(values: &[&str], field: &Field) -> Vec<Field> {
-    let Some(mark) = values[0].chars().find(|letter| matches!(letter, '/' | '.' | '-' | ' ')) else { return Vec::new() };
+    let Some(mark) = values[0].chars().find(|letter| matches!(letter, '/' | '.' | '-' | ' ')) else {
+        return Vec::new();
+    };
     let reads_all = |format: &String| {
         Mask::parse(format).is_ok_and(|mask| values.iter().all(|text| mask.read(text, DecimalMark::Point).is_ok()))
     };
     let formats = ["dd/mm/yy", "mm/dd/yy", "yy/mm/dd", "dd/mmm/yy"].map(|mask| mask.replace('/', &mark.to_string()));
-    formats.into_iter().filter(reads_all).map(|format| Field { kind: Some(Type::Date), format, ..field.clone() }).collect()
+    formats
+        .into_iter()
+        .filter(reads_all)
+        .map(|format| Field { kind: Some(Type::Date), format, ..field.clone() })
+        .collect()
 }

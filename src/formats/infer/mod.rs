@@ -9,7 +9,7 @@ use std::path::Path;
 pub use columns::{Column, looks_like_value, settle, type_column};
 pub use nesting::nest;
 
-use super::{ReadError, delimited, dispatch};
+use super::{ReadError, codec};
 use crate::map::{Field, Format, Item};
 
 /// Inference reads about this much of a file.
@@ -42,8 +42,5 @@ pub struct Answer {
 /// Settings in `format` that are not at their default are the user's and hold. The rest is found from the first
 /// [`SAMPLE_BYTES`] of the file.
 pub fn infer(path: &Path, format: &Format) -> Result<Inferred, ReadError> {
-    match format {
-        Format::Delimited(settings) => delimited::infer(path, settings),
-        Format::Memory => Err(dispatch::has_no_file().into()),
-    }
+    codec(format)?.infer(path)
 }

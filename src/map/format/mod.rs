@@ -1,0 +1,85 @@
+//! Each format's settings, and what it can do.
+
+mod delimited;
+mod excel;
+mod fixed_width;
+mod json;
+mod xml;
+
+use serde::{Deserialize, Serialize};
+
+pub use delimited::*;
+pub use excel::*;
+pub use fixed_width::*;
+pub use json::*;
+pub use xml::*;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Format {
+    Delimited(Delimited),
+    FixedWidth(FixedWidth),
+    Json(Json),
+    JsonLines(JsonLines),
+    Xml(Xml),
+    Excel(Excel),
+    /// An intermediate target with no file, which `OutputRecordSet` walks.
+    Memory,
+}
+
+impl Default for Format {
+    fn default() -> Self {
+        Self::Delimited(Delimited::default())
+    }
+}
+
+/// What a format allows. The editor offers, and `check` accepts, only the events and actions that fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capabilities {
+    pub has_file: bool,
+    /// More output can follow what a file already holds.
+    pub append: bool,
+    /// Update, Delete and Upsert, beside Insert.
+    pub operations: bool,
+    pub commands: bool,
+}
+
+impl Format {
+    /// A short name for badges and messages.
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Delimited(_) => "CSV",
+            Self::FixedWidth(_) => "Fixed width",
+            Self::Json(_) => "JSON",
+            Self::JsonLines(_) => "JSON Lines",
+            Self::Xml(_) => "XML",
+            Self::Excel(_) => "Excel",
+            Self::Memory => "Memory",
+        }
+    }
+
+    pub fn capabilities(&self) -> Capabilities {
+        let is_lines = matches!(self, Self::Delimited(_) | Self::FixedWidth(_) | Self::JsonLines(_));
+        Capabilities { has_file: !self.is_memory(), append: is_lines, operations: false, commands: false }
+    }
+
+    pub fn is_memory(&self) -> bool {
+        *self == Self::Memory
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LineEnd {
+    #[default]
+    Lf,
+    #[serde(alias = "Crlf")]
+    CrLf,
+}
+
+impl LineEnd {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Lf => "\n",
+            Self::CrLf => "\r\n",
+        }
+    }
+}
