@@ -68,12 +68,17 @@ pub(super) fn load(path: &Path) -> Result<Checked, Exit> {
         Exit::wrong(format!("{}{separator} {error}", path.display()))
     })?;
     let checked = engine::check(&map);
-    for problem in &checked.problems {
-        show(problem, &format!("{}: {}", path.display(), map.describe(&problem.place)), map.text(&problem.place));
-    }
+    show_problems(path, &checked);
     match checked.problems.iter().filter(|problem| problem.severity == Severity::Error).count() {
         0 => Ok(checked),
         errors => Err(Exit::wrong(format!("{} has {}", path.display(), counted(errors as u64, "problem")))),
+    }
+}
+
+pub(super) fn show_problems(path: &Path, checked: &Checked) {
+    let map = checked.map();
+    for problem in &checked.problems {
+        show(problem, &format!("{}: {}", path.display(), map.describe(&problem.place)), map.text(&problem.place));
     }
 }
 

@@ -3,6 +3,7 @@
 mod check;
 mod eval;
 mod map_file;
+mod new;
 mod preview;
 mod report;
 mod run;
@@ -31,6 +32,8 @@ enum Command {
     Check(check::Check),
     /// Print a map's first output records, and write nothing
     Preview(preview::Preview),
+    /// Make a map from a sample file
+    New(new::New),
     /// Print the value of an expression
     Eval(eval::Eval),
 }
@@ -64,6 +67,7 @@ pub fn main() -> ExitCode {
         Some(Command::Run(command)) => command.execute(),
         Some(Command::Check(command)) => command.execute(),
         Some(Command::Preview(command)) => command.execute(),
+        Some(Command::New(command)) => command.execute(),
         Some(Command::Eval(command)) => command.execute(),
         None => open_editor(arguments.file),
     };

@@ -2,8 +2,10 @@
 
 mod apply;
 mod automap;
+mod copy;
 mod document;
 mod events;
+mod flatten;
 mod names;
 mod patch;
 mod references;
@@ -11,10 +13,11 @@ mod start;
 mod tree;
 
 pub use automap::{Likeness, Matching, Proposal, map_record, propose};
+pub use copy::{copy_schema, schema_for, schema_like};
 pub use document::Document;
 pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};
 pub use names::unique_name;
-pub use start::{connect, copy_schema, first_events, new_map, port_name};
+pub use start::{connect, new_map, port_name};
 
 use crate::engine::Subject;
 use crate::map::{Dictionary, Event, Field, Item, NodePath, Place, Port, Record, Side};

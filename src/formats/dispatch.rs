@@ -61,6 +61,11 @@ pub fn format_for(path: &Path) -> Option<Format> {
     })
 }
 
+/// The format of a file that is to be read.
+pub fn recognize(path: &Path) -> Format {
+    format_for(path).unwrap_or_default()
+}
+
 /// What the format cannot do with the port's settings and schema.
 pub fn problems(port: &Port, side: Side) -> Vec<Misfit> {
     let layout = Layout::of(port);

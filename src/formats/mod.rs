@@ -19,7 +19,9 @@ use std::io;
 pub use batch::{Batch, Fault, Node};
 pub use codec::{Codec, Misfit};
 pub use delimited::MAX_ROW_BYTES;
-pub use dispatch::{admission, codec, format_for, open_reader, open_writer, problems, rejects_writer, written_text};
+pub use dispatch::{
+    admission, codec, format_for, open_reader, open_writer, problems, recognize, rejects_writer, written_text,
+};
 pub use infer::{Answer, Inferred, Question, infer};
 pub use layout::{FieldLayout, Layout, Member, RecordLayout};
 

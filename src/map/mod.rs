@@ -7,6 +7,7 @@ mod event;
 mod file;
 mod format;
 mod path;
+pub mod paths;
 mod place;
 mod schema;
 

@@ -1,6 +1,5 @@
 //! The editor's own dealings with files. None of this runs on the window's thread.
 
-pub mod paths;
 mod recovery;
 mod watch;
 
@@ -11,6 +10,7 @@ pub use recovery::{Recovered, Recovery};
 pub use watch::{Change, Watcher};
 
 use crate::map::Map;
+pub use crate::map::paths;
 use crate::samples::Sample;
 
 pub fn is_map(path: &Path) -> bool {

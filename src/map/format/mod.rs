@@ -41,6 +41,10 @@ pub struct Capabilities {
     /// Update, Delete and Upsert, beside Insert.
     pub operations: bool,
     pub commands: bool,
+    /// It nests records with no need of tags.
+    pub trees: bool,
+    /// It keeps several top-level records apart with no need of tags.
+    pub tables: bool,
 }
 
 impl Format {
@@ -59,7 +63,43 @@ impl Format {
 
     pub fn capabilities(&self) -> Capabilities {
         let is_lines = matches!(self, Self::Delimited(_) | Self::FixedWidth(_) | Self::JsonLines(_));
-        Capabilities { has_file: !self.is_memory(), append: is_lines, operations: false, commands: false }
+        let trees = matches!(self, Self::Json(_) | Self::JsonLines(_) | Self::Xml(_) | Self::Memory);
+        let tables = trees || matches!(self, Self::Excel(_));
+        Capabilities {
+            has_file: !self.is_memory(),
+            append: is_lines,
+            operations: false,
+            commands: false,
+            trees,
+            tables,
+        }
+    }
+
+    /// Whether paths and tags mean the same in both formats.
+    pub fn is_laid_out_like(&self, other: &Self) -> bool {
+        let is_json = |format: &Self| matches!(format, Self::Json(_) | Self::JsonLines(_));
+        std::mem::discriminant(self) == std::mem::discriminant(other) || is_json(self) && is_json(other)
+    }
+
+    /// Takes from `source` the settings that paths copied from it need.
+    pub fn with_names_of(mut self, source: &Self) -> Self {
+        if let (Self::Xml(own), Self::Xml(source)) = (&mut self, source)
+            && own.namespaces.is_empty()
+        {
+            own.namespaces.clone_from(&source.namespaces);
+        }
+        self
+    }
+
+    /// `None` where the file names its own.
+    pub fn encoding_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Delimited(settings) => Some(&mut settings.encoding),
+            Self::FixedWidth(settings) => Some(&mut settings.encoding),
+            Self::Json(settings) => Some(&mut settings.encoding),
+            Self::JsonLines(settings) => Some(&mut settings.encoding),
+            Self::Xml(_) | Self::Excel(_) | Self::Memory => None,
+        }
     }
 
     pub fn is_memory(&self) -> bool {

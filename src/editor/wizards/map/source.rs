@@ -13,13 +13,13 @@ use crate::editor::theme::{self, colors, font, size};
 use crate::editor::widgets::{
     Button, Column, Grid, boxed, caption, counted, dropdown, empty_state, hint, notice, paint_text, section, type_badge,
 };
-use crate::formats::{Inferred, Question, format_for, infer};
+use crate::formats::{Inferred, Question, infer, recognize};
 use crate::map::{Format, Item, Map, Node, NodePath, Port, Side};
 use crate::value::Type;
 
 /// Reads the start of a file. Settings at their default are found from the file, and from its name.
 pub fn inferred((path, settings): (PathBuf, Option<Format>)) -> Result<Inferred, String> {
-    let format = settings.or_else(|| format_for(&path)).unwrap_or_default();
+    let format = settings.unwrap_or_else(|| recognize(&path));
     infer(&path, &format).map_err(|error| format!("{}: {error}", path.display()))
 }
 

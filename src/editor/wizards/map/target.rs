@@ -6,7 +6,7 @@ use egui::{Align, ScrollArea, Ui};
 
 use super::source::inferred;
 use super::{Draft, two_columns};
-use crate::edit::{Edit, connect, copy_schema, unique_name};
+use crate::edit::{Edit, connect, schema_for, schema_like, unique_name};
 use crate::editor::files::paths;
 use crate::editor::forms::{Found, PathInput, Purpose, format_choice, format_settings};
 use crate::editor::job::Lookup;
@@ -132,8 +132,10 @@ impl TargetPage {
 
     fn records(&self) -> Vec<Item> {
         match self.choices.schema {
-            Schema::Source => self.base.sources.get(self.choices.source).map(|source| copy_schema(&source.records)),
-            Schema::Sample => self.sample.answer().and_then(Result::ok).map(|found| copy_schema(&found.records)),
+            Schema::Source => {
+                self.base.sources.get(self.choices.source).map(|source| schema_for(source, &self.choices.format))
+            }
+            Schema::Sample => self.sample.answer().and_then(Result::ok).map(|found| schema_like(&found.records)),
             Schema::List => Some(vec![Item::Record(Record::new("Row", listed_fields(&self.choices.list)))]),
         }
         .unwrap_or_default()
@@ -144,6 +146,8 @@ impl TargetPage {
         let Choices { name, format, source, adds_events, .. } = self.choices.clone();
         let file = paths::as_written(&self.input.path(&self.folder()), self.draft.work.file.as_deref());
         let file = if format.capabilities().has_file { file } else { String::new() };
+        let copied = self.base.sources.get(source).filter(|_| self.choices.schema == Schema::Source);
+        let format = copied.into_iter().fold(format, |format, source| format.with_names_of(&source.format));
         let port = Port { name: name.trim().into(), file, format, records: self.records(), ..Port::default() };
         let index = self.base.targets.len();
         let mut edits = vec![Edit::InsertPort { side: Side::Target, index, port }];

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::map::{Map, Side};
+use super::{Map, Side};
 
 /// An absolute path with no `.` or `..` in it.
 pub fn absolute(path: &Path) -> PathBuf {

@@ -1,0 +1,107 @@
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::{Exit, counted, map_file, tell};
+use crate::edit::{new_map, port_name, schema_for, schema_like};
+use crate::engine::{self, same_file};
+use crate::formats::{self, Inferred};
+use crate::map::{Format, Map, Node, NodePath, Port, Side, paths};
+
+#[derive(clap::Args)]
+pub(super) struct New {
+    /// A file like the ones that the map will read
+    sample: PathBuf,
+    /// The file that the map will write; its extension gives the format
+    #[arg(long, value_name = "FILE")]
+    to: PathBuf,
+    /// The map to write, which must not exist yet
+    #[arg(long, value_name = "MAP")]
+    map: PathBuf,
+    /// A schema or a sample of the output, whose fields are mapped by name
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// The sample's encoding, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+}
+
+impl New {
+    pub fn execute(self) -> Result<(), Exit> {
+        if self.map.symlink_metadata().is_ok() {
+            return Err(Exit::wrong(format!("{} exists; choose another --map", self.map.display())));
+        }
+        let inputs = [Some(&self.sample), Some(&self.map), self.schema.as_ref()];
+        if let Some(file) = inputs.into_iter().flatten().find(|file| same_file(&self.to, file)) {
+            return Err(Exit::wrong(format!("a run would replace {}; choose another --to", file.display())));
+        }
+        let format = formats::format_for(&self.to).ok_or_else(|| {
+            Exit::wrong(format!("the extension of {} names no format; use one such as .csv", self.to.display()))
+        })?;
+        let found = self.infer_sample()?;
+        let source = Port {
+            name: port_name(&self.sample),
+            file: self.as_written(&self.sample),
+            format: found.format,
+            records: found.records,
+            ..Port::default()
+        };
+        let target = self.target(format.with_names_of(&source.format))?;
+        let map = new_map(source, target).map_err(Exit::failed)?;
+        self.save(&map)?;
+
+        for question in &found.questions {
+            tell(format_args!("warning: {} It stays Text until the map gives its type.", question.text));
+        }
+        map_file::show_problems(&self.map, &engine::check(&map));
+        let nodes = map.descendants(&NodePath::port(Side::Target, 0));
+        let fields =
+            || nodes.iter().filter_map(|(_, node)| if let Node::Field(field) = node { Some(field) } else { None });
+        let (mapped, all) = (fields().filter(|field| !field.value.is_empty()).count(), fields().count() as u64);
+        tell(format_args!("Wrote {}, with {mapped} of {} mapped.", self.map.display(), counted(all, "field")));
+        Ok(())
+    }
+
+    fn as_written(&self, file: &Path) -> String {
+        paths::as_written(&paths::absolute(file), Some(&paths::absolute(&self.map)))
+    }
+
+    fn infer_sample(&self) -> Result<Inferred, Exit> {
+        let mut format = formats::recognize(&self.sample);
+        if let Some(name) = &self.encoding {
+            formats::text::encoding(name).map_err(Exit::wrong)?;
+            let refusal = format!("{} files name their own encoding; leave out --encoding", format.label());
+            format.encoding_mut().ok_or_else(|| Exit::wrong(refusal))?.clone_from(name);
+        }
+        infer(&self.sample, &format)
+    }
+
+    /// With no records, it will hold all of the source.
+    fn target(&self, format: Format) -> Result<Port, Exit> {
+        let mut target = Port { name: "out".into(), file: self.as_written(&self.to), format, ..Port::default() };
+        if let Some(sample) = &self.schema {
+            let found = infer(sample, &formats::recognize(sample))?;
+            if found.format.label() == target.format.label() {
+                target.format = found.format.clone();
+            }
+            let like = Port { format: found.format, records: found.records, ..Port::default() };
+            target.records = if like.format.is_laid_out_like(&target.format) {
+                schema_like(&like.records)
+            } else {
+                schema_for(&like, &target.format)
+            };
+        }
+        Ok(target)
+    }
+
+    fn save(&self, map: &Map) -> Result<(), Exit> {
+        let text = map.to_ron().map_err(Exit::failed)?;
+        let failed = |error: std::io::Error| Exit::failed(format!("{}: {error}", self.map.display()));
+        let mut file = File::create_new(&self.map).map_err(failed)?;
+        file.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(&self.map))).map_err(failed)
+    }
+}
+
+fn infer(file: &Path, format: &Format) -> Result<Inferred, Exit> {
+    formats::infer(file, format).map_err(|error| Exit::failed(format!("{}: {error}", file.display())))
+}
