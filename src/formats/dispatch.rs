@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::cell::CellReader;
-use super::{Admission, Chooser, Codec, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer};
+use super::{Admission, Chooser, Codec, FieldLayout, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer};
 use crate::map::{Delimited, Format, Port, Side};
 
 pub fn codec(format: &Format) -> io::Result<&dyn Codec> {
     match format {
         Format::Delimited(settings) => Ok(settings),
-        Format::FixedWidth(settings) => super::fixed_width::codec(settings),
+        Format::FixedWidth(settings) => Ok(settings),
         Format::Json(settings) => super::json::codec(settings),
         Format::JsonLines(settings) => super::json::lines_codec(settings),
         Format::Xml(settings) => super::xml::codec(settings),
@@ -61,20 +61,38 @@ pub fn format_for(path: &Path) -> Option<Format> {
     })
 }
 
-/// The format of a file that is to be read.
+/// The format of a file that is to be read: by its extension, or by its content where that says only "text".
 pub fn recognize(path: &Path) -> Format {
-    format_for(path).unwrap_or_default()
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    match format_for(path) {
+        Some(format) if extension != "txt" && extension != "dat" => format,
+        _ if super::fixed_width::is_fixed_width(path) => Format::FixedWidth(Default::default()),
+        _ => Format::default(),
+    }
 }
 
 /// What the format cannot do with the port's settings and schema.
 pub fn problems(port: &Port, side: Side) -> Vec<Misfit> {
     let layout = Layout::of(port);
     let mut problems = codec(&port.format).map(|codec| codec.misfits(&layout, side)).unwrap_or_default();
-    for record in layout.records.iter().filter(|_| side == Side::Source) {
+    for record in &layout.records {
         for field in &record.fields {
             let items = || [record.items.as_slice(), &[field.item]].concat();
-            problems.extend(CellReader::problems(field).into_iter().map(|message| (items(), message)));
+            let of_reading = if side == Side::Source { CellReader::problems(field) } else { Vec::new() };
+            let of_keys = foreign_key(&port.format, field).or_else(|| super::implied::problem(field, side));
+            problems.extend(of_reading.into_iter().chain(of_keys).map(|message| (items(), message)));
         }
     }
     problems
+}
+
+fn foreign_key(format: &Format, field: &FieldLayout) -> Option<String> {
+    let (pads, implies) = (format.has_padding(), format.has_implied_decimals());
+    let keys = [
+        ("pad", field.pad.is_some() && !pads),
+        ("align", field.align.is_some() && !pads),
+        ("implied", field.implied.is_some() && !implies),
+    ];
+    let (key, _) = keys.into_iter().find(|(_, is_foreign)| *is_foreign)?;
+    Some(format!("`{key}` has no meaning in the format {}", format.label()))
 }

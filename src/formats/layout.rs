@@ -173,6 +173,7 @@ impl FieldLayout {
     pub fn write(&self, value: &Value, mark: DecimalMark, out: &mut Vec<u8>) {
         match (&self.mask, value) {
             (Some(mask), _) => mask.write(value, mark, out),
+            (None, Value::Decimal(_)) if self.implied.is_some() => super::implied::write(value, out),
             (None, Value::Decimal(_) | Value::Float(_)) if mark == DecimalMark::Comma => {
                 let start = out.len();
                 value.write_to(out);

@@ -2,11 +2,13 @@
 
 mod batch;
 pub mod cell;
+mod choice;
 mod codec;
 mod delimited;
 mod dispatch;
 mod excel;
-mod fixed_width;
+pub mod fixed_width;
+pub mod implied;
 pub mod infer;
 mod json;
 mod layout;

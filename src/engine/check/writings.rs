@@ -25,6 +25,7 @@ pub(in crate::engine) fn has_rules(field: &FieldLayout) -> bool {
         || field.scale.is_some()
         || field.mask.is_some()
         || field.width.is_some()
+        || field.implied.is_some()
         || field.required
         || !field.on_empty.is_null()
 }

@@ -1,8 +1,16 @@
 //! Makes a value meet a target field's rules.
 
-use crate::formats::FieldLayout;
+use std::cell::RefCell;
+
+use crate::formats::{FieldLayout, implied};
 use crate::map::Fallback;
+use crate::value::spelling::DecimalMark;
 use crate::value::{ErrorCode, Type, Value, ValueError, number, quoted};
+
+thread_local! {
+    /// Where a value is spelled to be measured.
+    static SHOWN: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
 
 fn refused(message: impl Into<String>) -> ValueError {
     ValueError::new(ErrorCode::RefusedWrite, message)
@@ -16,6 +24,9 @@ fn converted(field: &FieldLayout, mut value: Value) -> Result<Value, ValueError>
             Value::Decimal(decimal) => Value::Decimal(number::round(decimal, scale)?),
             null => null,
         };
+    }
+    if let Some(places) = field.implied {
+        return implied::admit(value.convert(field.kind.unwrap_or(Type::Decimal))?, places);
     }
     match (field.kind, &field.mask) {
         (None | Some(Type::Text), Some(mask)) => mask.admit(value),
@@ -47,8 +58,13 @@ pub(in crate::engine) fn conform(field: &FieldLayout, value: Value) -> Result<Va
     }
     if let Some(width) = field.width {
         let length = match &value {
+            Value::Text(text) if text.len() <= width => text.len(),
             Value::Text(text) => text.chars().count(),
-            _ => field.shown(&value).chars().count(),
+            _ => SHOWN.with_borrow_mut(|shown| {
+                shown.clear();
+                field.write(&value, DecimalMark::Point, shown);
+                if shown.len() <= width { shown.len() } else { String::from_utf8_lossy(shown).chars().count() }
+            }),
         };
         if length > width {
             return Err(refused(format!(

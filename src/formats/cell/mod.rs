@@ -47,6 +47,7 @@ enum Shortcut {
     Text,
     Integer,
     Decimal,
+    Implied(u32),
     Date,
     None,
 }
@@ -69,6 +70,8 @@ impl CellReader {
         let shortcut = match kind {
             Type::Text => Shortcut::Text,
             _ if field.mask.is_some() || field.scale.is_some() => Shortcut::None,
+            Type::Decimal if let Some(places @ ..=number::MAX_SCALE) = field.implied => Shortcut::Implied(places),
+            _ if field.implied.is_some() => Shortcut::None,
             Type::Integer => Shortcut::Integer,
             Type::Decimal => Shortcut::Decimal,
             Type::Date => Shortcut::Date,
@@ -84,6 +87,7 @@ impl CellReader {
     /// Whether [`Self::observe`] has anything to learn.
     pub fn has_convention(&self) -> bool {
         self.field.mask.is_none()
+            && self.field.implied.is_none()
             && (self.kind.is_temporal() || (self.kind.is_number() && self.rules.decimal.is_none()))
     }
 
@@ -122,6 +126,12 @@ impl CellReader {
                     if let Some((units, places)) = spelling::plain_units(text, MARKS[settled.unwrap_or(0) & 1])
                         && (settled.is_some() || places == 0)
                     {
+                        values.push(Value::Decimal(scaled(units, places)));
+                        return Ok(());
+                    }
+                }
+                Shortcut::Implied(places) => {
+                    if let Some((units, 0)) = spelling::plain_units(text, DecimalMark::Point) {
                         values.push(Value::Decimal(scaled(units, places)));
                         return Ok(());
                     }
@@ -224,6 +234,9 @@ impl CellReader {
             (Type::Text, _) => return Ok(text.into()),
             (Type::Boolean, _) => text.into(),
             (_, Some(mask)) => by_mask(mask, text, self.rules.decimal.unwrap_or_default())?,
+            (_, None) if let Some(places) = self.field.implied => {
+                super::implied::read(text, places, self.rules.decimal.unwrap_or_default())?
+            }
             (_, None) => match self.by_settled_convention(text.trim()) {
                 Some(value) => value,
                 None => self.by_readings(text)?,

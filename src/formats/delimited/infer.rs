@@ -2,30 +2,21 @@
 
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
-
 use super::header::Header;
 use super::opening::{Opening, UTF16_HINT, check_unfinished_row};
 use super::scan::Row;
 use super::shape::{SHAPE_ROWS, delimiter_score, header_index, record_types};
 use super::{cell_rules, check_settings};
 use crate::formats::ReadError;
-use crate::formats::infer::{self, Column, Inferred, Question, SAMPLE_BYTES};
+use crate::formats::infer::{self, Column, Draft, Inferred, Names, SAMPLE_BYTES, usable_name};
 use crate::formats::text::TextInput;
-use crate::map::{Delimited, Fallback, Field, Format, Item, Record};
+use crate::map::{Delimited, Fallback, Field, Format, Record};
 use crate::value::spelling::DecimalMark;
 
 /// As many as a spreadsheet has. A wider row is not a table's.
 const MAX_COLUMNS: usize = 16_384;
 /// Bounds the work where a few wide rows stand among many short ones.
 const MAX_CELLS: usize = 1 << 20;
-
-/// A record whose fields have no types yet.
-struct Draft<'a> {
-    record: Record,
-    parent: Option<usize>,
-    columns: Vec<Column<'a>>,
-}
 
 pub fn infer(path: &Path, given: &Delimited) -> Result<Inferred, ReadError> {
     check_settings(given)?;
@@ -70,30 +61,9 @@ pub fn infer(path: &Path, given: &Delimited) -> Result<Inferred, ReadError> {
     };
     let with_decimal =
         |mark: DecimalMark| Format::Delimited(Delimited { decimal: Some(mark.as_char()), ..settings.clone() });
-    let (mut records, mut questions) = (Vec::new(), Vec::new());
     let typed = |column: &Column| infer::type_column(column, &rules, &with_decimal);
-    add_children(&drafts, None, &[], &typed, &mut records, &mut questions);
+    let (records, questions) = infer::finish_drafts(&drafts, &typed);
     Ok(Inferred { format: Format::Delimited(settings), records, questions })
-}
-
-/// Adds the records under `parent`, which stands at `place`, to its `items`.
-fn add_children(
-    drafts: &[Draft],
-    parent: Option<usize>,
-    place: &[usize],
-    typed: &dyn Fn(&Column) -> (Field, Option<Question>),
-    items: &mut Vec<Item>,
-    questions: &mut Vec<Question>,
-) {
-    for (number, draft) in drafts.iter().enumerate().filter(|(_, draft)| draft.parent == parent) {
-        let (mut record, place) = (draft.record.clone(), [place, &[items.len()]].concat());
-        for (index, (field, question)) in draft.columns.iter().map(typed).enumerate() {
-            record.items.push(Item::Field(field));
-            questions.extend(question.map(|question| Question { field: [&place[..], &[index]].concat(), ..question }));
-        }
-        add_children(drafts, Some(number), &place, typed, &mut record.items, questions);
-        items.push(Item::Record(record));
-    }
 }
 
 fn best_delimiter(opening: &Opening, input: &mut TextInput, settings: &Delimited) -> Result<char, ReadError> {
@@ -160,31 +130,4 @@ fn named_columns<'a>(header_row: &Row, rows: &[Row<'a>]) -> Vec<Column<'a>> {
         });
     }
     columns
-}
-
-/// A title without what addresses and script cannot hold in a name.
-fn usable_name(title: &str) -> String {
-    let words: Vec<&str> = title.split(char::is_control).filter(|word| !word.is_empty()).collect();
-    Some(words.join(" ").replace('/', "_").replace('[', "(").replace(']', ")"))
-        .filter(|name| !name.is_empty())
-        .unwrap_or_else(|| "field".into())
-}
-
-#[derive(Default)]
-struct Names {
-    taken: HashSet<String>,
-    last_suffix: HashMap<String, usize>,
-}
-
-impl Names {
-    /// `wanted`, or `wanted_2` and so on.
-    fn unique(&mut self, wanted: String) -> String {
-        let mut name = wanted.clone();
-        while !self.taken.insert(name.to_lowercase()) {
-            let suffix = self.last_suffix.entry(wanted.to_lowercase()).or_insert(1);
-            *suffix += 1;
-            name = format!("{wanted}_{suffix}");
-        }
-        name
-    }
 }

@@ -101,21 +101,8 @@ fn check_settings(settings: &Delimited) -> io::Result<()> {
 
 fn misfits(settings: &Delimited, layout: &Layout, side: Side) -> Vec<Misfit> {
     let mut problems: Vec<_> = setting_problems(settings).into_iter().map(|message| (Vec::new(), message)).collect();
-    if side == Side::Target {
-        return problems;
-    }
-    for (number, record) in layout.records.iter().enumerate() {
-        let rival = layout.records[..number].iter().find(|earlier| {
-            let is_same_place = earlier.parent == record.parent || record.tag.is_empty();
-            earlier.tag == record.tag && !earlier.has_test && !record.has_test && is_same_place
-        });
-        if let Some(rival) = rival {
-            let message = format!(
-                "nothing tells the rows of {} from those of {}; give each a `tag` of its own, or a `when`",
-                record.name, rival.name
-            );
-            problems.push((record.items.clone(), message));
-        }
+    if side == Side::Source {
+        problems.extend(super::choice::rivals(layout));
     }
     problems
 }

@@ -5,12 +5,12 @@ use super::opening::{Opening, check_unfinished_row, line_end_at, too_long};
 use super::record::{RecordReader, Tags};
 use super::scan::{Cursor, Row, Rows};
 use super::{MAX_ROW_BYTES, cell_rules, check_settings, has_header, opening};
-use crate::formats::cell::{SETTLING_ROWS, Unsettled};
+use crate::formats::cell::SETTLING_ROWS;
+use crate::formats::choice::{Choice, unchosen};
 use crate::formats::text::TextInput;
 use crate::formats::tree::TreeBuilder;
-use crate::formats::{Batch, Chooser, Fault, Layout, ReadError, Reader};
+use crate::formats::{Batch, Chooser, Layout, ReadError, Reader};
 use crate::map::Delimited;
-use crate::value::quoted;
 
 /// The first rows settle the columns' conventions only as far as they lie within this much text.
 const SETTLING_BYTES: usize = 16 << 20;
@@ -159,7 +159,7 @@ impl Records {
         let (first_value, range) = (batch.values.len(), row.range());
         let record = match self.tags {
             _ if range.len() > MAX_ROW_BYTES => Err(too_long(row.line)),
-            None => self.readers[0].read(row, text, batch).map(|()| Some(0)).map_err(|why| unsettled(row, why)),
+            None => self.readers[0].read(row, text, batch).map(|()| Some(0)).map_err(|why| why.at(row.line)),
             Some(_) => self.read_tagged(row, text, batch),
         };
         match record {
@@ -175,41 +175,13 @@ impl Records {
     /// Reads the row as the first record that has its tag, has a place and passes its `when`. `None` to ignore it.
     #[inline(never)]
     fn read_tagged(&mut self, row: &Row, text: &Arc<String>, batch: &mut Batch) -> Result<Option<usize>, ReadError> {
-        let (tag, line, first_value) = (row.cell_text(0), row.line, batch.values.len());
+        let (tag, line) = (row.cell_text(0), row.line);
         let Some(tags) = &self.tags else { return Ok(None) };
         let records = tags.records(&tag).ok_or_else(|| ReadError::At { line, message: tags.unknown(&tag) })?;
-        let (mut undecided, mut homeless) = (None, None);
-        for &record in records {
-            let outcome = self.readers[record].read(row, text, batch);
-            let passes = match self.chooser.as_mut().filter(|_| self.layout.records[record].has_test) {
-                Some(chooser) => chooser(record, &batch.values[first_value..]),
-                None => Ok(true),
-            };
-            match (passes, self.tree.has_place(record)) {
-                (Ok(true), true) => return outcome.map(|()| Some(record)).map_err(|why| unsettled(row, why)),
-                (Ok(true), false) => homeless = homeless.or(Some(record)),
-                (Err(error), true) => undecided = undecided.or(Some((record, error))),
-                _ => {}
-            }
-            batch.drop_unclaimed(first_value);
-        }
-        // A test that failed, as it does on a bad value, makes a bad record and not a bad file.
-        if let Some((record, error)) = undecided {
-            self.readers[record].read(row, text, batch).map_err(|why| unsettled(row, why))?;
-            batch.faults.push(Fault { node: batch.nodes.len() as u32, field: None, error });
-            return Ok(Some(record));
-        }
-        match homeless {
-            Some(record) => Err(self.tree.orphan(record, line)),
-            None if records.is_empty() => Ok(None),
-            None => {
-                Err(ReadError::At { line, message: format!("no record's `when` is true of {}", quoted(row.raw())) })
-            }
+        let choice = Choice { layout: &self.layout, tree: &self.tree, chooser: self.chooser.as_mut(), line };
+        match choice.among(records, batch, |record, batch| self.readers[record].read(row, text, batch))? {
+            None if !records.is_empty() => Err(unchosen(line, row.raw())),
+            chosen => Ok(chosen),
         }
     }
-}
-
-#[cold]
-fn unsettled(row: &Row, Unsettled(message): Unsettled) -> ReadError {
-    ReadError::At { line: row.line, message }
 }

@@ -2,11 +2,13 @@
 
 mod columns;
 mod dates;
+mod drafts;
 mod nesting;
 
 use std::path::Path;
 
 pub use columns::{Column, looks_like_value, settle, type_column};
+pub use drafts::{Draft, Names, finish_drafts, usable_name};
 pub use nesting::nest;
 
 use super::{ReadError, codec};

@@ -68,6 +68,18 @@ impl TextInput {
         self.bytes_read
     }
 
+    pub fn byte_order_mark(&self) -> Option<&'static Encoding> {
+        self.byte_order_mark
+    }
+
+    /// Widens the window, which is still at the start of the file, to `bytes` if the file has that many.
+    pub fn widen(&mut self, bytes: usize) -> Result<(), ReadError> {
+        while self.has_more() && self.text.len() < bytes {
+            self.advance(0, 1)?;
+        }
+        Ok(())
+    }
+
     /// Fails if the window stops at bad bytes. `line` is the line at `offset`.
     pub fn check_bytes(&self, offset: usize, line: u64) -> Result<(), ReadError> {
         if self.state != State::BadBytes {

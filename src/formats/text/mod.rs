@@ -2,11 +2,13 @@
 
 mod input;
 mod output;
+mod stream;
 
 use encoding_rs::{Encoding, UTF_8};
 
 pub use input::TextInput;
 pub use output::{TextOutput, admission, decoded};
+pub use stream::{Pause, Position, Scanner, StreamReader};
 
 use crate::value::quoted;
 

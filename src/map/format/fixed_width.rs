@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::LineEnd;
+use super::{Format, LineEnd};
 use crate::map::is_default;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,9 @@ pub struct FixedWidth {
     pub unit: WidthUnit,
     #[serde(skip_serializing_if = "is_default")]
     pub header: bool,
+    /// The decimal mark, `.` or `,`. With none, each column settles its own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub decimal: Option<char>,
     #[serde(skip_serializing_if = "is_default")]
     pub line_end: LineEnd,
 }
@@ -22,4 +25,16 @@ pub enum WidthUnit {
     #[default]
     Characters,
     Bytes,
+}
+
+impl Format {
+    /// Whether a field's `pad` and `align` mean anything.
+    pub fn has_padding(&self) -> bool {
+        matches!(self, Self::FixedWidth(_))
+    }
+
+    /// Whether a field's `implied` means anything: every number is text that the map spells.
+    pub fn has_implied_decimals(&self) -> bool {
+        matches!(self, Self::Delimited(_) | Self::FixedWidth(_))
+    }
 }
