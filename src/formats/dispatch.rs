@@ -12,8 +12,8 @@ pub fn codec(format: &Format) -> io::Result<&dyn Codec> {
     match format {
         Format::Delimited(settings) => Ok(settings),
         Format::FixedWidth(settings) => Ok(settings),
-        Format::Json(settings) => super::json::codec(settings),
-        Format::JsonLines(settings) => super::json::lines_codec(settings),
+        Format::Json(settings) => Ok(settings),
+        Format::JsonLines(settings) => Ok(settings),
         Format::Xml(settings) => super::xml::codec(settings),
         Format::Excel(settings) => super::excel::codec(settings),
         Format::Memory => Err(io::Error::other("a Memory port has no file")),

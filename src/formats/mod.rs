@@ -10,7 +10,7 @@ mod excel;
 pub mod fixed_width;
 pub mod implied;
 pub mod infer;
-mod json;
+pub mod json;
 mod layout;
 pub mod text;
 pub mod tree;

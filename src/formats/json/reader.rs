@@ -1,0 +1,351 @@
+//! Walks a file. A record is read whole where it can be; one that is too large is entered, and its children follow it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::keys::Keys;
+use super::scan::{Flaw, Kind, Place, Scanner, Stop, Tokens};
+use super::stream::Stream;
+use super::tree::{Mark, Records, Tree, not_an_object, twice};
+use super::{Dialect, scout};
+use crate::formats::cell::SETTLING_ROWS;
+use crate::formats::{Batch, Chooser, Layout, Node, ReadError, Reader};
+use crate::value::Value;
+
+/// A record with more text than this is entered.
+const WHOLE_RECORD_BYTES: usize = 4 << 20;
+/// A batch ends at the first whole tree past this many values or records.
+const FULL: usize = 1 << 15;
+
+/// What comes next in the file. Each `slot` is a number among the [`Keys`].
+#[derive(Clone, Copy)]
+enum Next {
+    Document {
+        is_first: bool,
+    },
+    Element {
+        slot: usize,
+        is_first: bool,
+    },
+    Key {
+        slot: usize,
+        is_first: bool,
+    },
+    /// The value under a declared key.
+    Value {
+        slot: usize,
+    },
+    Record {
+        slot: usize,
+    },
+    Undeclared,
+}
+
+pub struct JsonReader {
+    path: PathBuf,
+    encoding: String,
+    stream: Stream,
+    /// For each depth of record, the stream that reads ahead. None has to go back, so time stays linear.
+    scouts: Vec<Option<Stream>>,
+    /// For each record, whether its conventions have been settled.
+    has_settled: Vec<bool>,
+    walk: Walk,
+}
+
+struct Walk {
+    layout: Arc<Layout>,
+    keys: Keys,
+    records: Records,
+    is_lines: bool,
+    /// The innermost is last. Those between it and the document are open brackets.
+    next: Vec<Next>,
+    /// For each slot of an object that has been entered, whether its key has occurred.
+    has_occurred: Vec<bool>,
+}
+
+impl Walk {
+    fn depth(&self) -> usize {
+        self.next.len() - 2
+    }
+
+    fn replace(&mut self, next: &[Next]) {
+        self.next.pop();
+        self.next.extend_from_slice(next);
+    }
+
+    fn enter_object(&mut self, slot: usize) {
+        self.keys.slots[slot].inner.iter().for_each(|inner| self.has_occurred[*inner] = false);
+        self.replace(&[Next::Key { slot, is_first: true }]);
+    }
+
+    /// The one record in `slot`, if its children can be handed over after it.
+    fn divisible(&self, slot: usize) -> Option<usize> {
+        let [record] = self.keys.slots[slot].records[..] else { return None };
+        let own = self.keys.own(record);
+        (own.fields.is_empty() && own.records.is_empty()).then_some(record)
+    }
+
+    /// Does what comes next. On failure it leaves the walk as it was.
+    #[inline]
+    fn step(&mut self, next: Next, stream: &Stream, scanner: &mut Scanner, batch: &mut Batch) -> Result<(), Stop> {
+        match next {
+            Next::Document { is_first } => return self.document(is_first, scanner),
+            Next::Element { slot, is_first } => match scanner.element(is_first)? {
+                true => self.replace(&[Next::Element { slot, is_first: false }, Next::Record { slot }]),
+                false => self.replace(&[]),
+            },
+            Next::Key { slot, is_first } => return self.key(slot, is_first, scanner),
+            Next::Value { slot } => return self.value(slot, scanner),
+            Next::Record { slot } => {
+                let (depth, divisible_from) = (self.depth(), self.divisible(slot).map(|_| Mark::of(batch)));
+                let Self { layout, keys, records, .. } = self;
+                let (text, stream) = (stream.text(), Some(stream));
+                let mut tree = Tree { layout, keys, records, text, stream, batch, divisible_from };
+                tree.element(&keys.slots[slot].records, scanner, depth)?;
+                self.next.pop();
+            }
+            Next::Undeclared => {
+                scanner.skip(self.depth())?;
+                self.next.pop();
+            }
+        }
+        Ok(())
+    }
+
+    fn document(&mut self, is_first: bool, scanner: &mut Scanner) -> Result<(), Stop> {
+        let (slot, after) = (Keys::DOCUMENT, Next::Document { is_first: false });
+        let top = self.layout.top.first().map(|top| &self.layout.records[*top]);
+        if !has_document(scanner, self.is_lines, is_first)? {
+            self.next.pop();
+            return Ok(());
+        }
+        let start = scanner.clone();
+        match top {
+            Some(top) if self.is_lines && !top.repeats && !is_first => {
+                return Err(start.flaw(format!("this is a second {} record, which does not repeat", top.name)));
+            }
+            Some(top) if !self.is_lines && top.repeats => match scanner.token(0)?.kind {
+                Kind::Array => self.replace(&[after, Next::Element { slot, is_first: true }]),
+                kind => {
+                    let (found, name) = (kind.described(), &top.name);
+                    let advice = "make it `repeats: false`, or use JsonLines for a record a line";
+                    return Err(start.flaw(format!("the document is {found}, and {name} needs an array; {advice}")));
+                }
+            },
+            _ => self.replace(&[after, Next::Record { slot }]),
+        }
+        Ok(())
+    }
+
+    fn key(&mut self, outer: usize, is_first: bool, scanner: &mut Scanner) -> Result<(), Stop> {
+        if !scanner.has_key(is_first)? {
+            self.next.pop();
+            return Ok(());
+        }
+        let start = scanner.clone();
+        let value = match self.keys.take(&self.keys.slots[outer], &mut 0, scanner)? {
+            Some(slot) if std::mem::replace(&mut self.has_occurred[slot], true) => {
+                return Err(start.flaw(twice(&self.keys.slots[slot])));
+            }
+            Some(slot) => Next::Value { slot },
+            None => Next::Undeclared,
+        };
+        self.replace(&[Next::Key { slot: outer, is_first: false }, value]);
+        Ok(())
+    }
+
+    fn value(&mut self, slot: usize, scanner: &mut Scanner) -> Result<(), Stop> {
+        let (first, declared) = (scanner.peek()?, &self.keys.slots[slot]);
+        match declared.records.first() {
+            _ if first == b'n' => self.replace(&[Next::Undeclared]),
+            Some(record) if first == b'[' && self.layout.records[*record].repeats => {
+                scanner.token(self.depth())?;
+                self.replace(&[Next::Element { slot, is_first: true }]);
+            }
+            Some(_) => self.replace(&[Next::Record { slot }]),
+            None if declared.has_records_inside => match (scanner.clone(), scanner.token(self.depth())?.kind) {
+                (_, Kind::Object) => self.enter_object(slot),
+                (start, kind) => return Err(start.flaw(not_an_object(declared, kind))),
+            },
+            None => self.replace(&[Next::Undeclared]),
+        }
+        Ok(())
+    }
+}
+
+/// Whether another value stands at the top of the file, which the scanner is then at.
+pub fn has_document(scanner: &mut Scanner, is_lines: bool, is_first: bool) -> Result<bool, Stop> {
+    // Files that were joined keep their byte order marks.
+    while is_lines && !scanner.is_at_end()? && scanner.text[scanner.at..].starts_with('\u{FEFF}') {
+        scanner.at += '\u{FEFF}'.len_utf8();
+    }
+    match scanner.is_at_end()? {
+        true if is_first && !is_lines => Err(scanner.flaw("the file is empty; a JSON file with no records holds []")),
+        false if !is_first && !is_lines => {
+            Err(scanner.flaw("text follows the end of the document; a file with a record a line is JsonLines"))
+        }
+        is_at_end => Ok(!is_at_end),
+    }
+}
+
+impl JsonReader {
+    pub fn open(
+        dialect: Dialect,
+        layout: &Arc<Layout>,
+        path: &Path,
+        chooser: Option<Chooser>,
+    ) -> Result<Self, ReadError> {
+        let keys = Keys::of(layout);
+        let walk = Walk {
+            layout: Arc::clone(layout),
+            records: Records::new(layout, &keys, chooser),
+            is_lines: dialect.is_lines,
+            next: vec![Next::Document { is_first: true }],
+            has_occurred: vec![false; keys.slots.len()],
+            keys,
+        };
+        let (stream, encoding) = (Stream::open(path, dialect.encoding)?, dialect.encoding.into());
+        Ok(Self {
+            path: path.into(),
+            encoding,
+            stream,
+            scouts: Vec::new(),
+            has_settled: vec![false; layout.records.len()],
+            walk,
+        })
+    }
+
+    /// Fills the batch from the window. What stops a batch that has records stops the next one at its start, which is
+    /// when the window may move.
+    fn fill(&mut self, batch: &mut Batch) -> Result<(), ReadError> {
+        while let Some(&next) = self.walk.next.last().filter(|_| batch.values.len().max(batch.nodes.len()) < FULL) {
+            let (mut scanner, mark) = (self.stream.scanner(), Mark::of(batch));
+            let Err(stop) = self.walk.step(next, &self.stream, &mut scanner, batch) else {
+                self.stream.place = scanner.place();
+                continue;
+            };
+            mark.restore(batch);
+            if !batch.nodes.is_empty() {
+                break;
+            }
+            match (next, stop) {
+                (Next::Undeclared, Stop::More) => {
+                    self.stream.skip(self.walk.depth())?;
+                    self.walk.next.pop();
+                }
+                (_, Stop::Unsettled(_, record)) if !self.has_settled[record as usize] => self.settle(record as usize),
+                (Next::Record { slot }, stop) => match self.to_enter(slot, &stop) {
+                    Some(record) => return self.enter(record, batch),
+                    None => self.set_aside_or_resolve(stop, batch)?,
+                },
+                (_, stop) => self.stream.resolve(stop)?,
+            }
+        }
+        self.stream.input.lend(batch);
+        Ok(())
+    }
+
+    /// The record that is to be entered, since `stop` keeps it from being read whole.
+    fn to_enter(&self, slot: usize, stop: &Stop) -> Option<usize> {
+        let record = self.walk.divisible(slot).filter(|_| matches!(self.stream.scanner().peek(), Ok(b'{')))?;
+        let is_too_large = match stop {
+            Stop::More => self.stream.ahead() > WHOLE_RECORD_BYTES,
+            _ => matches!(stop, Stop::TooLarge),
+        };
+        (is_too_large || self.walk.layout.records[record].is_envelope).then_some(record)
+    }
+
+    /// Makes a batch of the record alone, with the fields that a scout finds.
+    fn enter(&mut self, record: usize, batch: &mut Batch) -> Result<(), ReadError> {
+        let depth = self.walk.depth();
+        self.stream.step(|scanner| scanner.token(depth))?;
+        let Walk { layout, keys, records, .. } = &mut self.walk;
+        let (own, level, mut digest) = (keys.own(record), layout.records[record].depth, String::new());
+        if own.has_fields_inside {
+            self.scouts.resize_with(self.scouts.len().max(level + 1), || None);
+            let scout = match &mut self.scouts[level] {
+                Some(scout) => scout,
+                none => none.insert(Stream::open(&self.path, &self.encoding)?),
+            };
+            scout.catch_up(&self.stream)?;
+            scout::digest(scout, keys, own, depth + 1, false, &mut digest)?;
+        } else {
+            digest.push_str("{}");
+        }
+        let (text, place) = (Arc::new(digest), self.stream.place);
+        let mut tree = Tree { layout, keys, records, text: &text, stream: None, batch, divisible_from: None };
+        if let Err(Stop::Malformed(flaw) | Stop::Unsettled(flaw, _)) =
+            tree.element(&[record], &mut Scanner::over(&text), 0)
+        {
+            return Err(self.stream.error(Flaw { place, ..*flaw }));
+        }
+        batch.nodes.truncate(1);
+        batch.faults.retain(|fault| fault.node == 0);
+        let end = if layout.records[record].children.is_empty() { 1 } else { Node::CONTINUES };
+        batch.nodes.iter_mut().for_each(|node| (node.end, node.line) = (end, place.line));
+        self.stream.input.lend(batch);
+        batch.text = text;
+        self.walk.enter_object(self.walk.keys.records[record].own);
+        Ok(())
+    }
+
+    /// A malformed line of JSON Lines is one bad record, provided that the next line plainly starts another.
+    fn set_aside_or_resolve(&mut self, stop: Stop, batch: &mut Batch) -> Result<(), ReadError> {
+        let (flaw, record) = match (stop, self.walk.layout.top.first()) {
+            (Stop::Malformed(flaw), Some(record)) if self.walk.is_lines && self.walk.depth() == 0 => (flaw, *record),
+            (stop, _) => return self.stream.resolve(stop),
+        };
+        let Place { at, line } = self.stream.place;
+        let rest = &self.stream.text()[at..];
+        let length = rest.find(['\n', '\r']).unwrap_or(rest.len());
+        match rest[length..].trim_start_matches(['\n', '\r']).bytes().next() {
+            None if !self.stream.input.is_complete() => return self.stream.resolve(Stop::More),
+            None | Some(b'{') => {}
+            Some(_) => return Err(self.stream.error(*flaw)),
+        }
+        let message = match flaw.place.line == line {
+            true => format!("{} (column {})", flaw.message, self.stream.column(flaw.place.at)),
+            false => "the line ends before its brackets have closed".into(),
+        };
+        batch.add_fault(None, message);
+        batch.values.resize(self.walk.layout.records[record].fields.len(), Value::Null);
+        batch.nodes.push(Node {
+            record: record as u32,
+            first_value: 0,
+            end: 1,
+            line,
+            raw: at as u32..(at + length) as u32,
+        });
+        self.stream.place.at += length;
+        self.walk.next.pop();
+        Ok(())
+    }
+
+    /// Lets the first occurrences of `record` settle the conventions. Few files need it, so it waits until one does.
+    fn settle(&mut self, record: usize) {
+        self.has_settled[record] = true;
+        let dialect = Dialect { encoding: &self.encoding, is_lines: self.walk.is_lines, is_indented: false };
+        let Ok(mut probe) = Self::open(dialect, &self.walk.layout, &self.path, None) else {
+            return;
+        };
+        probe.walk.records.observed = Some(vec![0; self.walk.layout.records.len()]);
+        let mut batch = Batch::default();
+        while probe.walk.records.observed.as_ref().is_some_and(|counts| counts[record] < SETTLING_ROWS)
+            && probe.read(&mut batch).unwrap_or(false)
+        {}
+        self.walk.records.fields[record] = probe.walk.records.fields.swap_remove(record);
+    }
+}
+
+impl Reader for JsonReader {
+    fn read(&mut self, batch: &mut Batch) -> Result<bool, ReadError> {
+        self.stream.input.reclaim(batch);
+        self.fill(batch)?;
+        batch.faults.sort_by_key(|fault| fault.node);
+        Ok(!batch.nodes.is_empty())
+    }
+
+    fn bytes_read(&self) -> u64 {
+        self.stream.input.bytes_read()
+    }
+}

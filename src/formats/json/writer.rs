@@ -1,0 +1,254 @@
+//! Writes records by templates, in which every key, comma and bracket is spelled out beforehand.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Dialect;
+use super::keys::{Keys, Slot};
+use super::spell::Spelling;
+use crate::formats::text::TextOutput;
+use crate::formats::{Layout, RecordLayout, Writer};
+use crate::value::Value;
+
+const SHORT: usize = 32;
+
+/// Fixed text. Copying a fixed size is a few instructions, where a varying size is a call.
+#[derive(Default)]
+struct Literal {
+    bytes: Vec<u8>,
+    padded: [u8; SHORT],
+}
+
+impl Literal {
+    fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+        self.padded.iter_mut().zip(&self.bytes).for_each(|(padded, byte)| *padded = *byte);
+    }
+
+    #[inline(always)]
+    fn write(&self, out: &mut Vec<u8>) {
+        if self.bytes.len() > SHORT {
+            return out.extend_from_slice(&self.bytes);
+        }
+        let end = out.len() + self.bytes.len();
+        out.extend_from_slice(&self.padded);
+        out.truncate(end);
+    }
+}
+
+/// A record's text up to the place of a child, or to its end.
+#[derive(Default)]
+struct Stretch {
+    fields: Vec<(Literal, usize, Spelling)>,
+    tail: Literal,
+}
+
+impl Stretch {
+    #[inline(always)]
+    fn write(&self, record: &RecordLayout, values: &[Value], out: &mut Vec<u8>) {
+        for (before, field, spelling) in &self.fields {
+            before.write(out);
+            spelling.write(&record.fields[*field], &values[*field], out);
+        }
+        self.tail.write(out);
+    }
+}
+
+#[derive(Default)]
+struct Template {
+    /// The number of its parent's stretch that it follows.
+    place: usize,
+    /// What comes before it there: a comma, and a line break or its key.
+    lead: Literal,
+    first: Stretch,
+    /// Those after its children, each with its text for the occurrence that is open.
+    later: Vec<(Stretch, Vec<u8>)>,
+    /// How many of the later stretches have been written.
+    written: usize,
+    /// The first place that no single child has taken.
+    free_from: usize,
+}
+
+impl Template {
+    fn last(&mut self) -> &mut Stretch {
+        self.later.last_mut().map_or(&mut self.first, |(stretch, _)| stretch)
+    }
+}
+
+struct Compiler<'a> {
+    layout: &'a Layout,
+    keys: &'a Keys,
+    is_indented: bool,
+    templates: Vec<Template>,
+}
+
+impl Compiler<'_> {
+    fn line(&self, depth: usize) -> Vec<u8> {
+        if self.is_indented { [b"\n".to_vec(), b"  ".repeat(depth)].concat() } else { Vec::new() }
+    }
+
+    fn push(&mut self, record: usize, bytes: &[u8]) {
+        self.templates[record].last().tail.push(bytes);
+    }
+
+    /// Adds the value in `slot`, after `lead`, to the template of `record`. The document's is the last.
+    fn add(&mut self, record: usize, slot: &Slot, lead: &[u8], depth: usize) {
+        let (layout, keys) = (self.layout, self.keys);
+        if let Some(&first) = slot.records.first() {
+            let repeats = layout.records[first].repeats;
+            let lead = if repeats {
+                self.push(record, &[lead, b"["].concat());
+                [b",".to_vec(), self.line(depth + 1)].concat()
+            } else {
+                [b",", lead.strip_prefix(b",").unwrap_or(lead)].concat()
+            };
+            for &child in &slot.records {
+                self.templates[child].place = self.templates[record].later.len();
+                self.templates[child].lead.push(&lead);
+                self.add(child, keys.own(child), b"", depth + usize::from(repeats));
+            }
+            self.templates[record].later.push(Default::default());
+            if repeats {
+                self.push(record, &[self.line(depth), b"]".to_vec()].concat());
+            }
+        } else if let Some(&field) = slot.fields.first() {
+            self.push(record, lead);
+            let spelling = Spelling::of(&layout.records[record].fields[field], !self.is_indented);
+            let stretch = self.templates[record].last();
+            stretch.fields.push((std::mem::take(&mut stretch.tail), field, spelling));
+        } else {
+            self.push(record, &[lead, b"{"].concat());
+            for (index, inner) in slot.inner.iter().map(|inner| &keys.slots[*inner]).enumerate() {
+                let (comma, space) = (&b","[..index.min(1)], &b" "[..usize::from(self.is_indented)]);
+                self.add(record, inner, &[comma, &self.line(depth + 1), &inner.spelled, space].concat(), depth + 1);
+            }
+            let line = if slot.inner.is_empty() { Vec::new() } else { self.line(depth) };
+            self.push(record, &[line, b"}".to_vec()].concat());
+        }
+    }
+}
+
+pub struct JsonWriter {
+    layout: Arc<Layout>,
+    /// Each record's, and then the document's.
+    templates: Vec<Template>,
+    /// The templates that have stretches to come, outermost first. JSON Lines has no document.
+    open: Vec<usize>,
+    is_lines: bool,
+    /// Nothing has followed the last opening bracket, or the start of the file.
+    is_bare: bool,
+    /// What must be written before the first record.
+    opening: Vec<u8>,
+    output: TextOutput,
+}
+
+/// Appends text that may begin with a comma, or with the line break before a closing bracket. Neither belongs
+/// straight after an opening bracket.
+#[inline(always)]
+fn join(text: &[u8], is_bare: &mut bool, out: &mut Vec<u8>) {
+    let text = match text {
+        _ if !*is_bare => text,
+        [b',', rest @ ..] => rest,
+        _ => text.trim_ascii_start(),
+    };
+    out.extend_from_slice(text);
+    *is_bare = text.last().map_or(*is_bare, |last| matches!(last, b'[' | b'{'));
+}
+
+impl JsonWriter {
+    pub fn open(dialect: Dialect, layout: &Arc<Layout>, existing: Option<&Path>) -> io::Result<Self> {
+        let (keys, document) = (Keys::of(layout), layout.records.len());
+        let templates = (0..=document).map(|_| Template::default()).collect();
+        let mut compiler = Compiler { layout, keys: &keys, is_indented: dialect.is_indented, templates };
+        if dialect.is_lines {
+            for &top in &layout.top {
+                compiler.add(top, keys.own(top), b"", 0);
+                compiler.push(top, b"\n");
+            }
+        } else {
+            compiler.add(document, &keys.slots[Keys::DOCUMENT], b"", 0);
+        }
+        let mut templates = compiler.templates;
+        templates[document].later.iter_mut().for_each(|(stretch, text)| stretch.tail.write(text));
+        Ok(Self {
+            layout: Arc::clone(layout),
+            opening: templates[document].first.tail.bytes.clone(),
+            templates,
+            open: vec![document],
+            is_lines: dialect.is_lines,
+            is_bare: true,
+            output: TextOutput::open(dialect.encoding, false, "\n", existing)?,
+        })
+    }
+
+    /// Writes the stretches of an open template up to number `place`.
+    #[inline]
+    fn advance(&mut self, open: usize, place: usize, out: &mut Vec<u8>) {
+        let template = &mut self.templates[open];
+        while let Some((_, text)) = template.later.get(template.written).filter(|_| template.written < place) {
+            join(text, &mut self.is_bare, out);
+            template.written += 1;
+        }
+    }
+
+    #[inline]
+    fn close_from(&mut self, depth: usize, out: &mut Vec<u8>) {
+        if !self.opening.is_empty() {
+            out.append(&mut self.opening);
+        }
+        while self.open.len() > depth
+            && let Some(open) = self.open.pop()
+        {
+            self.advance(open, usize::MAX, out);
+        }
+    }
+}
+
+impl Writer for JsonWriter {
+    fn write(&mut self, record: usize, values: &[Value], out: &mut Vec<u8>) -> io::Result<()> {
+        let (start, depth) = (out.len(), self.layout.records[record].depth);
+        self.close_from(depth + 1, out);
+        let (parent, place) = (self.layout.records[record].parent, self.templates[record].place);
+        let parent = parent.unwrap_or(self.layout.records.len());
+        if self.open.get(depth) != Some(&parent)
+            || self.templates[parent].written.max(self.templates[parent].free_from) > place
+        {
+            let name = &self.layout.records[record].name;
+            return Err(io::Error::other(format!("there is no place for this {name} record in the document")));
+        }
+        self.advance(parent, place, out);
+        // A second one would repeat its key, or follow the end of the document.
+        if !self.layout.records[record].repeats && (depth > 0 || !self.is_lines) {
+            self.templates[parent].free_from = place + 1;
+        }
+        let (layout, template) = (&self.layout.records[record], &mut self.templates[record]);
+        if self.is_bare {
+            join(&template.lead.bytes, &mut self.is_bare, out);
+        } else {
+            template.lead.write(out);
+        }
+        template.first.write(layout, values, out);
+        self.is_bare = !template.later.is_empty() && out.last().is_none_or(|last| matches!(last, b'[' | b'{'));
+        if !template.later.is_empty() {
+            for (stretch, text) in &mut template.later {
+                text.clear();
+                stretch.write(layout, values, text);
+            }
+            (template.written, template.free_from) = (0, 0);
+            self.open.push(record);
+        }
+        self.output.encode(out, start)
+    }
+
+    fn finish(&mut self, out: &mut dyn io::Write) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        let is_unwritten = self.is_bare && self.open.len() == 1;
+        self.close_from(0, &mut bytes);
+        if !self.is_lines {
+            bytes.extend_from_slice(if is_unwritten && bytes.is_empty() { b"{}\n" } else { b"\n" });
+        }
+        self.output.encode(&mut bytes, 0)?;
+        out.write_all(&bytes)
+    }
+}
