@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use foldhash::HashMap;
 
 use crate::script::Fold;
-use crate::value::{Text, Type, Value, ValueError, number};
+use crate::value::{Short, Text, Type, Value, ValueError, number};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Accumulator {
@@ -24,10 +24,32 @@ impl Accumulator {
         (self.count, self.value) = (0, Value::Null);
     }
 
+    /// Takes in a number, and says whether it could. If not, [`Self::feed`] can.
+    #[inline(always)]
+    pub fn feed_short(&mut self, fold: &Fold, number: Short) -> bool {
+        let so_far = Short::of(&self.value);
+        let kept = |wanted| so_far.and_then(|old| Some(if number.compare(old)? == wanted { number } else { old }));
+        let result = match fold {
+            Fold::Concat(_) => None,
+            _ if self.count == 0 => Some(number),
+            Fold::Sum | Fold::Avg => so_far.and_then(|sum| sum.plus(number)),
+            Fold::Min => kept(Ordering::Less),
+            Fold::Max => kept(Ordering::Greater),
+            Fold::First => so_far,
+            Fold::Last | Fold::Count => Some(number),
+        };
+        result.inspect(|result| result.store(&mut self.value)).inspect(|_| self.count += 1).is_some()
+    }
+
+    /// A feed of `Count` that has no value.
+    #[inline(always)]
+    pub fn count_one(&mut self) {
+        self.count += 1;
+    }
+
     /// Takes in a value, unless it is Null. After an error it is as it was.
-    #[inline]
     pub fn feed(&mut self, fold: &Fold, value: &Value) -> Result<(), ValueError> {
-        if value.is_null() {
+        if value.is_null() || Short::of(value).is_some_and(|number| self.feed_short(fold, number)) {
             return Ok(());
         }
         match fold {
@@ -59,6 +81,15 @@ impl Accumulator {
         Text::check_length(self.joined.len() + separator.len() + text.len())?;
         self.joined.extend_from_slice(separator.as_bytes());
         text.write_to(&mut self.joined);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn result_into(&self, fold: &Fold, out: &mut Value) -> Result<(), ValueError> {
+        match (fold, self.count) {
+            (Fold::Count | Fold::Avg | Fold::Concat(_), _) | (_, 0) => *out = self.result(fold)?,
+            _ => out.clone_from(&self.value),
+        }
         Ok(())
     }
 

@@ -282,6 +282,7 @@ pub(super) struct DictionaryPlan {
 
 impl Plan {
     /// The number of fields and hidden values that begin each written row of a record.
+    #[inline]
     pub fn width(&self, record: RecordId) -> usize {
         self.schema.layout(record).fields.len() + self.records[record].hidden.len()
     }

@@ -1,30 +1,63 @@
 //! Evaluates expressions.
+//!
+//! A result is made where it is wanted, and an operand is read where it lies: moving a value just after it was made
+//! costs more than most operators.
 
 use smallvec::SmallVec;
 
 use super::functions::{self, Function};
-use super::program::Prepared;
+use super::program::{Arithmetic, Prepared};
 use super::{Expr, Host, Interrupt, execute};
-use crate::value::{Text, Type, Value, ValueError};
+use crate::value::{Short, Value, ValueError};
 
 pub(super) type Arguments = SmallVec<[Value; 4]>;
+
+type Flow = Result<(), Interrupt>;
 
 /// The value of an expression that needs no work, without a copy.
 #[inline(always)]
 fn peek<'a, 'v>(host: &'v impl Host<'a>, expr: &'v Expr) -> Option<&'v Value> {
     match expr {
-        Expr::Constant(value) => Some(value),
         Expr::Input(slot) => host.peek(*slot),
+        Expr::Constant(value) => Some(value),
         Expr::Variable { variable, .. } => host.machine().variable(*variable).as_ref(),
+        _ => None,
+    }
+}
+
+/// The value of plain arithmetic on short numbers that are at hand. It has no effects, so `None` loses nothing.
+#[inline(always)]
+pub(super) fn short<'a>(host: &impl Host<'a>, expr: &Expr) -> Option<Short> {
+    match expr {
+        Expr::Arithmetic(operator, pair) => short_arithmetic(host, *operator, pair),
+        _ => Short::of(peek(host, expr)?),
+    }
+}
+
+fn short_arithmetic<'a>(host: &impl Host<'a>, operator: Arithmetic, [left, right]: &[Expr; 2]) -> Option<Short> {
+    let (left, right) = (short(host, left)?, short(host, right)?);
+    match operator {
+        Arithmetic::Multiply => left.times(right),
+        Arithmetic::Add => left.plus(right),
+        Arithmetic::Subtract => left.minus(right),
         _ => None,
     }
 }
 
 #[inline(always)]
 pub fn evaluate<'a>(host: &mut impl Host<'a>, expr: &Expr) -> Result<Value, Interrupt> {
+    let mut value = Value::Null;
+    evaluate_into(host, expr, &mut value).map(|()| value)
+}
+
+#[inline(always)]
+pub(super) fn evaluate_into<'a>(host: &mut impl Host<'a>, expr: &Expr, out: &mut Value) -> Flow {
     match peek(host, expr) {
-        Some(value) => Ok(value.clone()),
-        None => compute(host, expr),
+        Some(value) => {
+            out.clone_from(value);
+            Ok(())
+        }
+        None => compute(host, expr, out),
     }
 }
 
@@ -34,62 +67,89 @@ fn with_pair<'a, T>(
     [left, right]: &[Expr; 2],
     apply: impl FnOnce(&Value, &Value) -> Result<T, ValueError>,
 ) -> Result<T, Interrupt> {
-    let (computed_left, computed_right);
+    let (mut computed_left, mut computed_right) = (Value::Null, Value::Null);
     let (left, right) = match (peek(host, left), peek(host, right)) {
         (Some(left), Some(right)) => (left, right),
         _ => {
-            computed_left = evaluate(host, left)?;
-            match peek(host, right) {
-                Some(right) => (&computed_left, right),
-                None => {
-                    computed_right = compute(host, right)?;
-                    (&computed_left, &computed_right)
-                }
+            match left {
+                // Trying a long chain as short numbers again at each link would take quadratic time.
+                Expr::Arithmetic(operator, pair) => arithmetic(host, *operator, pair, &mut computed_left)?,
+                _ => evaluate_into(host, left, &mut computed_left)?,
             }
+            evaluate_into(host, right, &mut computed_right)?;
+            (&computed_left, &computed_right)
         }
     };
     Ok(apply(left, right)?)
+}
+
+#[inline(never)]
+fn arithmetic<'a>(host: &mut impl Host<'a>, operator: Arithmetic, pair: &[Expr; 2], out: &mut Value) -> Flow {
+    with_pair(host, pair, |left, right| operator.apply(left, right).map(|value| *out = value))
 }
 
 fn unassigned(is_operand: bool) -> Value {
     if is_operand { Value::Integer(0) } else { Value::Null }
 }
 
-fn compute<'a>(host: &mut impl Host<'a>, expr: &Expr) -> Result<Value, Interrupt> {
+#[inline(always)]
+fn compute<'a>(host: &mut impl Host<'a>, expr: &Expr, out: &mut Value) -> Flow {
     match expr {
-        Expr::Constant(value) => Ok(value.clone()),
-        Expr::Input(slot) => host.input(*slot),
-        Expr::Variable { variable, is_operand } => {
-            Ok(host.machine().variable(*variable).clone().unwrap_or_else(|| unassigned(*is_operand)))
-        }
-        Expr::Arithmetic(operator, pair) => with_pair(host, pair, |left, right| operator.apply(left, right)),
-        Expr::Compare(..) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => test(host, expr).map(Value::Boolean),
-        Expr::Join(parts) => join(host, parts),
-        Expr::Switch(parts) => switch(host, parts),
-        Expr::Choose(parts) => choose(host, parts),
-        Expr::Coalesce(parts) => coalesce(host, parts),
-        Expr::Site(site, arguments) => call_site(host, *site, arguments),
-        Expr::Element { parts, is_operand } => element(host, parts, *is_operand),
-        Expr::Call(function, arguments, prepared) => call(host, function, arguments, prepared),
-        Expr::Invoke(function, arguments) => execute::invoke(host, *function, arguments),
-        Expr::Deep(inner) => deep(host, inner),
+        Expr::Arithmetic(operator, pair) => match short_arithmetic(host, *operator, pair) {
+            Some(number) => {
+                number.store(out);
+                Ok(())
+            }
+            None => arithmetic(host, *operator, pair, out),
+        },
+        Expr::Join(parts) => join(host, parts, out),
+        Expr::Switch(parts) => switch(host, parts, out),
+        Expr::Site(site, arguments) => call_site(host, *site, arguments, out),
+        Expr::Call(function, arguments, prepared) => call(host, function, arguments, prepared, out),
+        _ => compute_uncommon(host, expr, out),
     }
+}
+
+#[inline(never)]
+fn compute_uncommon<'a>(host: &mut impl Host<'a>, expr: &Expr, out: &mut Value) -> Flow {
+    *out = match expr {
+        Expr::Constant(value) => value.clone(),
+        Expr::Input(slot) => host.input(*slot)?,
+        Expr::Variable { variable, is_operand } => {
+            host.machine().variable(*variable).clone().unwrap_or_else(|| unassigned(*is_operand))
+        }
+        Expr::Compare(..) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => Value::Boolean(test(host, expr)?),
+        Expr::Choose(parts) => choose(host, parts)?,
+        Expr::Coalesce(parts) => coalesce(host, parts)?,
+        Expr::Element { parts, is_operand } => element(host, parts, *is_operand)?,
+        Expr::Invoke(function, arguments) => execute::invoke(host, *function, arguments)?,
+        Expr::Deep(inner) => super::with_stack(|| evaluate(host, inner))?,
+        Expr::Arithmetic(..) | Expr::Join(_) | Expr::Switch(_) | Expr::Site(..) | Expr::Call(..) => {
+            return compute(host, expr, out);
+        }
+    };
+    Ok(())
 }
 
 /// Evaluates an expression as a condition.
 pub fn test<'a>(host: &mut impl Host<'a>, expr: &Expr) -> Result<bool, Interrupt> {
     match expr {
-        Expr::Compare(comparison, pair) => with_pair(host, pair, |left, right| comparison.holds(left, right)),
+        Expr::Compare(comparison, pair) => {
+            match short(host, &pair[0]).and_then(|left| left.compare(short(host, &pair[1])?)) {
+                Some(order) => Ok(comparison.accepts(order)),
+                None => with_pair(host, pair, |left, right| comparison.holds(left, right)),
+            }
+        }
         Expr::Not(inner) => Ok(!test(host, inner)?),
         Expr::And(pair) => Ok(test(host, &pair[0])? && test(host, &pair[1])?),
         Expr::Or(pair) => Ok(test(host, &pair[0])? || test(host, &pair[1])?),
-        _ => Ok(compute(host, expr)?.to_boolean()?),
+        _ => truth(host, expr),
     }
 }
 
 #[inline(never)]
-fn deep<'a>(host: &mut impl Host<'a>, inner: &Expr) -> Result<Value, Interrupt> {
-    super::with_stack(|| compute(host, inner))
+fn truth<'a>(host: &mut impl Host<'a>, expr: &Expr) -> Result<bool, Interrupt> {
+    Ok(evaluate(host, expr)?.to_boolean()?)
 }
 
 /// Evaluates `exprs` and hands their values to `apply`.
@@ -99,16 +159,24 @@ pub(super) fn with_values<'a, H: Host<'a>, T>(
     exprs: &[Expr],
     apply: impl FnOnce(&mut H, &[Value]) -> Result<T, Interrupt>,
 ) -> Result<T, Interrupt> {
-    let mut values = Arguments::new();
-    for expr in exprs {
-        values.push(evaluate(host, expr)?);
+    let (mut one, mut several);
+    let values = if exprs.len() == 1 {
+        one = [Value::Null];
+        &mut one[..]
+    } else {
+        several = Arguments::new();
+        several.resize_with(exprs.len(), Value::default);
+        &mut several[..]
+    };
+    for (expr, value) in exprs.iter().zip(&mut *values) {
+        evaluate_into(host, expr, value)?;
     }
-    apply(host, &values)
+    apply(host, values)
 }
 
 #[inline(never)]
-fn call_site<'a>(host: &mut impl Host<'a>, site: usize, arguments: &[Expr]) -> Result<Value, Interrupt> {
-    with_values(host, arguments, |host, values| host.site(site, values))
+fn call_site<'a>(host: &mut impl Host<'a>, site: usize, arguments: &[Expr], out: &mut Value) -> Flow {
+    with_values(host, arguments, |host, values| host.site(site, values).map(|value| *out = value))
 }
 
 #[inline(never)]
@@ -117,8 +185,12 @@ fn call<'a>(
     function: &Function,
     arguments: &[Expr],
     prepared: &Prepared,
-) -> Result<Value, Interrupt> {
-    with_values(host, arguments, |host, values| Ok(function.call(values, prepared, host.machine_mut())?))
+    out: &mut Value,
+) -> Flow {
+    with_values(host, arguments, |host, values| {
+        *out = function.call(values, prepared, host.machine_mut())?;
+        Ok(())
+    })
 }
 
 #[inline(never)]
@@ -129,33 +201,25 @@ fn element<'a>(host: &mut impl Host<'a>, parts: &[Expr], is_operand: bool) -> Re
 }
 
 #[inline(never)]
-fn join<'a>(host: &mut impl Host<'a>, parts: &[Expr]) -> Result<Value, Interrupt> {
-    let start = host.machine().joined.len();
+fn join<'a>(host: &mut impl Host<'a>, parts: &[Expr], out: &mut Value) -> Flow {
+    let start = host.machine().joined.length();
     let appended = parts.iter().try_for_each(|part| {
-        let value = evaluate(host, part)?;
-        if let Value::Array(_) = value {
-            return Err(ValueError::mismatch(&value, Type::Text).into());
-        }
-        let joined = &mut host.machine_mut().joined;
-        value.write_to(joined);
-        Ok::<_, Interrupt>(Text::check_length(joined.len() - start)?)
+        evaluate_into(host, part, out)?;
+        Ok(host.machine_mut().joined.push(start, out)?)
     });
-    let joined = &mut host.machine_mut().joined;
-    let text = appended.and_then(|()| Ok(Text::from_written(&joined[start..])?));
-    joined.truncate(start);
-    text.map(Value::Text)
+    *out = Value::Text(host.machine_mut().joined.take_from(start));
+    appended
 }
 
 #[inline(never)]
-fn switch<'a>(host: &mut impl Host<'a>, parts: &[Expr]) -> Result<Value, Interrupt> {
-    for branch in parts.chunks(2) {
-        match branch {
-            [condition, value] if test(host, condition)? => return evaluate(host, value),
-            [otherwise] => return evaluate(host, otherwise),
-            _ => {}
+fn switch<'a>(host: &mut impl Host<'a>, parts: &[Expr], out: &mut Value) -> Flow {
+    let (branches, otherwise) = parts.as_chunks();
+    for [condition, value] in branches {
+        if test(host, condition)? {
+            return evaluate_into(host, value, out);
         }
     }
-    Ok(Value::Null)
+    evaluate_into(host, otherwise.first().unwrap_or(&Expr::NULL), out)
 }
 
 #[inline(never)]

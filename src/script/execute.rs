@@ -1,10 +1,10 @@
 //! Runs statements and the map's own functions.
 
-use super::evaluate::{evaluate, test, with_values};
+use super::evaluate::{evaluate, evaluate_into, short, test, with_values};
 use super::functions::arrays;
 use super::program::{Handler, Op, Routine};
 use super::{Expr, Host, Interrupt, Library, Program};
-use crate::value::{ErrorCode, Value, ValueError};
+use crate::value::{ErrorCode, Short, Value, ValueError};
 
 const MAX_CALLS: usize = 2000;
 
@@ -15,6 +15,20 @@ impl Program {
             Self::Expression(expr) => evaluate(host, expr),
             Self::Statements(routine) => routine.run(host, host.machine().stack.len()),
         }
+    }
+
+    #[inline(always)]
+    pub fn run_into<'a>(&self, host: &mut impl Host<'a>, out: &mut Value) -> Result<(), Interrupt> {
+        match self {
+            Self::Expression(expr) => evaluate_into(host, expr, out),
+            Self::Statements(_) => self.run(host).map(|value| *out = value),
+        }
+    }
+
+    /// The script's value, where it is a short number that takes no more than plain arithmetic.
+    #[inline(always)]
+    pub fn short<'a>(&self, host: &impl Host<'a>) -> Option<Short> {
+        if let Self::Expression(expr) = self { short(host, expr) } else { None }
     }
 
     /// Runs the script as a condition.
@@ -117,7 +131,10 @@ fn jump<'a>(host: &impl Host<'a>, progress: &mut Progress, to: usize) -> Result<
 #[inline(always)]
 fn step<'a>(host: &mut impl Host<'a>, op: &Op, progress: &mut Progress) -> Result<(), Interrupt> {
     match op {
-        Op::Assign(variable, value) => *host.machine_mut().variable_mut(*variable) = Some(evaluate(host, value)?),
+        Op::Assign(variable, value) => match short(host, value) {
+            Some(number) => number.store(host.machine_mut().variable_mut(*variable).get_or_insert_default()),
+            None => *host.machine_mut().variable_mut(*variable) = Some(evaluate(host, value)?),
+        },
         Op::AssignElement(variable, parts) => with_values(host, parts, |host, values| {
             let (indices, value) = values.split_at(values.len() - 1);
             Ok(arrays::assign(host.machine_mut().variable_mut(*variable), indices, &value[0])?)

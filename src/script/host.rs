@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::functions::{Fold, RunFunction};
 use super::{Expr, Library, Slot, Span};
-use crate::value::{Text, Type, Value, ValueError};
+use crate::value::{Joiner, Text, Type, Value, ValueError};
 
 /// One part of a dotted name.
 #[derive(Clone, Debug)]
@@ -130,8 +130,7 @@ pub struct Machine {
     /// Where the running routine's locals begin in `stack`.
     pub(super) base: usize,
     pub(super) calls: usize,
-    /// Text that is being joined. Nested joins share it like a stack.
-    pub(super) joined: Vec<u8>,
+    pub(super) joined: Joiner,
     /// The patterns last compiled from values.
     pub(super) patterns: Vec<(&'static str, Text, Regex)>,
     /// What `Err` shows. It lasts for one evaluation.

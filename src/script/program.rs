@@ -60,16 +60,22 @@ pub enum Comparison {
 impl Comparison {
     #[inline]
     pub(super) fn holds(self, left: &Value, right: &Value) -> Result<bool, ValueError> {
-        let order = match self {
-            Self::Equal | Self::NotEqual => return Ok(left.equals(right)? == (self == Self::Equal)),
-            _ => left.compare(right)?,
-        };
-        Ok(match order {
-            None => false,
-            Some(Ordering::Less) => matches!(self, Self::Less | Self::AtMost),
-            Some(Ordering::Equal) => matches!(self, Self::AtMost | Self::AtLeast),
-            Some(Ordering::Greater) => matches!(self, Self::Greater | Self::AtLeast),
+        Ok(match self {
+            Self::Equal | Self::NotEqual => left.equals(right)? == (self == Self::Equal),
+            _ => left.compare(right)?.is_some_and(|order| self.accepts(order)),
         })
+    }
+
+    #[inline(always)]
+    pub(super) fn accepts(self, order: Ordering) -> bool {
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+        }
     }
 }
 

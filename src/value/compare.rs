@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::number::{Pair, units};
+use super::number::Pair;
 use super::{ErrorCode, Type, Value, ValueError};
 
 impl Value {
@@ -30,10 +30,7 @@ impl Value {
             | (_, Self::Integer(_) | Self::Decimal(_) | Self::Float(_)) => match Pair::of(self, other)? {
                 Pair::Null => None,
                 Pair::Integers(a, b) => Some(a.cmp(&b)),
-                Pair::Decimals(a, b) => match (units(a), units(b)) {
-                    (Some(left), Some(right)) if a.scale() == b.scale() => Some(left.cmp(&right)),
-                    _ => Some(a.cmp(&b)),
-                },
+                Pair::Decimals(a, b) => Some(a.cmp(&b)),
                 Pair::Floats(a, b) => a.partial_cmp(&b),
             },
             _ => return self.compare_uncommon(other),

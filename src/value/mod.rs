@@ -6,6 +6,7 @@ mod datetime;
 mod error;
 pub mod mask;
 pub mod number;
+mod short;
 pub mod spelling;
 mod stored;
 mod text;
@@ -20,7 +21,8 @@ pub use datetime::DateTime;
 pub use error::{ErrorCode, ValueError};
 pub use jiff::civil::{Date, Time};
 pub use rust_decimal::Decimal;
-pub use text::{MAX_TEXT_BYTES, Text};
+pub use short::Short;
+pub use text::{Joiner, MAX_TEXT_BYTES, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
@@ -68,7 +70,7 @@ impl fmt::Display for Type {
 }
 
 /// A value, cheap to clone. `==` compares representations; script's comparison is [`Value::equals`].
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub enum Value {
     #[default]
     Null,
@@ -86,6 +88,26 @@ pub enum Value {
 }
 
 const _: () = assert!(size_of::<Value>() <= 24);
+
+impl Clone for Value {
+    /// One plain copy for every kind. The derived one builds each kind piece by piece, which takes three times as long.
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        match self {
+            Self::Text(text) if text.is_shared() => std::mem::forget(text.clone()),
+            Self::Array(items) => std::mem::forget(Arc::clone(items)),
+            _ => {}
+        }
+        // SAFETY: all else is plain data, and each shared pointer has just been counted once more for the copy.
+        unsafe { std::ptr::read(self) }
+    }
+
+    #[inline(always)]
+    fn clone_from(&mut self, source: &Self) {
+        drop(std::mem::take(self));
+        std::mem::forget(std::mem::replace(self, source.clone()));
+    }
+}
 
 impl Value {
     #[inline]
@@ -118,29 +140,38 @@ impl Value {
     }
 
     /// A copy that keeps no input buffer alive, for values that are stored in numbers.
+    #[inline]
     pub fn detached(&self) -> Self {
         match self {
-            Self::Text(text) => Self::Text(text.detached()),
+            Self::Text(text) if text.is_shared() => Self::Text(text.detached()),
             other => other.clone(),
         }
     }
 
     /// Appends the value as UTF-8, the way a text target writes it with no mask.
-    #[inline]
+    #[inline(always)]
     pub fn write_to(&self, out: &mut Vec<u8>) {
         match self {
-            Self::Null => {}
             Self::Text(text) => text.write_to(out),
-            Self::Integer(integer) => out.extend_from_slice(itoa::Buffer::new().format(*integer).as_bytes()),
-            Self::Decimal(decimal) => number::write_decimal(*decimal, out),
+            _ => self.write_typed(out),
+        }
+    }
+
+    fn write_typed(&self, out: &mut Vec<u8>) {
+        match self {
+            _ if Short::of(self).is_some_and(|number| number.write_to(out)) => {}
+            Self::Null => {}
             Self::Date(date) => datetime::write_date(*date, out),
             _ => self.write_uncommon(out),
         }
     }
 
+    #[inline(never)]
     fn write_uncommon(&self, out: &mut Vec<u8>) {
         // Writing to a Vec cannot fail.
         let _ = match self {
+            Self::Integer(integer) => out.write_all(itoa::Buffer::new().format(*integer).as_bytes()),
+            Self::Decimal(decimal) => return number::write_decimal(*decimal, out),
             Self::Boolean(boolean) => write!(out, "{boolean}"),
             Self::Float(float) => write!(out, "{}", float + 0.0),
             Self::Time(time) => write!(out, "{time}"),

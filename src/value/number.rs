@@ -48,9 +48,11 @@ pub fn scaled(units: i64, scale: u32) -> Decimal {
 }
 
 /// The digits of a decimal, where they fit 64 bits, as nearly all do.
-#[inline]
+#[inline(always)]
 pub(super) fn units(decimal: Decimal) -> Option<i64> {
-    i64::try_from(decimal.mantissa()).ok()
+    let parts = decimal.unpack();
+    let size = i64::try_from(u64::from(parts.mid) << 32 | u64::from(parts.lo)).ok().filter(|_| parts.hi == 0)?;
+    Some(if parts.negative { -size } else { size })
 }
 
 pub fn float(result: f64) -> Outcome {
@@ -78,13 +80,7 @@ fn at_least_scale(result: Option<Decimal>, scale: u32) -> Outcome {
     Ok(Value::Decimal(result))
 }
 
-#[inline]
 fn add_decimals(a: Decimal, b: Decimal) -> Outcome {
-    if a.scale() == b.scale()
-        && let Some(sum) = units(a).zip(units(b)).and_then(|(a, b)| a.checked_add(b))
-    {
-        return Ok(Value::Decimal(scaled(sum, a.scale())));
-    }
     at_least_scale(a.checked_add(b), a.scale().max(b.scale()))
 }
 
@@ -113,13 +109,7 @@ pub fn multiply(left: &Value, right: &Value) -> Outcome {
     match Pair::of(left, right)? {
         Pair::Null => Ok(Value::Null),
         Pair::Integers(a, b) => integer(a.checked_mul(b)),
-        Pair::Decimals(a, b) => {
-            let scale = a.scale() + b.scale();
-            match units(a).zip(units(b)).and_then(|(a, b)| a.checked_mul(b)) {
-                Some(product) if scale <= MAX_SCALE => Ok(Value::Decimal(scaled(product, scale))),
-                _ => at_least_scale(a.checked_mul(b), scale),
-            }
-        }
+        Pair::Decimals(a, b) => at_least_scale(a.checked_mul(b), a.scale() + b.scale()),
         Pair::Floats(a, b) => float(a * b),
     }
 }

@@ -2,7 +2,9 @@ use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use super::{ErrorCode, ValueError};
+use wide::u8x16;
+
+use super::{ErrorCode, Type, Value, ValueError};
 
 /// The longest text that a cell or an expression may hold.
 pub const MAX_TEXT_BYTES: usize = 256 << 20;
@@ -21,6 +23,7 @@ enum Repr {
         len: u8,
         bytes: [u8; INLINE_BYTES],
     },
+    /// This and `Owned` are longer than `Inline` can be.
     Slice {
         start: u32,
         end: u32,
@@ -43,16 +46,26 @@ impl Text {
     }
 
     /// `buffer[range]`, without an allocation.
-    #[inline]
+    #[inline(always)]
     pub fn slice_of(buffer: &Arc<String>, range: Range<usize>) -> Self {
-        let text = &buffer[range.clone()];
+        Self::short_slice_of(buffer, range.clone()).map_or_else(|| Self::long_slice_of(buffer, range), |make| make())
+    }
+
+    /// Makes `buffer[range]`, if it is short. The caller says when, so that it is copied once, to where it stays.
+    #[inline(always)]
+    pub fn short_slice_of(buffer: &str, range: Range<usize>) -> Option<impl FnOnce() -> Self> {
+        let len = buffer[range.clone()].len();
         // Copying a fixed size is a few instructions, where a varying size is a call.
-        match (buffer.as_bytes()[range.start..].first_chunk(), u32::try_from(range.end)) {
-            (Some(bytes), _) if text.len() <= INLINE_BYTES => {
-                Self(Repr::Inline { len: text.len() as u8, bytes: *bytes })
+        let bytes = buffer.as_bytes()[range.start..].first_chunk().filter(|_| len <= INLINE_BYTES)?;
+        Some(move || Self(Repr::Inline { len: len as u8, bytes: *bytes }))
+    }
+
+    fn long_slice_of(buffer: &Arc<String>, range: Range<usize>) -> Self {
+        match u32::try_from(range.end) {
+            Ok(end) if range.len() > INLINE_BYTES => {
+                Self(Repr::Slice { start: range.start as u32, end, buffer: Arc::clone(buffer) })
             }
-            (Some(_), Ok(end)) => Self(Repr::Slice { start: range.start as u32, end, buffer: Arc::clone(buffer) }),
-            _ => Self::new(text),
+            _ => Self::new(&buffer[range]),
         }
     }
 
@@ -74,17 +87,17 @@ impl Text {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn as_str(&self) -> &str {
         match &self.0 {
-            // SAFETY: both places that build `Inline` copy its first `len` bytes from a whole `str`.
+            // SAFETY: each place that builds `Inline` copies its first `len` bytes from whole text.
             Repr::Inline { len, bytes } => unsafe { std::str::from_utf8_unchecked(&bytes[..usize::from(*len)]) },
             Repr::Slice { start, end, buffer } => &buffer[*start as usize..*end as usize],
             Repr::Owned(text) => text,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_to(&self, out: &mut Vec<u8>) {
         match &self.0 {
             Repr::Inline { len, bytes } => {
@@ -96,14 +109,38 @@ impl Text {
         }
     }
 
-    /// Short ASCII text with its letter case changed in place; `None` for any other.
-    #[inline]
-    pub fn with_ascii_case(&self, change: fn(&mut str)) -> Option<Self> {
-        let mut changed = self.clone();
-        let Repr::Inline { len, bytes } = &mut changed.0 else { return None };
-        let used = &mut bytes[..usize::from(*len)];
-        used.is_ascii().then(|| std::str::from_utf8_mut(used).ok().map(change))??;
-        Some(changed)
+    /// Whether the text holds one of these bytes.
+    #[inline(always)]
+    pub fn holds_any<const N: usize>(&self, wanted: [u8; N]) -> bool {
+        let found =
+            |lane: u8x16| wanted.iter().fold(u8x16::splat(0), |found, byte| found | lane.simd_eq(u8x16::splat(*byte)));
+        match &self.0 {
+            Repr::Inline { len, bytes } => is_any_set(lanes(bytes).map(found), *len),
+            _ => {
+                let bytes = self.as_bytes();
+                let mut lanes = bytes.as_chunks().0.iter().chain(bytes.last_chunk());
+                lanes.any(|lane| found(u8x16::from_array(*lane)).to_bitmask() != 0)
+            }
+        }
+    }
+
+    /// Short ASCII text in capitals or in small letters; `None` for any other.
+    #[inline(always)]
+    pub fn with_ascii_case(&self, is_upper: bool) -> Option<Self> {
+        let Repr::Inline { len, mut bytes } = self.0 else { return None };
+        (!is_any_set(lanes(&bytes), len)).then_some(())?;
+        if is_upper {
+            bytes.make_ascii_uppercase()
+        } else {
+            bytes.make_ascii_lowercase()
+        }
+        Some(Self(Repr::Inline { len, bytes }))
+    }
+
+    /// Whether its bytes lie outside it, and are counted.
+    #[inline(always)]
+    pub(super) fn is_shared(&self) -> bool {
+        !matches!(self.0, Repr::Inline { .. })
     }
 
     pub(super) fn detached(&self) -> Self {
@@ -111,6 +148,57 @@ impl Text {
             Repr::Slice { .. } => Self::new(self),
             _ => self.clone(),
         }
+    }
+}
+
+/// Inline bytes as two lanes that overlap.
+#[inline(always)]
+fn lanes(bytes: &[u8; INLINE_BYTES]) -> [u8x16; 2] {
+    [bytes.first_chunk(), bytes.last_chunk()].map(|lane| u8x16::from_array(lane.copied().unwrap_or_default()))
+}
+
+/// Whether one of the first `len` bytes of [`lanes`] has its high bit.
+#[inline(always)]
+fn is_any_set([first, last]: [u8x16; 2], len: u8) -> bool {
+    (first.to_bitmask() | last.to_bitmask() << (INLINE_BYTES - 16)) & ((1 << len) - 1) != 0
+}
+
+/// Text that is being joined from values. Joins within a join share it like a stack.
+#[derive(Debug, Default)]
+pub struct Joiner {
+    bytes: Vec<u8>,
+}
+
+impl Joiner {
+    #[inline]
+    pub fn length(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Adds to the text that began at the length `start`.
+    #[inline(always)]
+    pub fn push(&mut self, start: usize, value: &Value) -> Result<(), ValueError> {
+        if let Value::Array(_) = value {
+            return Err(ValueError::mismatch(value, Type::Text));
+        }
+        value.write_to(&mut self.bytes);
+        Text::check_length(self.bytes.len() - start)
+    }
+
+    /// Removes the text that began at the length `start`.
+    #[inline(always)]
+    pub fn take_from(&mut self, start: usize) -> Text {
+        let len = self.bytes.len() - start;
+        self.bytes.extend_from_slice(&[0; INLINE_BYTES]);
+        let joined = &self.bytes[start..];
+        // Values are written as UTF-8, so only a `start` within a letter could spoil it.
+        let is_whole = !(0x80..0xC0).contains(&joined[0]);
+        let text = match joined.first_chunk() {
+            Some(bytes) if len <= INLINE_BYTES && is_whole => Text(Repr::Inline { len: len as u8, bytes: *bytes }),
+            _ => Text::from_written(&joined[..len]).unwrap_or_default(),
+        };
+        self.bytes.truncate(start);
+        text
     }
 }
 
@@ -130,9 +218,15 @@ impl Deref for Text {
 }
 
 impl PartialEq for Text {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
+        match (&self.0, &other.0) {
+            (Repr::Inline { len, bytes }, Repr::Inline { len: other_len, bytes: other }) => {
+                let ([a, b], [c, d]) = (lanes(bytes), lanes(other));
+                (len == other_len) & !is_any_set([!a.simd_eq(c), !b.simd_eq(d)], *len)
+            }
+            _ => self.as_str() == other.as_str(),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ mod tape;
 
 use std::sync::Arc;
 
-pub(super) use conform::conform;
+pub(super) use conform::{conform, conform_in_place};
 pub(super) use files::FileSink;
 pub(super) use outlet::Outlet;
 pub(super) use rows::{Row, Rows};

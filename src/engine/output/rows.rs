@@ -24,6 +24,7 @@ impl Rows {
         self.rows.len()
     }
 
+    #[inline]
     pub fn value_count(&self) -> usize {
         self.values.len()
     }
@@ -31,6 +32,15 @@ impl Rows {
     #[inline]
     pub fn push(&mut self, row: Row, values: impl Iterator<Item = Value>) {
         self.values.extend(values);
+        self.rows.push((row, self.values.len()));
+    }
+
+    /// Adds a row of `values`, and leaves Nulls in their place.
+    #[inline]
+    pub fn take_from(&mut self, row: Row, values: &mut Vec<Value>) {
+        let count = values.len();
+        self.values.append(values);
+        values.extend((0..count).map(|_| Value::Null));
         self.rows.push((row, self.values.len()));
     }
 

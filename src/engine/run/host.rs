@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Flow, Presence, Run};
+use super::{Flow, Run};
 use crate::engine::check::{dictionary_named, port_subject};
 use crate::engine::input::Instance;
 use crate::engine::plan::{Site, Subject};
@@ -27,8 +27,7 @@ impl<'a> Host<'a> for Run<'a> {
 
     #[inline(always)]
     fn peek(&self, slot: Slot) -> Option<&Value> {
-        let seen = &self.seen[slot.record as usize];
-        (seen.presence != Presence::Absent).then(|| seen.instance.value(slot.field))
+        self.seen[slot.record as usize].value(slot.field)
     }
 
     fn input(&mut self, slot: Slot) -> Flow<Value> {

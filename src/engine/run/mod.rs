@@ -83,6 +83,13 @@ struct Seen {
     instance: Instance,
 }
 
+impl Seen {
+    #[inline(always)]
+    fn value(&self, field: u32) -> Option<&Value> {
+        (self.presence != Presence::Absent).then(|| self.instance.value(field))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct PortState {
     pub source: Source,

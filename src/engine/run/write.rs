@@ -7,12 +7,12 @@ use indexmap::IndexSet;
 
 use super::{Flow, Run};
 use crate::engine::fold::Accumulator;
-use crate::engine::output::{Row, conform};
-use crate::engine::plan::{Plan, Script, Writing, WritingId};
+use crate::engine::output::{Row, conform, conform_in_place};
+use crate::engine::plan::{FieldStep, Plan, Script, Writing, WritingId};
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{Failure, Origin};
 use crate::map::{Key, Owner, Place};
-use crate::script::{Fold, Interrupt, Slot};
+use crate::script::{Expr, Fold, Interrupt, Program, Slot};
 use crate::value::{ErrorCode, Type, Value, ValueError};
 
 /// Rows leave for the writer in lots of about this many values.
@@ -108,9 +108,15 @@ impl<'a> Run<'a> {
             feeding.values.iter().zip(&self.plan.records[feeding.record].aggregates).enumerate()
         {
             let Some(script) = script else {
-                self.targets[feeding.record].aggregates[index].0.feed(fold, &Value::Boolean(true))?;
+                self.targets[feeding.record].aggregates[index].0.count_one();
                 continue;
             };
+            if let Some(number) = script.program.short(self)
+                && let (accumulator, None) = &mut self.targets[feeding.record].aggregates[index]
+                && accumulator.feed_short(fold, number)
+            {
+                continue;
+            }
             let mut value = self.value(script)?;
             if matches!((&value, fold), (Value::Text(_), Fold::Min | Fold::Max)) {
                 value =
@@ -188,7 +194,9 @@ impl<'a> Run<'a> {
         let result = room.and_then(|()| self.evaluate_fields(writing)).and_then(|()| self.emit(id, preserve));
         self.writing = outer;
         let state = &mut self.targets[record];
-        state.values.truncate(self.plan.width(record));
+        if !writing.captures.is_empty() || writing.file_name.is_some() {
+            state.values.truncate(self.plan.width(record));
+        }
         state.is_preserved = preserve;
         if !preserve {
             state.clear_aggregates();
@@ -225,24 +233,17 @@ impl<'a> Run<'a> {
         let (record, own) = (writing.record, &self.plan.records[writing.record]);
         let fields = &self.plan.schema.layout(record).fields;
         for (index, (field, fold, _)) in own.aggregates.iter().enumerate() {
-            let result = self.targets[record].aggregates[index]
-                .0
-                .result(fold)
-                .and_then(|result| conform(&fields[*field], result));
-            self.targets[record].values[*field] = result.map_err(|error| self.refuse(record, *field, &error))?;
+            let state = &mut self.targets[record];
+            let result = state.aggregates[index].0.result_into(fold, &mut state.values[*field]);
+            let result = result.and_then(|()| conform_in_place(&fields[*field], &mut state.values[*field]));
+            result.map_err(|error| self.refuse(record, *field, &error))?;
         }
         for step in &writing.fields {
-            let mut value = self.value(&step.script)?;
-            if let Value::Array(_) = value {
-                return Err(self.blame(
-                    &step.script,
-                    ValueError::bad_argument("a field cannot hold an array; use Join, or one element"),
-                ));
-            }
+            self.evaluate_field(record, step)?;
             if step.has_rules {
-                value = conform(&fields[step.field], value).map_err(|error| self.blame(&step.script, error))?;
+                let result = conform_in_place(&fields[step.field], &mut self.targets[record].values[step.field]);
+                result.map_err(|error| self.blame(&step.script, error))?;
             }
-            self.targets[record].values[step.field] = value;
         }
         for capture in &writing.captures {
             let value = self.value(capture)?;
@@ -251,6 +252,27 @@ impl<'a> Run<'a> {
         if let Some(script) = &writing.file_name {
             let name = self.file_name(script)?;
             self.targets[record].values.push(name);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn evaluate_field(&mut self, record: RecordId, step: &'a FieldStep) -> Flow {
+        let program = &step.script.program;
+        if let Program::Expression(Expr::Input(slot)) = program
+            && let Some(value) = self.seen[slot.record as usize].value(slot.field)
+        {
+            self.targets[record].values[step.field].clone_from(value);
+        } else if let Some(number) = program.short(self) {
+            number.store(&mut self.targets[record].values[step.field]);
+        } else {
+            let mut value = Value::Null;
+            program.run_into(self, &mut value).map_err(|interrupt| self.blame(&step.script, interrupt))?;
+            if let Value::Array(_) = value {
+                let error = ValueError::bad_argument("a field cannot hold an array; use Join, or one element");
+                return Err(self.blame(&step.script, error));
+            }
+            std::mem::swap(&mut self.targets[record].values[step.field], &mut value);
         }
         Ok(())
     }
@@ -304,7 +326,7 @@ impl<'a> Run<'a> {
             &mut self.ports[info.port],
         );
         if own.is_moved && !preserve {
-            port.rows.push(row, state.values.iter_mut().map(std::mem::take));
+            port.rows.take_from(row, &mut state.values);
         } else {
             port.rows.push(row, state.values.iter().map(Value::detached));
             port.memory.version += 1;

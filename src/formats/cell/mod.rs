@@ -107,27 +107,31 @@ impl CellReader {
         range: Range<usize>,
         batch: &mut Batch,
     ) -> Result<(), Unsettled> {
-        let text = &buffer[range.clone()];
-        if text.len() != self.rules.null.len() && !text.is_empty() {
-            let values = &mut batch.values;
+        // Room is made first, so that the value is built where it stays.
+        fn add(batch: &mut Batch, make: impl FnOnce() -> Value) -> Result<(), Unsettled> {
+            batch.values.extend(std::iter::once_with(make));
+            Ok(())
+        }
+        if range.len() != self.rules.null.len() && !range.is_empty() {
             match self.shortcut {
                 Shortcut::Text => {
-                    values.push(Value::Text(Text::slice_of(buffer, range)));
-                    return Ok(());
+                    return match Text::short_slice_of(buffer, range.clone()) {
+                        Some(make) => add(batch, || Value::Text(make())),
+                        None => add(batch, || Value::Text(Text::slice_of(buffer, range))),
+                    };
                 }
                 Shortcut::Integer => {
-                    if let Some((units, 0)) = spelling::plain_units(text, DecimalMark::Point) {
-                        values.push(Value::Integer(units));
-                        return Ok(());
+                    if let Some((units, 0)) = spelling::plain_units_in(buffer, range.clone(), DecimalMark::Point) {
+                        return add(batch, || Value::Integer(units));
                     }
                 }
                 Shortcut::Decimal => {
                     let settled = self.convention.settled;
-                    if let Some((units, places)) = spelling::plain_units(text, MARKS[settled.unwrap_or(0) & 1])
+                    let mark = MARKS[settled.unwrap_or(0) & 1];
+                    if let Some((units, places)) = spelling::plain_units_in(buffer, range.clone(), mark)
                         && (settled.is_some() || places == 0)
                     {
-                        values.push(Value::Decimal(scaled(units, places)));
-                        return Ok(());
+                        return add(batch, || Value::Decimal(scaled(units, places)));
                     }
                 }
                 Shortcut::Implied(places) => {
@@ -137,15 +141,14 @@ impl CellReader {
                     }
                 }
                 Shortcut::Date => {
-                    if let Some(date) = iso_date(text) {
-                        values.push(Value::Date(date));
-                        return Ok(());
+                    if let Some(date) = iso_date(&buffer[range.clone()]) {
+                        return add(batch, || Value::Date(date));
                     }
                 }
                 Shortcut::None => {}
             }
         }
-        self.push(text, batch)
+        self.push(&buffer[range], batch)
     }
 
     /// Adds the value of `text` to the record that is being read. A bad cell adds its text, and a fault.

@@ -55,6 +55,8 @@ pub struct Row<'a> {
     dialect: Dialect,
     /// Each cell is its text, or its text in one pair of quotes.
     pub is_plain: bool,
+    /// It is not plain only because of doubled quotes.
+    is_regular: bool,
     pub line: u64,
 }
 
@@ -112,6 +114,29 @@ impl Rows {
 
     /// Finds the whole rows of `text[from..]`. Only if the text `is_complete` may the last one lack its line end.
     pub fn scan(&mut self, text: &str, from: usize, is_complete: bool) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt") {
+            // SAFETY: the processor has these features.
+            return unsafe { self.scan_with_avx2(text, from, is_complete) };
+        }
+        self.scan_with(text, from, is_complete, |block, byte| positions(block, [byte]));
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    fn scan_with_avx2(&mut self, text: &str, from: usize, is_complete: bool) {
+        use std::arch::x86_64::{__m256i, _mm256_cmpeq_epi8, _mm256_movemask_epi8, _mm256_set1_epi8};
+        self.scan_with(text, from, is_complete, |block, byte| {
+            let [low, high]: [__m256i; 2] = wide::bytemuck::cast(*block);
+            let bits =
+                |half| u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(half, _mm256_set1_epi8(byte as i8))) as u32);
+            bits(low) | bits(high) << 32
+        });
+    }
+
+    /// `find` gives a bit for each place of a byte in a block.
+    #[inline(always)]
+    fn scan_with(&mut self, text: &str, from: usize, is_complete: bool, find: impl Fn(&[u8; BLOCK], u8) -> u64) {
         // The LF of a CR LF may be still to come.
         let bytes = if is_complete { text } else { text.strip_suffix('\r').unwrap_or(text) }.as_bytes();
         let mut encoded = [0; 4];
@@ -130,14 +155,14 @@ impl Rows {
         let mut last_opening = (0, 0);
         for index in 0..=blocks.len() {
             let (block, base) = (blocks.get(index).unwrap_or(&last), from + index * BLOCK);
-            let line_ends = positions(block, [b'\n', b'\r']);
-            let mut delimiters = positions(block, [last_byte]);
+            let line_ends = find(block, b'\n') | find(block, b'\r');
+            let mut delimiters = find(block, last_byte);
             if delimiter.len() > 1 {
                 let whole = each_bit(delimiters).filter(|bit| bytes[..=base + bit].ends_with(delimiter));
                 delimiters = whole.fold(0, |bits, bit| bits | 1 << bit);
             }
             let separators = delimiters | line_ends;
-            let mut quotes = positions(block, [self.dialect.quote]);
+            let mut quotes = find(block, self.dialect.quote);
             let at_cell_start = separators << 1 | carry.separator;
             let mut inside = running_parity(quotes) ^ carry.inside.wrapping_neg();
             let mut after_spaces = 0;
@@ -221,7 +246,8 @@ impl Rows {
             let next_cell = *self.breaks.get(cursor.next_break)? as usize;
             let starts = &self.starts[cursor.first_cell..=next_cell];
             let is_plain = self.dialect.delimiter.is_ascii();
-            let mut row = Row { text, starts, dialect: self.dialect, is_plain, line: cursor.line };
+            let mut row =
+                Row { text, starts, dialect: self.dialect, is_plain, is_regular: is_plain, line: cursor.line };
             let Range { start, end } = row.range();
             cursor.first_cell = next_cell;
             cursor.next_break += 1;
@@ -233,8 +259,14 @@ impl Rows {
             cursor.line += 1;
             let is_in_row = |at: &u32| *at as usize <= end;
             if self.oddities.get(cursor.next_oddity).is_some_and(is_in_row) {
-                cursor.next_oddity += self.oddities[cursor.next_oddity..].iter().take_while(|at| is_in_row(at)).count();
-                cursor.line += count_line_ends(&text[start..end]);
+                for at in self.oddities[cursor.next_oddity..].iter().take_while(|at| is_in_row(at)) {
+                    let pair = text.as_bytes().get((*at as usize).wrapping_sub(1)..=*at as usize);
+                    row.is_regular &= pair == Some(&[self.dialect.quote; 2]);
+                    cursor.next_oddity += 1;
+                }
+                if !row.is_regular {
+                    cursor.line += count_line_ends(&text[start..end]);
+                }
                 row.is_plain = false;
             }
             return Some(row);
@@ -285,9 +317,17 @@ impl<'a> Row<'a> {
         if column >= self.width() {
             return Cell::Slice(0..0);
         }
-        if self.is_plain {
-            return Cell::Slice(self.plain_cell(column));
+        if self.is_regular {
+            let range = self.plain_cell(column);
+            let is_escaped = !self.is_plain
+                && range.start > self.starts[column] as usize
+                && self.text.as_bytes()[range.clone()].contains(&self.dialect.quote);
+            return if is_escaped { Cell::Escaped(range) } else { Cell::Slice(range) };
         }
+        self.irregular_cell(column)
+    }
+
+    fn irregular_cell(&self, column: usize) -> Cell {
         let gap = if column + 1 == self.width() { 1 } else { self.dialect.delimiter.len_utf8() };
         let (mut start, mut end) = (self.starts[column] as usize, self.starts[column + 1] as usize - gap);
         let (whole, bytes, quote) = (start..end, self.text.as_bytes(), self.dialect.quote);
@@ -342,7 +382,7 @@ impl<'a> Row<'a> {
 
     /// The first cell with text after its closing quote.
     pub fn broken_cell(&self) -> Option<usize> {
-        (0..if self.is_plain { 0 } else { self.width() }).find(|column| matches!(self.cell(*column), Cell::Broken(_)))
+        (0..if self.is_regular { 0 } else { self.width() }).find(|column| matches!(self.cell(*column), Cell::Broken(_)))
     }
 
     /// Whether it holds only delimiters, spaces, empty quotes, or the Ctrl-Z with which DOS ended a file.

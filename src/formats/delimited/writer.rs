@@ -48,7 +48,14 @@ impl Quoter {
         let steps = out[start..].as_chunks::<STEP>().0;
         let is_special = steps.iter().any(|step| positions(step, self.special) != 0);
         out.truncate(end);
-        if is_special && (self.delimiter.len() == 1 || self.is_really_special(&out[start..])) {
+        if is_special {
+            self.enclose_if_special(out, start);
+        }
+    }
+
+    /// For a cell that holds one of the special bytes.
+    fn enclose_if_special(&mut self, out: &mut Vec<u8>, start: usize) {
+        if self.delimiter.len() == 1 || self.is_really_special(&out[start..]) {
             self.enclose(out, start);
         }
     }
@@ -63,12 +70,10 @@ impl Quoter {
         self.cell.extend_from_slice(&out[start..]);
         out.truncate(start);
         out.push(self.quote);
-        let mut from = 0;
-        for at in memchr::memchr_iter(self.quote, &self.cell) {
-            out.extend_from_slice(&self.cell[from..=at]);
-            from = at;
+        for piece in self.cell.split_inclusive(|byte| *byte == self.quote) {
+            out.extend_from_slice(piece);
+            out.extend(piece.last().filter(|last| **last == self.quote));
         }
-        out.extend_from_slice(&self.cell[from..]);
         out.push(self.quote);
     }
 
@@ -119,8 +124,8 @@ pub struct DelimitedWriter {
     null: String,
     is_crlf: bool,
     guards_formulas: bool,
-    /// No number, date or Boolean without a mask can hold the delimiter or the quote.
-    plain_values_are_safe: bool,
+    /// For each record's fields: no number, date or Boolean can come out with the delimiter or the quote.
+    is_safe: Vec<Vec<bool>>,
 }
 
 impl DelimitedWriter {
@@ -140,16 +145,23 @@ impl DelimitedWriter {
         }
         let mark = settings.decimal.and_then(DecimalMark::from_char).unwrap_or_default();
         let is_in_values = |sign: char| sign.is_alphanumeric() || "+-:.".contains(sign) || sign == mark.as_char();
+        let quoter = Quoter::new(dialect(settings, delimiter));
+        let is_safe = |field: &FieldLayout| {
+            !is_in_values(delimiter)
+                && !is_in_values(settings.quote)
+                && field.mask.as_ref().is_none_or(|mask| !mask.may_write(&quoter.special))
+        };
+        let is_safe = layout.records.iter().map(|record| record.fields.iter().map(is_safe).collect()).collect();
         let mut writer = Self {
             layout: Arc::clone(layout),
             columns,
-            quoter: Quoter::new(dialect(settings, delimiter)),
+            quoter,
             header: None,
             mark,
             null: settings.null.clone(),
             is_crlf: line_end.len() == 2,
             guards_formulas: settings.for_spreadsheet,
-            plain_values_are_safe: !is_in_values(delimiter) && !is_in_values(settings.quote),
+            is_safe,
             output,
         };
         if has_header(settings, layout) && writer.output.is_first_text() {
@@ -205,14 +217,18 @@ impl Writer for DelimitedWriter {
                         out.push(b'\'');
                     }
                     text.write_to(out);
+                    if text.holds_any(self.quoter.special) {
+                        self.quoter.enclose_if_special(out, start);
+                    }
+                    continue;
                 }
                 Value::Null if field == 0 && !layout.tag.is_empty() => out.extend_from_slice(layout.tag.as_bytes()),
                 Value::Null if self.null.is_empty() => continue,
                 Value::Null => out.extend_from_slice(self.null.as_bytes()),
                 _ => {
-                    let field = &layout.fields[field];
+                    let (index, field) = (field, &layout.fields[field]);
                     field.write(value, self.mark, out);
-                    if self.plain_values_are_safe && field.mask.is_none() {
+                    if self.is_safe[record][index] {
                         continue;
                     }
                 }

@@ -28,9 +28,9 @@ pub(super) static ALL: &[Function] = &[
         .does("Without white space at the start.", &[(r#"LTrim("  a ") & "|""#, "a |")]),
     text("RTrim", "text", |a| Ok(a[0].to_text()?.trim_end().into()))
         .does("Without white space at the end.", &[(r#""|" & RTrim(" a  ") & "|""#, "| a|")]),
-    text("UCase", "text", |a| Ok(recased(a[0].to_text()?.as_ref(), str::make_ascii_uppercase, str::to_uppercase)))
+    text("UCase", "text", |a| Ok(recased(a[0].to_text()?.as_ref(), true)))
         .does("In capitals.", &[(r#"UCase("straße")"#, "STRASSE"), (r#"UCase("abc")"#, "ABC")]),
-    text("LCase", "text", |a| Ok(recased(a[0].to_text()?.as_ref(), str::make_ascii_lowercase, str::to_lowercase)))
+    text("LCase", "text", |a| Ok(recased(a[0].to_text()?.as_ref(), false)))
         .does("In small letters.", &[(r#"LCase("ZOË")"#, "zoë")]),
     text("WordCaps", "text", word_caps).does(
         "Each word with a capital, and the rest small.",
@@ -116,8 +116,10 @@ fn middle(arguments: &[Value]) -> Outcome {
         .into())
 }
 
-fn recased(text: &Text, ascii: fn(&mut str), unicode: fn(&str) -> String) -> Value {
-    Value::Text(text.with_ascii_case(ascii).unwrap_or_else(|| Text::new(&unicode(text))))
+#[inline(always)]
+fn recased(text: &Text, is_upper: bool) -> Value {
+    let unicode = || Text::new(&if is_upper { text.to_uppercase() } else { text.to_lowercase() });
+    Value::Text(text.with_ascii_case(is_upper).unwrap_or_else(unicode))
 }
 
 fn word_caps(arguments: &[Value]) -> Outcome {

@@ -69,7 +69,7 @@ impl Mask {
     #[inline]
     pub fn admit(&self, value: Value) -> Result<Value, ValueError> {
         let admitted = match (&self.kind, &value) {
-            (_, Value::Null) | (MaskKind::Date(_), Value::Date(_) | Value::DateTime(_)) => return Ok(value),
+            _ if self.takes_as_it_is(&value) => return Ok(value),
             (_, Value::Text(text)) if text.trim().is_empty() => return Ok(Value::Null),
             (MaskKind::Number(_), Value::Float(_)) => Value::Decimal(value.to_decimal()?),
             (MaskKind::Number(_), _) => value.to_number()?,
@@ -82,6 +82,19 @@ impl Mask {
             }
             _ => Ok(admitted),
         }
+    }
+
+    #[inline]
+    pub fn takes_as_it_is(&self, value: &Value) -> bool {
+        match self.kind {
+            MaskKind::Date(_) => matches!(value, Value::Null | Value::Date(_) | Value::DateTime(_)),
+            MaskKind::Number(_) => matches!(value, Value::Null | Value::Integer(_) | Value::Decimal(_)),
+        }
+    }
+
+    /// Whether something that it writes, other than letters, digits and a minus, may be one of `bytes`.
+    pub fn may_write(&self, bytes: &[u8]) -> bool {
+        matches!(self.kind, MaskKind::Number(_)) || self.text.bytes().any(|byte| bytes.contains(&byte))
     }
 
     /// Appends a value that [`Self::admit`] returned. The mask's `.` is written as `mark`, and its `,` as the other.

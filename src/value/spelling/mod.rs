@@ -4,7 +4,7 @@ mod dates;
 mod numbers;
 
 pub use dates::{DateOrder, DateReadings, iso_date, iso_temporal};
-pub use numbers::{DecimalMark, NumberReadings, has_too_many_digits, plain_number, plain_units};
+pub use numbers::{DecimalMark, NumberReadings, has_too_many_digits, plain_number, plain_units, plain_units_in};
 
 use super::{ErrorCode, Value, ValueError, quoted};
 

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::value::number::{MAX_SCALE, scaled};
 use crate::value::{Decimal, Value};
 
@@ -37,7 +39,6 @@ pub fn plain_number(text: &str, mark: DecimalMark) -> Option<Value> {
 }
 
 /// The digits of a [`plain_number`], and how many of them are places.
-#[inline]
 pub fn plain_units(text: &str, mark: DecimalMark) -> Option<(i64, u32)> {
     let (negative, digits) = match text.as_bytes() {
         [b'-', digits @ ..] => (true, digits),
@@ -57,6 +58,29 @@ pub fn plain_units(text: &str, mark: DecimalMark) -> Option<(i64, u32)> {
         }
     }
     Some((if negative { -units } else { units }, places as u32))
+}
+
+/// As [`plain_units`] for `buffer[range]`. Up to eight bytes with no sign are read as one word, with no branch on
+/// their number.
+#[inline(always)]
+pub fn plain_units_in(buffer: &str, range: Range<usize>, mark: DecimalMark) -> Option<(i64, u32)> {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let in_one_word = || {
+        let word = u64::from_le_bytes(*buffer.as_bytes()[range.start..].first_chunk()?);
+        let mut digits = (word ^ each(b'0')).checked_shl(8 * 8_usize.checked_sub(range.len())? as u32)?;
+        let (others, mut places) = ((digits.wrapping_add(each(0x7F - 9)) | digits) & each(0x80), 0);
+        if others != 0 {
+            let shift = others.trailing_zeros() - 7;
+            places = 7 - shift / 8;
+            (others.is_power_of_two() && places > 0 && (digits >> shift) as u8 == mark.as_char() as u8 ^ b'0')
+                .then_some(())?;
+            digits = (digits & (!0xFF << shift)) | ((digits & !(!0 << shift)) << 8);
+        }
+        let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+        Some((((fours & 0xFFFF) * 10_000 + (fours >> 32)) as i64, places))
+    };
+    in_one_word().or_else(|| plain_units(&buffer[range.clone()], mark))
 }
 
 /// Whether `text`, which has no reading, looks like a number that is only too long to be held exactly.
