@@ -45,27 +45,111 @@ pub fn propose(map: &Map, from: Option<&NodePath>, to: Option<&NodePath>, matchi
     pair(map, &fields(map, Side::Source, from), &fields(map, Side::Target, to), matching)
 }
 
-/// A record dropped on a record: maps fields of like names, and adds the event that writes the target for each source
-/// record, unless an event links the two already.
+/// A record dropped on a record: maps fields of like names in it and in the records beneath it, and adds an event to
+/// write each record that was filled, unless one does already.
 pub fn map_record(map: &Map, source: &NodePath, target: &NodePath) -> Edit {
-    let (at, to) = (map.address(source), map.address(target));
-    let mut edits = Vec::new();
-    if !map.events.iter().any(|event| event.at == at && event.to == to) {
-        let events = vec![Event::new(at, to, On::RecordStarted, vec![Action::output()])];
-        edits.push(Edit::InsertEvents { index: map.events.len(), events });
-    }
-    let mut sources = fields(map, Side::Source, Some(&source.root()));
-    sources.retain(|field| field.record.contains(source));
-    let mut targets = fields(map, Side::Target, Some(target));
-    targets.retain(|field| field.record == *target);
-    edits.push(Proposal::accept(pair(map, &sources, &targets, Matching::Name)));
+    let mut linker = Linker {
+        map,
+        sources: by_record(fields(map, Side::Source, Some(&source.root()))),
+        targets: by_record(fields(map, Side::Target, Some(target))),
+        proposals: Vec::new(),
+        links: Vec::new(),
+    };
+    linker.link(source, target, true);
+    let is_written = |at: &NodePath, to: &NodePath| {
+        let (is_dropped_on, at, to) = (to == target, map.address(at), map.address(to));
+        map.events.iter().any(|event| event.to == to && (event.at == at || !is_dropped_on))
+    };
+    let write = |(at, to): &(NodePath, NodePath)| {
+        Event::new(map.address(at), map.address(to), On::RecordStarted, vec![Action::output()])
+    };
+    let links = std::iter::once((source.clone(), target.clone())).chain(linker.links);
+    let events = links.filter(|(at, to)| !is_written(at, to)).map(|link| write(&link)).collect();
+    let edits = vec![Edit::InsertEvents { index: map.events.len(), events }, Proposal::accept(linker.proposals)];
     Edit::group("Map record", edits)
 }
 
+type FieldsByRecord<'a> = HashMap<NodePath, Vec<Candidate<'a>>>;
+
+fn by_record(fields: Vec<Candidate<'_>>) -> FieldsByRecord<'_> {
+    let mut records = FieldsByRecord::new();
+    fields.into_iter().for_each(|field| records.entry(field.record.clone()).or_default().push(field));
+    records
+}
+
+/// Pairs the records beneath a target record with those beneath a source record.
+struct Linker<'a> {
+    map: &'a Map,
+    sources: FieldsByRecord<'a>,
+    targets: FieldsByRecord<'a>,
+    proposals: Vec<Proposal>,
+    /// Source and target records, parents first.
+    links: Vec<(NodePath, NodePath)>,
+}
+
+impl Linker<'_> {
+    /// A target record that has no source record `of_its_own` takes only the fields that no other has taken.
+    fn link(&mut self, source: &NodePath, target: &NodePath, of_its_own: bool) {
+        let single = self.children(source).into_iter().filter(|child| !self.repeats(child));
+        let readable = std::iter::successors(Some(source.clone()), NodePath::parent).chain(single);
+        let taken: HashSet<_> = self.proposals.iter().filter(|_| !of_its_own).map(|pair| &pair.source).collect();
+        let sources = readable.filter_map(|record| self.sources.get(&record)).flatten();
+        let sources: Vec<_> = sources.filter(|field| !taken.contains(&field.path)).cloned().collect();
+        let found = self.targets.get(target).map(|targets| pair(self.map, &sources, targets, Matching::Name));
+        self.proposals.extend(found.unwrap_or_default());
+
+        for child in self.children(target) {
+            let partner = self.partner(source, &child);
+            let (place, before) = (self.links.len(), self.proposals.len());
+            self.link(partner.as_ref().unwrap_or(source), &child, partner.is_some());
+            // A record that only holds others is written with its first child, unless it is to start anew.
+            let first = self.proposals.get(before).map(|proposal| proposal.target.parent());
+            if first.is_some_and(|holder| holder.as_ref() == Some(&child) || partner.is_some()) {
+                self.links.insert(place, (partner.unwrap_or(source.clone()), child));
+            }
+        }
+    }
+
+    /// The record beneath `source` that is named like `target`, or else has most of its fields' names. The nearest wins.
+    fn partner(&self, source: &NodePath, target: &NodePath) -> Option<NodePath> {
+        let stem = |path: &NodePath| loose(self.map.node(path).map_or("", Node::name)).trim_end_matches('s').to_owned();
+        let wanted: HashSet<_> = self.targets.get(target).into_iter().flatten().map(|field| &field.plain).collect();
+        let shared = |record: &NodePath| {
+            self.sources.get(record).into_iter().flatten().filter(|field| wanted.contains(&field.plain)).count()
+        };
+        let (name, mut level, mut best) = (stem(target), self.children(source), (shared(source), None));
+        while !level.is_empty() {
+            // What occurs once cannot be written for each of many.
+            level.retain(|record| self.repeats(target) || !self.repeats(record));
+            for record in &level {
+                if stem(record) == name {
+                    return Some(record.clone());
+                } else if shared(record) > best.0 {
+                    best = (shared(record), Some(record.clone()));
+                }
+            }
+            level = level.iter().flat_map(|record| self.children(record)).collect();
+        }
+        best.1
+    }
+
+    fn children(&self, record: &NodePath) -> Vec<NodePath> {
+        let items = self.map.node(record).map_or(&[][..], Node::items).iter().enumerate();
+        items.filter(|(_, item)| item.as_record().is_some()).map(|(index, _)| record.child(index)).collect()
+    }
+
+    fn repeats(&self, record: &NodePath) -> bool {
+        self.map.record(record).is_some_and(|record| record.repeats)
+    }
+}
+
+#[derive(Clone)]
 struct Candidate<'a> {
     path: NodePath,
     record: NodePath,
     name: &'a str,
+    /// The name without its letter case, accents and spacing.
+    plain: String,
     record_name: &'a str,
     is_empty: bool,
 }
@@ -76,7 +160,8 @@ fn fields<'a>(map: &'a Map, side: Side, scope: Option<&NodePath>) -> Vec<Candida
     let candidate = |(path, node): (NodePath, Node<'a>)| {
         let (Node::Field(field), record) = (node, path.parent()?) else { return None };
         let is_empty = field.value.trim().is_empty() && field.aggregate.is_none();
-        Some(Candidate { path, name: &field.name, record_name: map.node(&record)?.name(), record, is_empty })
+        let plain = Some(words(&field.name).concat()).filter(|plain| !plain.is_empty()).unwrap_or(field.name.clone());
+        Some(Candidate { path, name: &field.name, plain, record_name: map.node(&record)?.name(), record, is_empty })
     };
     scopes.iter().flat_map(|scope| map.descendants(scope)).filter_map(candidate).collect()
 }
@@ -98,10 +183,7 @@ type Forms = fn(&Candidate<'_>) -> Vec<String>;
 
 /// Each pass takes the fields that the ones before it left, through an index, so no pass compares every pair.
 const PASSES: [(Forms, Likeness); 4] = [
-    (
-        |field| vec![Some(words(field.name).concat()).filter(|plain| !plain.is_empty()).unwrap_or(field.name.into())],
-        Likeness::SameName,
-    ),
+    (|field| vec![field.plain.clone()], Likeness::SameName),
     (|field| vec![loose(field.name)], Likeness::NearName),
     (|field| vec![loose(field.name), loose(&format!("{} {}", field.record_name, field.name))], Likeness::NearName),
     (misspellings, Likeness::NearName),
@@ -112,6 +194,9 @@ fn by_name(map: &Map, sources: &[Candidate<'_>], targets: &[Candidate<'_>]) -> V
         map.events.iter().filter_map(|event| map.find(&event.at).zip(map.find(&event.to))).collect();
     let mut found: Vec<Option<(usize, Likeness)>> = vec![None; targets.len()];
     for (forms, likeness) in PASSES {
+        if found.iter().all(Option::is_some) {
+            break;
+        }
         let used: HashSet<usize> = found.iter().flatten().map(|(source, _)| *source).collect();
         let mut index = HashMap::<String, Vec<usize>>::new();
         for (number, source) in sources.iter().enumerate().filter(|(number, _)| !used.contains(number)) {

@@ -98,3 +98,41 @@ fn append_joins_before_a_comment_and_clear_empties() {
     let after = edited(&map, Edit::ClearFields(vec![at(&map, "/out/Order/Item")]));
     assert_eq!([value(&after, "/out/Order/Item/amount"), value(&after, "/out/Order/id")], ["", "order_id"]);
 }
+
+#[test]
+fn a_record_dropped_on_a_record_maps_the_records_beneath_it() {
+    let source = record(
+        "order",
+        &["id", "city"],
+        vec![record("lines", &["id", "qty"], vec![]), record("memos", &["text"], vec![])],
+    );
+    let children = vec![
+        record("Wrapper", &[], vec![record("Line", &["Id", "Quantity"], vec![])]),
+        record("Note", &["Text"], vec![]),
+        record("Address", &["Id", "City"], vec![]),
+        record("Unused", &["Other"], vec![]),
+    ];
+    let map = between(source, record("Order", &["Id"], children));
+    let map = edited(&map, map_record(&map, &at(&map, "/in/order"), &at(&map, "/out/Order")));
+    let links: Vec<_> = map.events.iter().map(|event| format!("{} {}", event.at, event.to)).collect();
+    let wanted = [
+        "/in/order /out/Order",
+        "/in/order/lines /out/Order/Wrapper/Line",
+        "/in/order/memos /out/Order/Note",
+        "/in/order /out/Order/Address",
+    ];
+    assert_eq!(links, wanted);
+    let checked = fieldloom::engine::check(&map);
+    let source_of = |field: &str| {
+        let place = fieldloom::map::Place::value_of(&at(&map, &format!("/out/Order/{field}")));
+        let sources = checked.uses.iter().filter(|found| found.place == place).map(|found| match &found.subject {
+            fieldloom::engine::Subject::Node(path) => map.address(path),
+            _ => String::new(),
+        });
+        sources.max_by_key(String::len).unwrap_or_default()
+    };
+    let fields = ["Id", "Wrapper/Line/Id", "Wrapper/Line/Quantity", "Note/Text", "Address/City", "Address/Id"];
+    let wanted =
+        ["/in/order/id", "/in/order/lines/id", "/in/order/lines/qty", "/in/order/memos/text", "/in/order/city", ""];
+    assert_eq!(fields.map(source_of), wanted);
+}
