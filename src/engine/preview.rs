@@ -99,6 +99,17 @@ impl Previewer {
         Preview { sources: sampled, output }
     }
 
+    /// The sources' part of a preview, which the next one finds ready.
+    pub fn sources(
+        &mut self,
+        checked: &Checked,
+        setup: &Setup,
+        records: usize,
+        control: &Control,
+    ) -> Vec<Arc<SourceSample>> {
+        self.sample_sources(&checked.plan, setup, records, control)
+    }
+
     /// The value of the script at `place` while row `row` of a source's sample is visited.
     pub fn value_at(
         &mut self,

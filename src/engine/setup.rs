@@ -125,6 +125,8 @@ struct Shared {
     records_read: AtomicU64,
     bytes_read: AtomicU64,
     bytes_total: AtomicU64,
+    /// Of the file that was read from last, in thousandths.
+    share_read: AtomicU64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -152,6 +154,15 @@ impl Control {
             bytes_read: self.0.bytes_read.load(Relaxed),
             bytes_total: self.0.bytes_total.load(Relaxed),
         }
+    }
+
+    /// How far the file that is being read has got, whatever it is read for: a walk, a dictionary or a look ahead.
+    pub fn share_of_file_read(&self) -> Option<f32> {
+        Some(self.0.share_read.load(Relaxed) as f32 / 1000.0).filter(|share| 0.0 < *share && *share < 1.0)
+    }
+
+    pub(super) fn note_reading(&self, bytes_read: u64, file_bytes: u64) {
+        self.0.share_read.store(bytes_read.saturating_mul(1000) / file_bytes.max(1), Relaxed);
     }
 
     pub(super) fn advance(&self, by: Progress) {

@@ -122,6 +122,7 @@ impl FileFeed {
                 }
             };
             let has_more = reader.read(&mut batch).map_err(failed)?;
+            self.control.note_reading(reader.bytes_read(), file.bytes);
             self.preamble.get_or_insert_with(|| Arc::clone(&batch.preamble));
             if !has_more {
                 self.finished_files += 1;
