@@ -90,9 +90,15 @@ commands! {
     View {
         SimpleView "Simple View" CTRL + Num1,
         AdvancedView "Advanced View" CTRL + Num2,
+        SwitchFieldsAndEvents "Switch Fields / Events" CTRL + Num3,
+    }
+    View {
+        FoldAll "Fold all" CTRL + OpenBracket,
+        UnfoldAll "Unfold all" CTRL + CloseBracket,
     }
     View {
         ShowPreview "Preview",
+        ShowPreviewText "Preview as text",
         ShowSourceData "Source data",
         ShowRejects "Rejects",
         ShowProblems "Problems" PLAIN + F8,
@@ -125,6 +131,7 @@ commands! {
     }
     Map {
         Run "Run" PLAIN + F5,
+        StopPreview "Stop the preview",
     }
     Events {
         AddRecordEvents "Add Record Events…",

@@ -1,18 +1,27 @@
 //! Runs the real engine on a snapshot of the map. A newer request cancels the one before it.
 
+use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use egui::Context;
 
 use super::job::Job;
-use super::state::Workspace;
-use crate::engine::{Control, Preview, Previewer};
+use super::state::{Waiting, Workspace};
+use crate::engine::{Control, Preview, Previewer, SourceSample};
+
+/// How long a preview may take before the window says that it is waiting, and how often it then shows progress.
+const PATIENCE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct PreviewWorker {
     previewer: Arc<Mutex<Previewer>>,
     control: Arc<Control>,
     job: Option<Job<Preview>>,
+    /// The sources' samples, which are ready before the output.
+    samples: Option<Receiver<Vec<Arc<SourceSample>>>>,
+    /// When what is on screen first fell behind the map.
+    behind_since: Option<Instant>,
 }
 
 impl PreviewWorker {
@@ -20,6 +29,9 @@ impl PreviewWorker {
         std::mem::take(&mut self.control).cancel();
         let (previewer, control) = (Arc::clone(&self.previewer), Arc::clone(&self.control));
         let (checked, setup, records) = (Arc::clone(&work.checked), work.setup(), work.sample_size);
+        let (sender, samples) = channel();
+        self.samples = Some(samples);
+        self.behind_since.get_or_insert_with(Instant::now);
         self.job = Some(Job::spawn(ctx, move || {
             let mut kept = previewer.lock().unwrap_or_else(|poisoned| {
                 previewer.clear_poison();
@@ -30,6 +42,7 @@ impl PreviewWorker {
             if control.is_cancelled() {
                 return Err("The preview was cancelled.".into());
             }
+            let _ = sender.send(kept.sources(&checked, &setup, records, &control));
             Ok(kept.preview(&checked, &setup, records, &control))
         }));
     }
@@ -38,22 +51,45 @@ impl PreviewWorker {
         self.job.is_some()
     }
 
-    /// Hands a finished preview to `work`, which keeps its last output where the new one has none.
-    pub fn deliver(&mut self, work: &mut Workspace) {
-        let Some(result) = Job::take(&mut self.job) else { return };
-        work.is_stale = !result.as_ref().is_ok_and(|preview| preview.output.is_some());
-        work.preview_error = result.as_ref().err().cloned();
-        let Ok(mut preview) = result else { return };
-        let last = work.preview.take();
-        if preview.output.is_none() {
-            preview.output = last.and_then(|last| Arc::unwrap_or_clone(last).output);
-        }
-        let (source, row) = work.current_row;
-        let last_row = preview.sources.get(source).map(|sample| sample.rows.len().saturating_sub(1));
-        work.current_row = last_row.map_or((0, 0), |last_row| (source, row.min(last_row)));
-        work.preview = Some(Arc::new(preview));
-        work.preview_serial += 1;
+    pub fn stop(&mut self, work: &mut Workspace) {
+        self.control.cancel();
+        self.job = None;
+        self.finish(work, Err("The preview was stopped · the next edit starts it again".into()));
     }
+
+    /// Hands `work` a finished preview or, from a slow one, its progress and what it has so far.
+    pub fn deliver(&mut self, ctx: &Context, work: &mut Workspace) {
+        if let Some(result) = Job::take(&mut self.job) {
+            return self.finish(work, result);
+        }
+        let Some(since) = self.behind_since else { return };
+        ctx.request_repaint_after(PATIENCE);
+        if since.elapsed() >= PATIENCE {
+            work.waiting = Some(Waiting { share_read: self.control.share_of_file_read() });
+            if let Some(sources) = self.samples.as_ref().and_then(|samples| samples.try_recv().ok()) {
+                adopt(work, Preview { sources, output: None });
+            }
+        }
+    }
+
+    fn finish(&mut self, work: &mut Workspace, result: Result<Preview, String>) {
+        (self.behind_since, work.waiting) = (None, None);
+        work.is_stale = !result.as_ref().is_ok_and(|preview| preview.output.is_some());
+        work.preview_error = result.map(|preview| adopt(work, preview)).err();
+    }
+}
+
+/// `work` keeps its last output where the new preview has none.
+fn adopt(work: &mut Workspace, mut preview: Preview) {
+    let last = work.preview.take();
+    if preview.output.is_none() {
+        preview.output = last.and_then(|last| Arc::unwrap_or_clone(last).output);
+    }
+    let (source, row) = work.current_row;
+    let last_row = preview.sources.get(source).map(|sample| sample.rows.len().saturating_sub(1));
+    work.current_row = last_row.map_or((0, 0), |last_row| (source, row.min(last_row)));
+    work.preview = Some(Arc::new(preview));
+    work.preview_serial += 1;
 }
 
 impl Drop for PreviewWorker {

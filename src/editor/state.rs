@@ -9,7 +9,7 @@ use egui::{Context, Id};
 use super::commands::Command;
 use super::files::{Recovered, paths};
 use crate::edit::{Document, Edit};
-use crate::engine::{Checked, Preview, PreviewOutput, Setup, check};
+use crate::engine::{Checked, Failure, Outcome, Preview, PreviewOutput, Setup, check};
 use crate::map::{Map, NodePath, Place, Side};
 use crate::samples::Sample;
 
@@ -76,6 +76,13 @@ pub enum Pane {
     Grid,
 }
 
+/// A preview that takes long enough to notice.
+#[derive(Clone, Copy)]
+pub struct Waiting {
+    /// Of the file that it is reading, if any.
+    pub share_read: Option<f32>,
+}
+
 /// The open map, and all that is known of it.
 pub struct Workspace {
     pub document: Document,
@@ -91,6 +98,7 @@ pub struct Workspace {
     pub preview_error: Option<String>,
     /// The output is that of an earlier map, so its indices may no longer fit.
     pub is_stale: bool,
+    pub waiting: Option<Waiting>,
     /// The source, and the index into its sample's rows, that live values are shown for.
     pub current_row: (usize, usize),
     /// How many records of each source the preview reads.
@@ -115,6 +123,7 @@ impl Workspace {
             preview_serial: 0,
             preview_error: None,
             is_stale: false,
+            waiting: None,
             current_row: (0, 0),
             sample_size: SAMPLE_SIZE,
             selection: Selection::Map,
@@ -133,6 +142,7 @@ impl Workspace {
         while let Some(path) = self.selection.path().filter(|path| self.map().node(path).is_none()) {
             self.selection = match (path.parent(), path.items.last()) {
                 (Some(parent), Some(index @ 1..)) => Selection::Node(parent.child(index - 1)),
+                (None, _) if path.port > 0 => Selection::Node(NodePath::port(path.side, path.port - 1)),
                 (parent, _) => parent.map_or(Selection::Map, Selection::Node),
             };
         }
@@ -171,6 +181,26 @@ impl Workspace {
 
     pub fn output(&self) -> Option<&PreviewOutput> {
         self.preview.as_ref()?.output.as_ref()
+    }
+
+    /// Whether the output is not that of the map as it is now.
+    pub fn is_outdated(&self) -> bool {
+        self.is_stale || self.waiting.is_some()
+    }
+
+    /// What a run of the map as it is now would fail on.
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.output().filter(|_| !self.is_outdated())?.report.outcome {
+            Outcome::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
+    /// `message` with the sources' files named without their folders, which would push the cause out of view.
+    pub fn with_short_paths(&self, message: &str) -> String {
+        let files = self.map().sources.iter().map(|source| self.setup().folder().join(&source.file));
+        let files = files.filter(|file| file.file_name().is_some());
+        files.fold(message.into(), |message, file| message.replace(&*file.to_string_lossy(), &paths::file_name(&file)))
     }
 }
 

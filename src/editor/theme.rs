@@ -183,7 +183,7 @@ pub mod size {
     /// A wizard's column of settings.
     pub const SETTINGS: f32 = 350.0;
     pub const START_WIDTH: f32 = 1080.0;
-    pub const CARD: Vec2 = vec2(240.0, 104.0);
+    pub const CARD: Vec2 = vec2(240.0, 80.0);
     pub const LOGO: f32 = 52.0;
 
     /// A form's labels.

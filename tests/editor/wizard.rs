@@ -115,7 +115,8 @@ fn order_totals_are_designed_saved_reopened_and_run() {
     }
     window.press_with(Modifiers::COMMAND, Key::S);
     window.click("Save");
-    window.click_all(&["File", "Close map", "orders.ron", "Run"]);
+    window.press_with(Modifiers::COMMAND, Key::W);
+    window.click_all(&["orders.ron", "Run"]);
     assert_eq!(window.read("orders_out.csv"), totals);
 
     let saved = Map::load(&window.file("orders.ron")).unwrap();

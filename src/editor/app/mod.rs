@@ -5,7 +5,7 @@ mod perform;
 
 use std::path::PathBuf;
 
-use egui::{Context, Popup, Ui, ViewportCommand};
+use egui::{Context, LayerId, Order, Popup, Ui, ViewportCommand};
 
 use self::documents::Documents;
 use super::commands::Command;
@@ -37,6 +37,8 @@ pub struct Editor {
     previews: PreviewWorker,
     documents: Documents,
     title: String,
+    /// The menus and dialogs that opened in the last frame.
+    opened: Vec<LayerId>,
 }
 
 impl Editor {
@@ -58,6 +60,7 @@ impl Editor {
             previews: PreviewWorker::default(),
             documents: Documents::new(&ctx, options.home),
             title: String::new(),
+            opened: Vec::new(),
             ctx,
         }
     }
@@ -162,6 +165,17 @@ impl Editor {
         Some(command)
     }
 
+    /// A press raises its dialog, and opening raises a menu. A tap does both in one frame, and egui may then leave the
+    /// menu behind the dialog.
+    fn raise_opened_layers(&mut self) {
+        self.ctx.memory_mut(|memory| {
+            let areas = memory.areas_mut();
+            let is_new = |layer: &LayerId| layer.order == Order::Foreground && !areas.visible_last_frame(layer);
+            let opened = areas.visible_layer_ids().into_iter().filter(is_new).collect();
+            std::mem::replace(&mut self.opened, opened).into_iter().for_each(|layer| areas.move_to_top(layer));
+        });
+    }
+
     fn update_title(&mut self) {
         let mark = if self.work.document.is_modified() { " •" } else { "" };
         let title = if self.is_open { format!("{}{mark} – {NAME}", self.work.name()) } else { NAME.into() };
@@ -174,7 +188,7 @@ impl Editor {
 
 impl eframe::App for Editor {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        self.previews.deliver(&mut self.work);
+        self.previews.deliver(&self.ctx, &mut self.work);
         self.poll_documents();
         let pressed = self.take_input();
 
@@ -187,6 +201,7 @@ impl eframe::App for Editor {
 
         pressed.into_iter().for_each(|command| out.command(command));
         self.handle_requests();
+        self.raise_opened_layers();
         self.update_title();
     }
 

@@ -33,11 +33,12 @@ impl Editor {
             Redo => work.document.redo_label().is_some(),
             PreviousRecord => work.stepped_row(-1).is_some(),
             NextRecord => work.stepped_row(1).is_some(),
+            StopPreview => work.waiting.is_some(),
+            SwitchFieldsAndEvents => self.preferences.mode == ViewMode::Simple,
             AutoMap => !map.sources.is_empty() && !map.targets.is_empty(),
-            Save | SaveAs | Close | SimpleView | AdvancedView | ShowPreview | ShowSourceData | ShowRejects
-            | ShowProblems | ShowLog | AddSource | AddTarget | ShowParameters | ShowDictionaries | ShowScript | Run => {
-                true
-            }
+            Save | SaveAs | Close | SimpleView | AdvancedView | ShowPreview | ShowPreviewText | ShowSourceData
+            | ShowRejects | ShowProblems | ShowLog | AddSource | AddTarget | ShowParameters | ShowDictionaries
+            | ShowScript | Run => true,
             _ => self.views.trees.can(command, work),
         }
     }
@@ -59,9 +60,16 @@ impl Editor {
                 let _ = if command == Command::Undo { work.document.undo() } else { work.document.redo() };
                 Ok(())
             }),
-            Command::SimpleView => self.preferences.mode = ViewMode::Simple,
+            Command::SimpleView => {
+                (self.preferences.mode, self.views.show_events_in_simple_view) = (ViewMode::Simple, false);
+            }
+            Command::SwitchFieldsAndEvents => self.views.show_events_in_simple_view ^= true,
             Command::AdvancedView => self.preferences.mode = ViewMode::Advanced,
-            Command::ShowPreview => self.views.results.tab = Tab::Preview,
+            Command::ShowPreview | Command::ShowPreviewText => {
+                self.views.results.tab = Tab::Preview;
+                self.views.results.as_text = command == Command::ShowPreviewText;
+            }
+            Command::StopPreview => self.previews.stop(&mut self.work),
             Command::ShowSourceData => self.views.results.tab = Tab::Source,
             Command::ShowRejects => self.views.results.tab = Tab::Rejects,
             Command::ShowProblems => self.views.results.tab = Tab::Problems,

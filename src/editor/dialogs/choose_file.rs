@@ -56,6 +56,7 @@ pub fn save_as(work: &Workspace, mut then: Option<Destination>) -> impl Dialog +
         let ready = match found {
             _ if input.text.trim().is_empty() => Err(String::new()),
             Some(Found::Folder) => Err("That is a folder.".into()),
+            Some(Found::ReadOnly) => Err("That folder cannot be written to.".into()),
             Some(Found::NoFolder) => Err("That folder does not exist.".into()),
             Some(Found::File | Found::Nothing) => Ok(()),
             None => Err(String::new()),

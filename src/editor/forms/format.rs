@@ -68,7 +68,15 @@ fn delimited(ui: &mut Ui, settings: &mut Delimited, side: Side) {
 /// Returns whether another format was chosen. Only a target can be kept in memory.
 pub fn format_choice(ui: &mut Ui, format: &mut Format, side: Side) -> bool {
     let own = |other: Format| if other.label() == format.label() { format.clone() } else { other };
-    let all = [(Format::default(), "Delimited (CSV)"), (Format::Memory, "Memory, for another pass")];
+    let all = [
+        (Format::default(), "Delimited (CSV)"),
+        (Format::FixedWidth(Default::default()), "Fixed width"),
+        (Format::Json(Default::default()), "JSON"),
+        (Format::JsonLines(Default::default()), "JSON Lines"),
+        (Format::Xml(Default::default()), "XML"),
+        (Format::Excel(Default::default()), "Excel"),
+        (Format::Memory, "Memory, for another pass"),
+    ];
     let offered = all
         .map(|(other, text)| (own(other), text))
         .into_iter()

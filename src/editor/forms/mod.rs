@@ -4,7 +4,7 @@ mod format;
 mod path;
 
 pub use format::{format_choice, format_settings};
-pub use path::{Found, PathInput, Purpose};
+pub use path::{Found, PathInput, Purpose, can_write_in};
 
 use crate::map::{AggregateKind, Field, Side};
 use crate::value::Type;

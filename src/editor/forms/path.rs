@@ -26,6 +26,14 @@ pub enum Found {
     Folder,
     Nothing,
     NoFolder,
+    /// The file is to be written, and its folder does not allow that.
+    ReadOnly,
+}
+
+/// A folder that nobody has the right to write in counts as closed, even for a user who could overrule that.
+pub fn can_write_in(folder: &Path) -> bool {
+    let is_closed = cfg!(unix) && folder.metadata().is_ok_and(|about| about.permissions().readonly());
+    !is_closed && tempfile::tempfile_in(folder).is_ok()
 }
 
 pub struct PathInput {
@@ -35,7 +43,7 @@ pub struct PathInput {
     wants_focus: bool,
     browsing: Option<Job<Option<PathBuf>>>,
     browse_error: Option<String>,
-    probe: Lookup<PathBuf, Found>,
+    probe: Lookup<(PathBuf, Purpose), Found>,
 }
 
 impl PathInput {
@@ -53,11 +61,13 @@ impl PathInput {
 
     /// `None` until the answer is in.
     pub fn probe(&mut self, ctx: &Context, path: &Path) -> Option<Found> {
-        self.probe.ask(ctx, path.into(), |path| {
+        self.probe.ask(ctx, (path.into(), self.purpose), |(path, purpose)| {
+            let folder = path.parent().filter(|folder| folder.is_dir());
             Ok(match std::fs::metadata(&path) {
                 Ok(about) if about.is_dir() => Found::Folder,
+                _ if purpose == Purpose::Write && folder.is_some_and(|folder| !can_write_in(folder)) => Found::ReadOnly,
                 Ok(_) => Found::File,
-                Err(_) if path.parent().is_some_and(Path::is_dir) => Found::Nothing,
+                Err(_) if folder.is_some() => Found::Nothing,
                 Err(_) => Found::NoFolder,
             })
         });

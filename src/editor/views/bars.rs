@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use egui::containers::menu::MenuButton;
 use egui::{
-    Align, Align2, Area, Color32, Frame, Id, Label, Layout, MenuBar, Order, Popup, Role, Sense, StrokeKind,
-    ThemePreference, Ui, Vec2, WidgetInfo, vec2,
+    Align, Align2, Area, Color32, Frame, Id, Label, Layout, MenuBar, Order, Popup, ProgressBar, Role, Sense,
+    StrokeKind, ThemePreference, Ui, Vec2, WidgetInfo, vec2,
 };
 
 use super::{Status, ViewMode};
 use crate::editor::commands::{Command, Menu};
 use crate::editor::files::paths;
-use crate::editor::state::{Outbox, Workspace};
+use crate::editor::state::{Outbox, Waiting, Workspace};
 use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{Button, count, counted, inside, menu_item, paint_text, segmented, styled};
-use crate::engine::{Outcome, Severity};
+use crate::engine::Severity;
 
 const SAMPLE_SIZES: [usize; 4] = [100, 1_000, 10_000, 100_000];
 const TOAST_SECONDS: f64 = 5.0;
@@ -131,12 +131,13 @@ fn preview_state(ui: &Ui, work: &Workspace) -> (Color32, String) {
     let errors = work.checked.problems.iter().filter(|problem| problem.severity == Severity::Error).count();
     let errors = counted(errors as u64, "error");
     match (work.output(), &work.preview_error) {
+        _ if work.waiting.is_some() => (colors.accent, "Working out the preview…".into()),
         (_, Some(error)) => (colors.red, error.clone()),
         (Some(_), _) if work.is_stale => (colors.amber, format!("Preview is stale · the map has {errors}")),
         (None, _) if work.is_stale => (colors.amber, format!("No preview yet · the map has {errors}")),
         (None, _) => (colors.faint, "Reading the sources…".into()),
-        (Some(output), _) => match &output.report.outcome {
-            Outcome::Failed(failure) => (colors.red, format!("A run would fail · {failure}")),
+        (Some(output), _) => match work.failure() {
+            Some(failure) => (colors.red, format!("A run would fail · {}", work.with_short_paths(&failure.message))),
             _ if output.is_partial => {
                 let sample = counted(work.sample_size as u64, "source record");
                 (
@@ -176,8 +177,20 @@ pub fn status_bar(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
             let (_, dot) = ui.allocate_space(Vec2::splat(2.0 * size::DOT));
             ui.painter().circle_filled(dot.center(), size::DOT, color);
             ui.add(Label::new(styled(text, font::small(), colors.muted)).truncate());
+            work.waiting.into_iter().for_each(|waiting| progress(ui, waiting, out));
         });
     });
+}
+
+fn progress(ui: &mut Ui, waiting: Waiting, out: &mut Outbox) {
+    if let Some(share) = waiting.share_read {
+        let bar = ProgressBar::new(share).desired_width(size::COLUMN).desired_height(size::GAP_SMALL);
+        ui.add(bar.fill(colors(ui).accent)).accessible_name("Progress of the preview");
+        ui.label(styled(format!("{:.0}% of the file read", share * 100.0), font::small(), colors(ui).muted));
+    }
+    if Button::new("Stop").name(Command::StopPreview.text()).quiet().clicked(ui) {
+        out.command(Command::StopPreview);
+    }
 }
 
 /// A message that shows for a few seconds.

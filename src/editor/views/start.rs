@@ -30,12 +30,12 @@ pub fn show(ui: &mut Ui, recent: &[PathBuf], out: &mut Outbox) {
         ui.scope_builder(egui::UiBuilder::new().max_rect(page), |ui| {
             heading(ui);
             let actions = ACTIONS.map(|(_, icon, title, text)| (Some(icon), title.into(), text.into()));
-            if let Some(index) = cards(ui, "", &actions, size::CARD.y - size::PAD_LARGE - size::GAP_SMALL) {
+            if let Some(index) = cards(ui, "", &actions, size::CARD.y - size::GAP_SMALL) {
                 out.command(ACTIONS[index].0);
             }
             let folder = |file: &PathBuf| file.parent().unwrap_or(file).to_string_lossy().into_owned();
             let files: Vec<_> = recent.iter().map(|file| (None, paths::file_name(file), folder(file))).collect();
-            if let Some(index) = cards(ui, "Recent maps", &files, size::CARD.y - size::PANE_HEADER) {
+            if let Some(index) = cards(ui, "Recent maps", &files, size::CARD.y - size::PAD) {
                 out.leave(Destination::File(recent[index].clone()));
             }
             let gallery: Vec<_> =

@@ -74,12 +74,16 @@ impl<'a> Grid<'a> {
         Self { row_height: size::ROW, ..self }
     }
 
+    pub fn row_height(self, row_height: f32) -> Self {
+        Self { row_height, ..self }
+    }
+
     /// For rows that hold inputs.
     pub fn roomy(self) -> Self {
         Self { row_height: size::CONTROL + size::GAP, ..self }
     }
 
-    /// Scrolls this row into view.
+    /// Scrolls this row into view, with the one above it.
     pub fn reveal(self, row: Option<usize>) -> Self {
         Self { reveal: row, ..self }
     }
@@ -112,7 +116,7 @@ impl<'a> Grid<'a> {
                 ui.scroll_to_rect(
                     Rect::from_x_y_ranges(
                         ui.clip_rect().center().x..=ui.clip_rect().center().x,
-                        rect_of(row).y_range(),
+                        rect_of(row.saturating_sub(1)).top()..=rect_of(row).bottom(),
                     ),
                     None,
                 );
@@ -196,7 +200,10 @@ impl GridRow<'_> {
             Some([left, right]) => Rangef::new(self.rect.left() + left, self.rect.left() + right).shrink(size::GAP),
             _ => self.rect.x_range().shrink(size::PAD),
         };
-        Rect::from_x_y_ranges(span, self.rect.y_range())
+        // Text that starts at the left would run on from a number that ends at the right.
+        let follows_number = column > 0 && [column - 1, column].map(|at| self.align(at)) == [Align::Max, Align::Min];
+        let indent = if follows_number { size::PAD - size::GAP_SMALL } else { 0.0 };
+        Rect::from_x_y_ranges(span.min + indent..=span.max, self.rect.y_range())
     }
 
     fn align(&self, column: usize) -> Align {

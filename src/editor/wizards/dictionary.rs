@@ -42,6 +42,18 @@ pub fn fallback_text(fallback: &Fallback) -> String {
     }
 }
 
+/// Takes the first two fields of a dictionary's record as its key and its value.
+fn suggest_pair(map: &mut Map, index: usize) {
+    let Some(record) = map.find(&map.dictionaries[index].record) else { return };
+    let checked = check(map);
+    let items = (0..checked.map().node(&record).map_or(0, |node| node.items().len())).map(|item| record.child(item));
+    let fields = items.filter(|item| checked.map().field(item).is_some());
+    for (key, field) in [Key::LookupKey, Key::Value].into_iter().zip(fields) {
+        let place = Owner::Dictionary(index).at(key);
+        map.text_mut(&place).into_iter().for_each(|text| *text = checked.name_for(&place, &field));
+    }
+}
+
 impl DictionaryEditor {
     /// With no index, it adds one.
     pub fn new(map: &Map, index: Option<usize>) -> Self {
@@ -56,6 +68,9 @@ impl DictionaryEditor {
             map.dictionaries.push(Dictionary { name, record, ..Dictionary::default() });
         }
         let (is_new, index) = (index.is_none(), index.unwrap_or(map.dictionaries.len() - 1));
+        if is_new {
+            suggest_pair(&mut map, index);
+        }
         let (name, is_listed) = (map.dictionaries[index].name.clone(), map.dictionaries[index].record.is_empty());
         if !is_listed {
             other.record.clear();
@@ -100,7 +115,12 @@ impl DictionaryEditor {
         for problem in
             self.checked.problems.iter().filter(|problem| problem.place.owner == Owner::Dictionary(self.index))
         {
-            notice(ui, &problem.message, severity_color(ui, problem.severity));
+            let part = match problem.place.key {
+                Key::LookupKey => "Key: ",
+                Key::Value => "Value: ",
+                _ => "",
+            };
+            notice(ui, &format!("{part}{}", problem.message), severity_color(ui, problem.severity));
         }
     }
 
@@ -123,9 +143,12 @@ impl DictionaryEditor {
             return pairs(ui, &mut dictionary.pairs, &mut self.added);
         }
         let map = self.checked.map();
-        form_row(ui, "Record", |ui| {
-            address_dropdown(ui, "Record", map, &mut dictionary.record, &walked_records(map), None)
-        });
+        let records = walked_records(map);
+        if form_row(ui, "Record", |ui| address_dropdown(ui, "Record", map, &mut dictionary.record, &records, None))
+            && self.is_new
+        {
+            suggest_pair(&mut self.map, self.index);
+        }
         for (label, key, sentence) in
             [("Key", Key::LookupKey, "Keys compare as text."), ("Value", Key::Value, "What Lookup returns.")]
         {

@@ -1,6 +1,7 @@
 //! The tabs at the bottom: output, source data, rejects, problems and the log.
 
 mod lists;
+mod syntax;
 mod table;
 mod text;
 
@@ -14,7 +15,6 @@ use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::widgets::{
     Button, count, dropdown, empty_state, inside, notice, padded, segmented, strip, styled, tab,
 };
-use crate::engine::Outcome;
 use crate::map::{NodePath, Side};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub enum Tab {
 #[derive(Default)]
 pub struct Results {
     pub tab: Tab,
-    as_text: bool,
+    pub as_text: bool,
     /// The source and the target that are shown.
     ports: [usize; 2],
     /// The port of the selection, which `ports` follows when it changes.
@@ -114,9 +114,9 @@ impl Results {
         if self.as_text && Button::icon_only(icons::ICON_CONTENT_COPY, "Copy the text").clicked(ui) {
             ui.ctx().copy_text(sample.text.clone());
         }
-        if work.is_stale {
+        if work.is_outdated() {
             ui.label(styled("Stale", font::button(), colors(ui).amber))
-                .on_hover_text("This is the last result from before the map had errors.");
+                .on_hover_text("This is the result of an earlier state of the map.");
         } else if sample.is_cut {
             ui.label(styled("Start only", font::small(), colors(ui).muted))
                 .on_hover_text("More was written than a preview keeps.");
@@ -126,14 +126,13 @@ impl Results {
     fn preview(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
         let port = self.ports[Side::Target as usize];
         let sample = work.output().and_then(|output| output.targets.get(port));
-        let failure = work.output().filter(|_| !work.is_stale).and_then(|output| match &output.report.outcome {
-            Outcome::Failed(failure) => Some(failure),
-            _ => None,
-        });
+        let failure = work.failure();
         if let Some(failure) = failure {
             padded(ui, |ui| {
-                let shown = ui.scope(|ui| notice(ui, &failure.message, colors(ui).red)).response;
+                let text = format!("A run would fail here. {}", work.with_short_paths(&failure.message));
+                let shown = ui.scope(|ui| notice(ui, &text, colors(ui).red)).response;
                 let link = ui.interact(shown.rect, ui.make_persistent_id("failure"), egui::Sense::CLICK);
+                let link = link.on_hover_cursor(egui::CursorIcon::PointingHand);
                 if let Some(place) = failure.place.clone().filter(|_| link.accessible_name("Go to the cause").clicked())
                 {
                     out.go_to(place);
@@ -146,9 +145,10 @@ impl Results {
                 ("Nothing to preview", "The output shows here once the map has a target.", None)
             }
             None if work.checked.has_errors() => ("No preview yet", "The map has errors.", Some(Command::ShowProblems)),
+            None if work.preview_error.is_some() => ("No preview", "The status bar says why.", None),
             None => ("Reading the sources…", "The output shows here in a moment.", None),
             Some(sample) if self.as_text && has_file && !sample.text.is_empty() => {
-                return self.text.show(ui, work, port);
+                return self.text.show_target(ui, work, port);
             }
             Some(sample) if !sample.rows.is_empty() => return self.records(ui, Side::Target, work, out),
             Some(_) if failure.is_some() => return,

@@ -1,4 +1,5 @@
-//! A source's or a target's records as a table. A record shares its line with its first child.
+//! A source's or a target's records as a table. A record shares its line with its first child, and with what occurs
+//! once beside it.
 
 use std::ops::Range;
 
@@ -85,21 +86,29 @@ impl RecordTable {
         let layout = sample.layout();
         let rows = || (0..).map_while(|index| sample.row(index));
         self.lines.clear();
-        let mut last = None;
         for (index, (record, _)) in rows().enumerate() {
+            let has_room = |line: &Range<usize>| {
+                line.clone().filter_map(|other| sample.row(other)).all(|(other, _)| shares_line(layout, other, record))
+            };
             match self.lines.last_mut() {
-                Some(line) if layout.records[record].parent == last => line.end += 1,
+                Some(line) if has_room(line) => line.end += 1,
                 _ => self.lines.push(index..index + 1),
             }
-            last = Some(record);
         }
         let digits = count(self.lines.len() as u64).len().max(2);
         self.columns = vec![Column::fixed("#", digits as f32 * size::CHARACTER + size::PAD_LARGE)];
         self.cells.clear();
-        for (number, record) in layout.records.iter().enumerate() {
-            let measured: Vec<_> = rows().filter(|(of, _)| *of == number).take(MEASURED_ROWS).collect();
+        let mut measured = vec![Vec::new(); layout.records.len()];
+        for (record, values) in rows() {
+            if measured[record].len() < MEASURED_ROWS {
+                measured[record].push(values);
+            }
+        }
+        // A schema may have hundreds of records that nothing fills.
+        let filled = layout.records.iter().zip(&measured).enumerate().filter(|(_, (_, rows))| !rows.is_empty());
+        for (number, (record, measured)) in filled {
             for (index, field) in record.fields.iter().enumerate() {
-                let values = || measured.iter().filter_map(|(_, values)| values.get(index));
+                let values = || measured.iter().filter_map(|values| values.get(index));
                 let is_headed = layout.records.len() > 1 && index == 0;
                 let title = if is_headed { format!("{} · {}", record.name, field.name) } else { field.name.clone() };
                 let widths = values().map(|value| sample.text(number, index, value).chars().count());
@@ -161,7 +170,7 @@ impl RecordTable {
                     continue;
                 };
                 let is_chosen = mark == Mark::Related && selected == Some((record, Some(field)));
-                let is_stale = work.is_stale && port.side == Side::Target;
+                let is_stale = work.is_outdated() && port.side == Side::Target;
                 let rect = cell(row, column, sample, (index, field), is_chosen, is_stale);
                 if let Some(fault) = sample.fault(index, field).filter(|_| row.ui.rect_contains_pointer(rect)) {
                     response.clone().on_hover_text_at_pointer(fault);
@@ -175,6 +184,16 @@ impl RecordTable {
             }
         });
         click
+    }
+}
+
+/// Whether a row of the record `next` can follow one of `earlier` on its line.
+fn shares_line(layout: &Layout, earlier: usize, next: usize) -> bool {
+    let repeats = |record: usize| layout.records[record].repeats;
+    match layout.records[next].parent {
+        _ if layout.contains(next, earlier) => false,
+        _ if layout.contains(earlier, next) => true,
+        parent => parent.is_some() && !(repeats(earlier) && repeats(next)),
     }
 }
 

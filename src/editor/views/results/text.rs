@@ -1,49 +1,77 @@
-//! A target's output as the text that its file would hold.
+//! The text of a source's file, or the text that a target's file would hold.
 
 use std::ops::Range;
 
 use egui::Ui;
 use egui::text::LayoutJob;
 
+use super::syntax::Scanner;
 use crate::editor::state::Workspace;
 use crate::editor::theme::{self, colors, font, size};
-use crate::editor::widgets::{Column, Grid, count};
+use crate::editor::widgets::{Column, Grid, append, count};
+use crate::map::Format;
 
 /// A longer line is cut, since all of it is laid out at once.
 const LONGEST_LINE: usize = 2000;
 
 #[derive(Default)]
 pub struct TextView {
-    built_for: Option<(u64, usize)>,
+    built_for: Option<((u64, usize), Scanner)>,
     lines: Vec<Range<usize>>,
     widest: usize,
+    /// The scanner at the start of each line, as far down as the view has been.
+    scanners: Vec<Scanner>,
 }
 
 impl TextView {
-    pub fn show(&mut self, ui: &mut Ui, work: &Workspace, target: usize) {
-        let Some(sample) = work.output().and_then(|output| output.targets.get(target)) else { return };
-        let (text, key) = (&sample.text, Some((work.preview_serial, target)));
-        if std::mem::replace(&mut self.built_for, key) != key {
+    pub fn show_target(&mut self, ui: &mut Ui, work: &Workspace, target: usize) {
+        let sample = work.output().and_then(|output| output.targets.get(target));
+        if let Some((sample, port)) = sample.zip(work.map().targets.get(target)) {
+            self.show(ui, (work.preview_serial, target), &sample.text, &port.format, work.is_outdated());
+        }
+    }
+
+    /// `version` changes whenever `text` does.
+    pub fn show(&mut self, ui: &mut Ui, version: (u64, usize), text: &str, format: &Format, is_faded: bool) {
+        let key = (version, Scanner::of(format));
+        if self.built_for.replace(key) != Some(key) {
             let line = |start: &mut usize, line: &str| {
                 let from = std::mem::replace(start, *start + line.len());
                 Some(from..from + line.trim_end_matches(['\r', '\n']).len())
             };
             self.lines = text.split_inclusive('\n').scan(0, line).collect();
             self.widest = self.lines.iter().map(Range::len).max().unwrap_or(0).min(LONGEST_LINE);
+            self.scanners = vec![key.1];
         }
+        let gutter = count(self.lines.len() as u64).len().max(2) as f32 * size::CHARACTER;
         let columns = [
-            Column::fixed("", size::COLUMN_NARROW - size::GAP).right(),
-            Column::growing("", self.widest as f32 * size::CHARACTER + size::PAD_LARGE, 1.0),
+            Column::fixed("", gutter.ceil() + size::PAD + size::UNDERLINE).right(),
+            Column::growing("", self.widest as f32 * size::CHARACTER + size::PANE_HEADER, 1.0),
         ];
         ui.add_space(size::GAP_SMALL);
-        Grid::new("text", &columns, self.lines.len()).compact().show(ui, |row| {
-            let shown = |letter| if letter == '\t' { '→' } else { letter };
-            let line: String = text[self.lines[row.index].clone()].chars().take(LONGEST_LINE + 1).map(shown).collect();
-            let colors = colors(row.ui);
-            row.interact(&line, false);
+        Grid::new("text", &columns, self.lines.len()).row_height(size::CODE_LINE).show(ui, |row| {
+            let (line, colors) = (&text[self.lines[row.index].clone()], colors(row.ui));
+            let (line, cut_off) = line.split_at(line.floor_char_boundary(LONGEST_LINE));
+            row.interact(line, false);
             row.text(0, &count(row.index as u64 + 1), font::mono(), colors.link);
-            let color = if work.is_stale { theme::faded(colors.text) } else { colors.text };
-            row.job(1, LayoutJob::simple_singleline(line, font::mono(), color));
+            let mut job = LayoutJob::default();
+            self.scanner_at(text, row.index).line(line, |piece, ink| {
+                let color = if is_faded { theme::faded(ink.color(colors)) } else { ink.color(colors) };
+                append(&mut job, &piece.replace('\t', "→").replace(char::is_control, " "), font::mono(), color);
+            });
+            if !cut_off.is_empty() {
+                append(&mut job, "…", font::mono(), colors.faint);
+            }
+            row.job(1, job);
         });
+    }
+
+    fn scanner_at(&mut self, text: &str, line: usize) -> Scanner {
+        for before in self.scanners.len() - 1..line {
+            let mut scanner = self.scanners[before];
+            scanner.line(&text[self.lines[before].clone()], |_, _| ());
+            self.scanners.push(scanner);
+        }
+        self.scanners[line]
     }
 }

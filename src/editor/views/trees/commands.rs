@@ -28,7 +28,7 @@ impl Trees {
         let (map, path) = (work.map(), work.selection.node());
         let is_target = path.is_some_and(|path| path.side == Side::Target);
         match command {
-            Command::Filter => true,
+            Command::Filter | Command::FoldAll | Command::UnfoldAll => true,
             Command::Add | Command::AddRecord => work.selection.path().is_some(),
             Command::Change | Command::Rename | Command::Delete => path.is_some(),
             Command::Duplicate => path.is_some_and(|path| !path.is_port()),
@@ -47,6 +47,9 @@ impl Trees {
         let map = work.map();
         if command == Command::Filter {
             self.trees[work.selection.side() as usize].wants_filter_focus = true;
+        }
+        if matches!(command, Command::FoldAll | Command::UnfoldAll) {
+            return self.fold_all(work.selection.side(), command == Command::FoldAll, work, out);
         }
         let Some(path) = work.selection.path().cloned() else { return };
         match command {
@@ -104,6 +107,22 @@ impl Trees {
             self.folded.insert(name);
         }
         self.built = None;
+    }
+
+    /// Folding leaves the ports and their top-level records in view.
+    pub(super) fn fold_all(&mut self, side: Side, folds: bool, work: &Workspace, out: &mut Outbox) {
+        let map = work.map();
+        for port in (0..map.ports(side).len()).map(|port| NodePath::port(side, port)) {
+            self.folded.remove(&name_of(map, &Selection::AllRecords(port.clone())));
+            self.folded.remove(&map.address(&port));
+            for (path, _) in map.descendants(&port).iter().filter(|(_, node)| matches!(node, Node::Record(_))) {
+                _ = if folds { self.folded.insert(map.address(path)) } else { self.folded.remove(&map.address(path)) };
+            }
+        }
+        self.built = None;
+        if let Some(path) = work.selection.path().filter(|path| folds && path.side == side && !path.is_port()) {
+            out.select(Selection::Node(path.root().child(path.items[0])));
+        }
     }
 
     pub(super) fn arrow_keys(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) {

@@ -8,27 +8,17 @@ use crate::editor::commands::Command;
 use crate::editor::files::paths;
 use crate::editor::state::{Outbox, Workspace};
 use crate::editor::theme::{icons, size};
-use crate::editor::widgets::{Button, TextInput, counted, menu_item, pane_header};
+use crate::editor::widgets::{Button, TextInput, menu_item, pane_header};
 use crate::map::Side;
 
-/// The file of the selected port, or of the first, and how much a source holds.
+/// The file of the selected port, or of the first.
 fn note(side: Side, work: &Workspace) -> String {
     let index = work.selection.path().filter(|path| path.side == side).map_or(0, |path| path.port);
-    let Some(port) = work.map().ports(side).get(index) else { return String::new() };
-    let name = paths::file_name(port.file.as_ref());
-    match work.preview.as_ref().filter(|_| side == Side::Source).and_then(|preview| preview.sources.get(index)) {
-        Some(sample) if sample.error.is_none() => {
-            format!(
-                "{name} · {}{}",
-                if sample.is_complete { "" } else { "about " },
-                counted(sample.total_records, "row")
-            )
-        }
-        _ => name,
-    }
+    work.map().ports(side).get(index).map_or_else(String::new, |port| paths::file_name(port.file.as_ref()))
 }
 
-pub fn show(ui: &mut Ui, side: Side, tree: &mut Tree, work: &Workspace, out: &mut Outbox) {
+/// Returns whether to fold all records, or to unfold them, if either was asked for.
+pub fn show(ui: &mut Ui, side: Side, tree: &mut Tree, work: &Workspace, out: &mut Outbox) -> Option<bool> {
     let (title, add) =
         if side == Side::Source { ("Sources", Command::AddSource) } else { ("Targets", Command::AddTarget) };
     let width = size::INPUT_SMALL.min(ui.available_width() * size::VALUE_SHARE).round();
@@ -37,6 +27,9 @@ pub fn show(ui: &mut Ui, side: Side, tree: &mut Tree, work: &Workspace, out: &mu
         if Button::icon_only(icons::ICON_ADD, &format!("Add a {}", side.noun())).clicked(ui) {
             out.command(add);
         }
+        let folds = !tree.outline.has_folded_record;
+        let (icon, verb) = if folds { (icons::ICON_UNFOLD_LESS, "Fold") } else { (icons::ICON_UNFOLD_MORE, "Unfold") };
+        let is_asked = Button::icon_only(icon, &format!("{verb} all {} records", side.noun())).clicked(ui);
         let name = format!("Which {} fields to show", side.noun());
         let button = Button::icon_only(icons::ICON_FILTER_LIST, &name).lit(tree.filter.showing != Showing::All);
         Popup::menu(&button.show(ui)).show(|ui| {
@@ -54,5 +47,6 @@ pub fn show(ui: &mut Ui, side: Side, tree: &mut Tree, work: &Workspace, out: &mu
             input.request_focus();
         }
         ui.add_space(size::GAP);
-    });
+        is_asked.then_some(folds)
+    })
 }

@@ -59,7 +59,7 @@ pub fn curve(painter: &Painter, from: Pos2, to: Pos2, stroke: Stroke, is_dashed:
     let bend = vec2((to.x - from.x) / 2.0, 0.0);
     let curve =
         CubicBezierShape::from_points_stroke([from, from + bend, to - bend, to], false, Color32::TRANSPARENT, stroke);
-    let points = curve.flatten(Some(TOLERANCE));
+    let points = if from.y == to.y { vec![from, to] } else { curve.flatten(Some(TOLERANCE)) };
     match is_dashed {
         true => painter.extend(Shape::dashed_line(&points, stroke, size::DASH, size::DASH)),
         false => _ = painter.add(Shape::line(points, stroke)),
@@ -69,12 +69,12 @@ pub fn curve(painter: &Painter, from: Pos2, to: Pos2, stroke: Stroke, is_dashed:
 /// `lines` end with the lit ones. Only those with an end in view are drawn.
 pub fn links(ui: &Ui, lane: Rect, trees: &[GridOutput; 2], lines: &[Line], sockets: &[Socket]) {
     let colors = colors(ui);
-    let view = trees[0].viewport.y_range();
+    let view = trees[0].viewport.union(trees[1].viewport).y_range();
     let painter = ui.painter().with_clip_rect(Rect::from_x_y_ranges(lane.x_range().expand(size::GAP), view));
     let mut drawn = HashSet::default();
     for line in lines {
         let ends = [0, 1].map(|side| trees[side].top + (line.rows[side] as f32 + 0.5) * size::ROW);
-        let in_view = ends.map(|y| view.contains(y));
+        let in_view = [0, 1].map(|side| trees[side].viewport.y_range().contains(ends[side]));
         if in_view == [false; 2] {
             continue;
         }

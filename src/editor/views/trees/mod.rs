@@ -9,6 +9,7 @@ mod live;
 mod outline;
 mod paint;
 mod row;
+mod trail;
 
 use std::collections::BTreeSet;
 
@@ -105,7 +106,7 @@ impl Trees {
         ui.painter().vline(lane.right(), lane.y_range(), (size::HAIRLINE, colors(ui).border));
         split::column_handle(ui, "Resize the sources", room, lane.left(), share);
         lane::links(ui, lane, &grids, &self.lines, &self.sockets);
-        self.drag_sockets(ui, grids[0].viewport.y_range(), work);
+        self.drag_sockets(ui, work);
         self.finish_drag(ui, lane, &grids, work, out);
     }
 
@@ -167,7 +168,10 @@ impl Trees {
     }
 
     fn tree(&mut self, ui: &mut Ui, side: Side, reveal: bool, work: &Workspace, out: &mut Outbox) -> GridOutput {
-        header::show(ui, side, &mut self.trees[side as usize], work, out);
+        if let Some(folds) = header::show(ui, side, &mut self.trees[side as usize], work, out) {
+            self.fold_all(side, folds, work, out);
+            ui.ctx().request_repaint();
+        }
         if side == Side::Source {
             // Clear of the sockets on its edge.
             ui.spacing_mut().scroll.bar_outer_margin = size::GAP;
@@ -175,7 +179,13 @@ impl Trees {
         let outline = &self.trees[side as usize].outline;
         let (rows, reveal) = (outline.rows.len(), outline.row_of(&work.selection).filter(|_| reveal));
         let last = outline.rows.iter().rev().find_map(|row| row.node.path().cloned());
-        let grid = Grid::new("tree", &[], rows).compact().reveal(reveal).show(ui, |row| self.row(row, side, work, out));
+        let grid = Grid::new("tree", &[], rows).compact().reveal(reveal);
+        let mut grid = grid.show(ui, |row| self.row(row, side, work, out));
+        if let Some(ancestor) = trail::show(ui, &mut grid, &self.trees[side as usize].outline, work.map()) {
+            out.select(Selection::Node(ancestor));
+            self.followed = None;
+        }
+        self.sockets.retain(|socket| socket.path.side != side || grid.viewport.y_range().contains(socket.center.y));
         let below = grid.viewport.with_min_y(grid.top + rows as f32 * size::ROW);
         let advise = |ui: &mut Ui, title: &str, advice: &str, button: Option<&str>| {
             let mut clicked = false;

@@ -58,6 +58,7 @@ pub struct Outline {
     index: HashMap<Selection, usize>,
     /// About how far the longest field name reaches.
     pub name_width: f32,
+    pub has_folded_record: bool,
 }
 
 /// A node's accessible name. It outlasts moves, so folds are kept by it too.
@@ -151,10 +152,14 @@ impl Builder<'_> {
                 Item::Record(record) => {
                     let start = outline.rows.len();
                     if self.branch(outline, Selection::Node(path.clone()), depth) {
-                        if self.shows_events() {
-                            outline.leaf(Selection::RecordEvents(path.clone()), depth + 1);
+                        // Most records of a deep tree have no events, and a row for each would crowd out the fields.
+                        let events = Selection::RecordEvents(path.clone());
+                        if self.shows_events() && (parent.is_port() || self.facts.event_counts.contains_key(&events)) {
+                            outline.leaf(events, depth + 1);
                         }
                         self.items(outline, &path, &record.items, depth + 1);
+                    } else {
+                        outline.has_folded_record = true;
                     }
                     let is_named = !wanted.is_empty() && record.name.to_lowercase().contains(&wanted);
                     if self.filter.is_active() && outline.rows.len() == start + 1 && !is_named {

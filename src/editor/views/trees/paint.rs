@@ -10,10 +10,10 @@ use super::outline::title_of;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{self, colors, font, icons, size};
 use crate::editor::widgets::{
-    GridRow, append, append_script, paint_icon, paint_job, paint_text, severity_color, type_badge,
+    GridRow, append, append_script, counted, paint_icon, paint_job, paint_text, severity_color, type_badge,
 };
 use crate::engine::Severity;
-use crate::map::{Field, Node, NodePath, Side};
+use crate::map::{Field, Node, NodePath, Owner, Place, Side};
 use crate::value::Type;
 
 /// Where the parts of a row lie.
@@ -74,6 +74,15 @@ fn problem_mark(ui: &Ui, end: Rect, response: &Response, (severity, message): (S
     response.clone().on_hover_text_at_pointer(message);
 }
 
+/// A line down from each nested record that holds the row.
+fn guides(ui: &Ui, parts: &Parts, node: &Selection) {
+    let holders = node.path().map_or(0, |path| path.items.len().saturating_sub(usize::from(node.node().is_some())));
+    for level in 1..holders {
+        let x = (parts.icon.center().x - level as f32 * size::INDENT).floor() + size::HAIRLINE / 2.0;
+        ui.painter().vline(x, parts.icon.y_range(), (size::HAIRLINE, colors(ui).border));
+    }
+}
+
 impl Trees {
     pub(super) fn paint(
         &mut self,
@@ -97,6 +106,10 @@ impl Trees {
         };
         let mut problem = self.facts.problems.get(&entry.node).map(|(severity, message)| (*severity, message.as_str()));
         let path = entry.node.node();
+        let is_here = |place: &Place| matches!(&place.owner, Owner::Node(at) if Some(at) == path);
+        let failure = work.failure().filter(|failure| failure.place.as_ref().is_some_and(is_here));
+        problem = failure.map(|failure| (Severity::Error, failure.message.as_str())).or(problem);
+        guides(ui, parts, &entry.node);
         let end = match path.and_then(|path| Some((path, map.node(path)?))) {
             Some((path, Node::Port(port))) => {
                 let sample = work
@@ -106,7 +119,15 @@ impl Trees {
                     .and_then(|preview| preview.sources.get(path.port));
                 problem =
                     problem.or(sample.and_then(|sample| sample.error.as_deref()).map(|error| (Severity::Error, error)));
-                titled(&port.name, port.format.label())
+                let end = titled(&port.name, port.format.label());
+                if let Some(sample) = sample.filter(|sample| sample.error.is_none()) {
+                    let noun = if sample.layout.records.len() == 1 { "row" } else { "record" };
+                    let about = if sample.is_complete { "" } else { "about " };
+                    let size = format!("{about}{}", counted(sample.total_records, noun));
+                    let room = parts.line.with_min_x(end.right() + size::PAD_LARGE);
+                    paint_text(ui, room, Align::Max, &size, font::small(), colors.faint);
+                }
+                end
             }
             Some((_, Node::Record(record))) => titled(&record.name, if record.repeats { "repeats" } else { "once" }),
             Some((path, Node::Field(field))) => {
@@ -118,7 +139,7 @@ impl Trees {
                     let (text, color) = match shown {
                         _ if shown.fault.is_some() => (&*shown.text, colors.red),
                         _ if shown.is_null => ("null", theme::faded(colors.muted)),
-                        _ if work.is_stale && side == Side::Target => (&*shown.text, theme::faded(colors.muted)),
+                        _ if work.is_outdated() && side == Side::Target => (&*shown.text, theme::faded(colors.muted)),
                         _ => (&*shown.text, colors.muted),
                     };
                     let value = paint_text(ui, room, Align::Max, text, font::mono(), color);

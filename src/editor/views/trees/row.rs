@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use egui::{
-    Align, Align2, DragAndDrop, Frame, Key, Layout, Popup, Rangef, Rect, Response, Sense, StrokeKind, TextEdit, Ui,
-    vec2,
+    Align, Align2, DragAndDrop, Frame, Key, Layout, Popup, Rect, Response, Sense, StrokeKind, TextEdit, Ui, vec2,
 };
 
 use super::drop::{self, Cue, Dragged};
@@ -108,8 +107,8 @@ impl Trees {
     }
 
     /// A link can be drawn from socket to socket, as well as from row to row.
-    pub(super) fn drag_sockets(&mut self, ui: &Ui, view: Rangef, work: &Workspace) {
-        for socket in self.sockets.drain(..).filter(|socket| view.contains(socket.center.y)) {
+    pub(super) fn drag_sockets(&mut self, ui: &Ui, work: &Workspace) {
+        for socket in self.sockets.drain(..) {
             let rect = Rect::from_center_size(socket.center, vec2(size::GAP + size::GAP_SMALL, size::ROW));
             let response = ui.interact(rect, ui.make_persistent_id(&socket.path), Sense::DRAG);
             response.dnd_set_drag_payload(Dragged(vec![socket.path.clone()]));

@@ -18,10 +18,13 @@ pub fn walked_records(map: &Map) -> Vec<NodePath> {
     records(map, Side::Source).into_iter().chain(records(map, Side::Target).into_iter().filter(in_memory)).collect()
 }
 
-/// `Order / Item`, after its port's name where the side has several.
+/// `Order / Item`, after its port's name where the side has several, or where a target's record is named as a source's.
 pub fn node_label(map: &Map, path: &NodePath) -> String {
     let lineage = std::iter::successors(Some(path.clone()), NodePath::parent);
-    let shown = lineage.filter(|step| !step.is_port() || path.is_port() || map.ports(path.side).len() > 1);
+    let name = map.node(path).map(Node::name);
+    let is_in_source = || map.sources.iter().flat_map(|port| &port.records).any(|record| Some(record.name()) == name);
+    let is_ambiguous = map.ports(path.side).len() > 1 || path.side == Side::Target && is_in_source();
+    let shown = lineage.filter(|step| !step.is_port() || path.is_port() || is_ambiguous);
     let mut names: Vec<_> = shown.filter_map(|step| map.node(&step)).map(Node::name).collect();
     names.reverse();
     names.join(" / ")

@@ -18,7 +18,7 @@ fn fields_of(map: &Map, side: Side) -> Vec<(NodePath, &str)> {
 }
 
 pub fn show(ui: &mut Ui, draft: &mut Draft) -> Result<(), String> {
-    draft.deliver();
+    draft.deliver(ui.ctx());
     side_by_side(ui, size::NAME_SHARE.max, |ui, column| {
         if column == Align::Min {
             section(ui, "Fields", |ui| hint(ui, "Expressions come next, in the editor."));

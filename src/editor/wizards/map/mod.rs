@@ -1,6 +1,7 @@
 //! The Map Wizard. Its port pages also add a source or a target to an open map.
 
 mod fields;
+mod file_text;
 mod source;
 mod target;
 
@@ -39,8 +40,8 @@ impl Draft {
         self.previews.request(ctx, &self.work);
     }
 
-    fn deliver(&mut self) {
-        self.previews.deliver(&mut self.work);
+    fn deliver(&mut self, ctx: &Context) {
+        self.previews.deliver(ctx, &mut self.work);
     }
 }
 

@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use egui::{Align, Frame, ScrollArea, Ui, vec2};
 
+use super::file_text::FileText;
 use super::{Draft, two_columns};
 use crate::edit::port_name;
 use crate::editor::files::paths;
-use crate::editor::forms::{self, PathInput, Purpose, format_settings};
+use crate::editor::forms::{self, PathInput, Purpose, format_choice, format_settings};
 use crate::editor::job::Lookup;
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::widgets::{
-    Button, Column, Grid, boxed, caption, counted, dropdown, empty_state, hint, notice, paint_text, section, type_badge,
+    Button, Column, Grid, boxed, caption, counted, dropdown, empty_state, hint, notice, paint_text, section, segmented,
+    type_badge,
 };
-use crate::formats::{Inferred, Question, infer, recognize};
+use crate::formats::{Inferred, Question, format_for, infer, recognize};
 use crate::map::{Format, Item, Map, Node, NodePath, Port, Side};
 use crate::value::Type;
 
@@ -32,6 +34,8 @@ pub struct SourcePage {
     inference: Lookup<(PathBuf, Option<Format>), Inferred>,
     questions: Vec<Question>,
     fields: Vec<NodePath>,
+    as_text: bool,
+    text: FileText,
     /// A map of just this source.
     draft: Draft,
 }
@@ -51,6 +55,8 @@ impl SourcePage {
             inference: Lookup::default(),
             questions: Vec::new(),
             fields: Vec::new(),
+            as_text: false,
+            text: FileText::default(),
             draft: Draft::default(),
         }
     }
@@ -62,7 +68,7 @@ impl SourcePage {
     }
 
     pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {
-        self.draft.deliver();
+        self.draft.deliver(ui.ctx());
         caption(ui, "Source file");
         self.input.show(ui, &self.folder);
         ui.add_space(size::GAP_SMALL);
@@ -78,7 +84,11 @@ impl SourcePage {
         two_columns(ui, |ui, column| match (column, &state) {
             (Align::Min, _) => self.settings(ui, state == Some(Ok(()))),
             (_, Some(Ok(()))) => self.data(ui),
-            (_, Some(Err(error))) => notice(ui, error, colors(ui).red),
+            (_, Some(Err(error))) => {
+                notice(ui, error, colors(ui).red);
+                let format = self.format(false);
+                boxed(ui, ui.available_height(), |ui| self.text.show(ui, &self.path, &format));
+            }
             (_, None) => _ = empty_state(ui, "Reading…", "Only the start of the file is read.", None),
         });
         if state == Some(Ok(())) { Ok(()) } else { Err(String::new()) }
@@ -105,13 +115,19 @@ impl SourcePage {
         self.draft.set(ui.ctx(), map);
     }
 
+    /// The settings that the file was read with, or else those that it is being tried with.
+    fn format(&self, is_read: bool) -> Format {
+        let found = self.draft.work.map().sources.first().filter(|_| is_read).map(|port| &port.format);
+        found.or(self.settings.as_ref()).cloned().or_else(|| format_for(&self.path)).unwrap_or_default()
+    }
+
     fn settings(&mut self, ui: &mut Ui, is_read: bool) {
         section(ui, "Settings", |_| ());
-        let found = self.draft.work.map().sources.first().filter(|_| is_read).map(|port| &port.format);
-        let shown = found.or(self.settings.as_ref()).cloned().unwrap_or_default();
+        let shown = self.format(is_read);
         let mut format = shown.clone();
-        ui.scope(|ui| {
+        ScrollArea::vertical().max_height(ui.available_height() / 2.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
+            format_choice(ui, &mut format, Side::Source);
             format_settings(ui, &mut format, Side::Source);
         });
         if format != shown {
@@ -163,7 +179,12 @@ impl SourcePage {
             section(ui, "Questions", |ui| hint(ui, "A field stays Text until you answer."));
             ScrollArea::vertical().max_height(ui.available_height() / 3.0).show(ui, |ui| self.ask(ui));
         }
-        section(ui, "The file as it is read", |_| ());
+        let views = [(true, "Text"), (false, "Records")];
+        section(ui, "The file as it is read", |ui| segmented(ui, &mut self.as_text, &views));
+        if self.as_text {
+            let format = self.format(true);
+            return boxed(ui, ui.available_height(), |ui| self.text.show(ui, &self.path, &format));
+        }
         let Draft { table, work, .. } = &mut self.draft;
         boxed(ui, ui.available_height(), |ui| table.show(ui, work, &NodePath::port(Side::Source, 0)));
     }

@@ -8,7 +8,7 @@ use super::source::inferred;
 use super::{Draft, two_columns};
 use crate::edit::{Edit, connect, schema_for, schema_like, unique_name};
 use crate::editor::files::paths;
-use crate::editor::forms::{Found, PathInput, Purpose, format_choice, format_settings};
+use crate::editor::forms::{Found, PathInput, Purpose, can_write_in, format_choice, format_settings};
 use crate::editor::job::Lookup;
 use crate::editor::theme::{colors, size};
 use crate::editor::views::after;
@@ -18,6 +18,9 @@ use crate::editor::widgets::{
 use crate::engine::Severity;
 use crate::formats::{Inferred, format_for};
 use crate::map::{Field, Format, Item, Map, NodePath, Port, Record, Side};
+
+/// The usual one of each format.
+const EXTENSIONS: [&str; 6] = ["csv", "dat", "json", "jsonl", "xml", "xlsx"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Schema {
@@ -56,9 +59,12 @@ pub struct TargetPage {
     pub draft: Draft,
 }
 
-/// `orders_out.csv` beside `orders.csv`, with a number if that is taken.
+/// `orders_out.csv` beside `orders.csv`, with a number if that is taken. Where nothing can be written beside it, the
+/// place is the working folder, or else the home folder.
 fn free_file((source, used): (PathBuf, Vec<PathBuf>)) -> Result<PathBuf, String> {
-    let file = |stem: &str| source.with_file_name(format!("{stem}.csv"));
+    let folders = [source.parent().map(Path::to_path_buf), std::env::current_dir().ok(), std::env::home_dir()];
+    let folder = folders.into_iter().flatten().find(|folder| can_write_in(folder)).unwrap_or_default();
+    let file = |stem: &str| folder.join(format!("{stem}.csv"));
     let wanted = format!("{}_out", crate::edit::port_name(&source));
     Ok(file(&unique_name(&wanted, |stem| file(stem).symlink_metadata().is_ok() || used.contains(&file(stem)))))
 }
@@ -117,11 +123,10 @@ impl TargetPage {
         paths::absolute(&self.draft.work.folder().join(file))
     }
 
-    /// What a typed name is relative to: the map's folder or, until it has one, the source's.
+    /// What a typed name is relative to: the map's folder or, until it has one, the suggested file's.
     fn folder(&self) -> PathBuf {
-        let beside_source =
-            self.source_file().parent().map(Path::to_path_buf).filter(|_| self.draft.work.file.is_none());
-        beside_source.unwrap_or_else(|| self.draft.work.folder())
+        let suggested = Path::new(&self.suggested).parent().filter(|_| self.draft.work.file.is_none());
+        suggested.map_or_else(|| self.draft.work.folder(), Path::to_path_buf)
     }
 
     fn used_files(&self) -> Vec<PathBuf> {
@@ -161,12 +166,16 @@ impl TargetPage {
     }
 
     pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {
-        self.draft.deliver();
+        self.draft.deliver(ui.ctx());
         let file = if self.choices.format.capabilities().has_file { self.file(ui) } else { Ok(()) };
+        let label = self.choices.format.label();
         two_columns(ui, |ui, column| match column {
             Align::Min => _ = ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.settings(ui)),
             _ => self.output(ui),
         });
+        if self.choices.format.label() != label {
+            self.match_extension();
+        }
         let key = Some((self.choices.clone(), self.input.path(&self.folder())));
         if self.drafted != key {
             self.drafted = key;
@@ -196,8 +205,10 @@ impl TargetPage {
         let before = format_for(&self.input.path(&folder));
         self.input.show(ui, &folder);
         let path = self.input.path(&folder);
+        // Settings that the user has changed outlast a new name for a file of the same format.
         if let Some(format) = format_for(&path).filter(|format| Some(format) != before.as_ref())
-            && [Format::default(), format_for("a.tsv".as_ref()).unwrap_or_default()].contains(&self.choices.format)
+            && (format.label() != self.choices.format.label()
+                || [Format::default(), format_for("a.tsv".as_ref()).unwrap_or_default()].contains(&self.choices.format))
         {
             self.choices.format = format;
         }
@@ -207,6 +218,7 @@ impl TargetPage {
             (None, _) | (_, None) => Err(String::new()),
             (_, Some(Ok(true))) => Err("The map already reads or writes that file.".into()),
             (Some(Found::Folder), _) => Err("That is a folder.".into()),
+            (Some(Found::ReadOnly), _) => Err("That folder cannot be written to.".into()),
             (Some(Found::NoFolder), _) => Err("That folder does not exist.".into()),
             (Some(Found::Nothing), _) => Ok(()),
             (Some(Found::File), _) => {
@@ -222,6 +234,17 @@ impl TargetPage {
         };
         ui.add_space(size::GAP_SMALL);
         verdict
+    }
+
+    /// Gives the file the extension of a newly chosen format, unless its own stands for no format or for this one.
+    fn match_extension(&mut self) {
+        let is_chosen = |format: Format| format.label() == self.choices.format.label();
+        let file = Path::new(self.input.text.trim());
+        if format_for(file).is_some_and(|format| !is_chosen(format)) {
+            let mut renamed = EXTENSIONS.iter().map(|extension| file.with_extension(extension));
+            let renamed = renamed.find(|file| format_for(file).is_some_and(is_chosen));
+            renamed.into_iter().for_each(|file| self.input.text = file.to_string_lossy().into());
+        }
     }
 
     fn settings(&mut self, ui: &mut Ui) {
@@ -276,10 +299,8 @@ impl TargetPage {
         let error = work.checked.problems.first().filter(|problem| problem.severity == Severity::Error);
         let sample = work.output().and_then(|output| output.targets.get(index)).filter(|_| error.is_none());
         boxed(ui, ui.available_height(), |ui| match sample {
-            Some(sample) if has_file && !sample.text.trim().is_empty() => text.show(ui, work, index),
-            Some(sample) if !has_file && !sample.rows.is_empty() => {
-                _ = table.show(ui, work, &NodePath::port(Side::Target, index))
-            }
+            Some(sample) if has_file && !sample.text.trim().is_empty() => text.show_target(ui, work, index),
+            Some(sample) if !sample.rows.is_empty() => _ = table.show(ui, work, &NodePath::port(Side::Target, index)),
             _ => {
                 let advice = error.map_or("The output shows here once it has fields.", |problem| &problem.message);
                 empty_state(ui, "Nothing to show yet", advice, None);
