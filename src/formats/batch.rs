@@ -1,6 +1,7 @@
 //! Records as a reader hands them over: trees, flattened into buffers that are used again.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
@@ -27,6 +28,8 @@ pub struct Batch {
     pub byte_order_mark: Option<&'static Encoding>,
     /// The delimiter that a delimited file turned out to have.
     pub delimiter: Option<char>,
+    /// XML: the file that was opened, and the number of its records before this batch. Rejects are copied from it.
+    pub origin: Option<(Arc<Path>, u64)>,
     /// The file, as messages name it. The engine sets it.
     pub file: Arc<str>,
     /// The number of records of the port before this batch. The engine sets it.

@@ -1,5 +1,125 @@
-//! XML.
+//! XML 1.0 with namespaces.
+//!
+//! Reading: `window` decodes, `scan` finds tokens, `walk` matches them with the `pattern`, and `build` makes batches.
+//! Writing: `writer` follows the `template`.
 
-pub(super) fn codec(_: &crate::map::Xml) -> std::io::Result<&dyn super::Codec> {
-    Err(std::io::ErrorKind::Unsupported.into())
+mod adapt;
+mod admit;
+mod build;
+mod entities;
+mod path;
+mod pattern;
+mod reader;
+mod rejects;
+mod scan;
+mod syntax;
+mod template;
+mod walk;
+mod window;
+mod writer;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{
+    Admission, Chooser, Codec, Inferred, Layout, Member, Misfit, ReadError, Reader, RejectsWriter, Writer, text,
+};
+use crate::map::{Item, Side, Xml};
+use crate::value::quoted;
+use crate::value::spelling::DecimalMark;
+use syntax::XML_NAMESPACE;
+
+const MAX_DEPTH: usize = 256;
+/// The longest value, tag or comment. It bounds the memory that one which never ends can take.
+const MAX_VALUE_BYTES: usize = 64 << 20;
+
+impl Codec for Xml {
+    fn reader(&self, layout: &Arc<Layout>, path: &Path, _: Option<Chooser>) -> Result<Box<dyn Reader>, ReadError> {
+        Ok(Box::new(reader::XmlReader::open(self, layout, path)?))
+    }
+
+    fn writer(&self, layout: &Arc<Layout>, _: Option<&Path>) -> io::Result<Box<dyn Writer>> {
+        Ok(Box::new(writer::XmlWriter::open(self, layout)?))
+    }
+
+    fn admission(&self, layout: &Arc<Layout>) -> Option<Admission> {
+        Some(admit::admission(self, layout))
+    }
+
+    fn rejects_writer(&self, layout: &Arc<Layout>) -> io::Result<Box<dyn RejectsWriter>> {
+        Ok(Box::new(rejects::XmlRejects::new(self, layout)?))
+    }
+
+    fn written_text(&self, bytes: &[u8]) -> Option<String> {
+        Some(text::decoded(&self.encoding, bytes))
+    }
+
+    fn misfits(&self, layout: &Layout, side: Side) -> Vec<Misfit> {
+        let of_schema = match side {
+            Side::Source => pattern::Pattern::of(self, layout).err(),
+            Side::Target => template::Template::of(self, layout).err(),
+        };
+        setting_problems(self)
+            .into_iter()
+            .map(|message| (Vec::new(), message))
+            .chain(of_schema.unwrap_or_default())
+            .collect()
+    }
+
+    fn infer(&self, _: &Path) -> Result<Inferred, ReadError> {
+        Err(io::Error::from(io::ErrorKind::Unsupported).into())
+    }
+
+    fn adapt(&self, records: &mut Vec<Item>) {
+        adapt::adapt(records);
+    }
+}
+
+fn decimal_mark(settings: &Xml) -> Option<DecimalMark> {
+    settings.decimal.and_then(DecimalMark::from_char)
+}
+
+fn setting_problems(settings: &Xml) -> Vec<String> {
+    let namespace_problem = |(prefix, namespace): (&String, &String)| {
+        let cause = match prefix.as_str() {
+            _ if syntax::forbidden_character(namespace).is_some() => "has a namespace that XML cannot hold",
+            "" => return None,
+            _ if !syntax::is_name(prefix) => "is not a name that XML allows",
+            _ if namespace.is_empty() => "needs its namespace",
+            _ if prefix == "xmlns" || (prefix == "xml") != (namespace == XML_NAMESPACE) => {
+                "is reserved, or its namespace is"
+            }
+            _ => return None,
+        };
+        Some(format!("the prefix {} {cause}", quoted(prefix)))
+    };
+    let mut problems: Vec<String> = settings.namespaces.iter().filter_map(namespace_problem).collect();
+    problems.extend(text::encoding(&settings.encoding).err());
+    if settings.decimal.is_some() && decimal_mark(settings).is_none() {
+        problems.push("the `decimal` mark must be '.' or ','".into());
+    }
+    problems
+}
+
+/// A pattern or a template, or else the first thing that is wrong with it or with the settings.
+fn compiled<T>(settings: &Xml, outcome: Result<T, Vec<Misfit>>) -> io::Result<T> {
+    let problem = setting_problems(settings).into_iter().next();
+    let outcome = outcome.map_err(|misfits| misfits.into_iter().next().unwrap_or_default().1);
+    problem.map_or(outcome, Err).map_err(io::Error::other)
+}
+
+/// Those of a record, or with none the top-level records.
+fn members(layout: &Layout, record: Option<usize>) -> impl Iterator<Item = Member> {
+    let (own, top) = record.map_or((&[][..], &layout.top[..]), |record| (&layout.records[record].members[..], &[][..]));
+    own.iter().copied().chain(top.iter().copied().map(Member::Record))
+}
+
+fn field_misfit(layout: &Layout, record: usize, field: usize, message: String) -> Misfit {
+    let record = &layout.records[record];
+    ([record.items.as_slice(), &[record.fields[field].item]].concat(), message)
+}
+
+pub(super) fn codec(settings: &Xml) -> io::Result<&dyn Codec> {
+    Ok(settings)
 }
