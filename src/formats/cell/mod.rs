@@ -135,9 +135,8 @@ impl CellReader {
                     }
                 }
                 Shortcut::Implied(places) => {
-                    if let Some((units, 0)) = spelling::plain_units(text, DecimalMark::Point) {
-                        values.push(Value::Decimal(scaled(units, places)));
-                        return Ok(());
+                    if let Some((units, 0)) = spelling::plain_units_in(buffer, range.clone(), DecimalMark::Point) {
+                        return add(batch, || Value::Decimal(scaled(units, places)));
                     }
                 }
                 Shortcut::Date => {
