@@ -18,8 +18,8 @@ pub(super) use conform::{conform, conform_in_place};
 pub(super) use files::FileSink;
 pub(super) use outlet::Outlet;
 pub(super) use rows::{Row, Rows};
-pub(super) use staged::Staged;
 pub use staged::same_file;
+pub(super) use staged::{Staged, replaced_file};
 pub(super) use tape::spill_failure;
 
 use super::fold::Index;

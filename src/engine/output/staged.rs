@@ -15,6 +15,18 @@ pub(in crate::engine) struct Staged {
     content: TempPath,
     /// The file that is replaced. A device, a pipe or standard output has none, and gets a copy.
     replaces: Option<PathBuf>,
+    /// Where the content began as a copy of the old file: how that file stood.
+    copied_from: Option<Stamp>,
+}
+
+/// A file's length and time of change, if it exists.
+#[derive(PartialEq)]
+struct Stamp(Option<(u64, Option<std::time::SystemTime>)>);
+
+impl Stamp {
+    fn of(path: &Path) -> Self {
+        Self(fs::metadata(path).ok().map(|file| (file.len(), file.modified().ok())))
+    }
 }
 
 impl Staged {
@@ -27,6 +39,7 @@ impl Staged {
     }
 
     fn stage(path: &Path, keeps_old: bool) -> io::Result<Self> {
+        let copied_from = keeps_old.then(|| Stamp::of(path));
         let old = fs::metadata(path).ok();
         if old.as_ref().is_some_and(fs::Metadata::is_dir) {
             return Err(io::ErrorKind::IsADirectory.into());
@@ -36,6 +49,7 @@ impl Staged {
                 path: path.into(),
                 content: tempfile::NamedTempFile::new()?.into_temp_path(),
                 replaces: None,
+                copied_from: None,
             });
         }
         if old.is_some() {
@@ -55,7 +69,7 @@ impl Staged {
                 fs::copy(&real, &content)?;
             }
         }
-        Ok(Self { path: path.into(), content, replaces: Some(real) })
+        Ok(Self { path: path.into(), content, replaces: Some(real), copied_from })
     }
 
     /// Adds to the content. The file is not kept open, since `file_per` may stage thousands.
@@ -72,7 +86,18 @@ impl Staged {
 
     /// Makes sure that the new content is on disk before an old file is given up for it.
     pub fn prepare(&mut self) -> Result<(), Failure> {
-        if self.replaces.as_deref().is_some_and(Path::exists) { self.append(|file| file.sync_data()) } else { Ok(()) }
+        if self.replaces.as_deref().is_some_and(Path::exists) {
+            self.append(|file| file.sync_data())?;
+        }
+        self.refuse_lost_rows()
+    }
+
+    /// What another run appended since the copy was made would be lost by the rename.
+    fn refuse_lost_rows(&self) -> Result<(), Failure> {
+        if self.copied_from.as_ref().is_some_and(|then| *then != Stamp::of(&self.path)) {
+            return Err(Failure::of_file(&self.path, "it changed during the run, so nothing was appended; run again"));
+        }
+        Ok(())
     }
 
     /// Whether committing is a rename, which hardly fails.
@@ -81,6 +106,10 @@ impl Staged {
     }
 
     pub fn commit(self) -> Result<(), Failure> {
+        // Appending runs take turns from the check to the rename, where the system can lock a folder.
+        let folder = self.copied_from.as_ref().and(self.content.parent());
+        let _turn = folder.and_then(|folder| File::open(folder).ok()).filter(|folder| folder.lock().is_ok());
+        self.refuse_lost_rows()?;
         let copy_to = |out: &mut dyn Write| io::copy(&mut File::open(&self.content)?, out).and_then(|_| out.flush());
         let committed = match &self.replaces {
             None if self.path == Path::new(STANDARD_STREAM) => copy_to(&mut io::stdout().lock()),
@@ -96,13 +125,12 @@ impl Staged {
 
 /// Whether writing to `a` would replace the file `b`.
 pub fn same_file(a: &Path, b: &Path) -> bool {
-    let real = |path: &Path| {
-        let absolute = std::path::absolute(path).ok()?;
-        absolute
-            .canonicalize()
-            .ok()
-            .or_else(|| Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?)))
-    };
-    let is_replaced = a != Path::new(STANDARD_STREAM) && fs::metadata(a).ok().is_none_or(|metadata| metadata.is_file());
-    is_replaced && real(a).is_some_and(|a| Some(a) == real(b))
+    replaced_file(a).is_some_and(|a| Some(a) == replaced_file(b))
+}
+
+/// The one name of the file that writing to `path` would replace or make. A stream or a device has none.
+pub(in crate::engine) fn replaced_file(path: &Path) -> Option<PathBuf> {
+    let is_file = path != Path::new(STANDARD_STREAM) && fs::metadata(path).ok().is_none_or(|found| found.is_file());
+    let absolute = std::path::absolute(path).ok().filter(|_| is_file)?;
+    absolute.canonicalize().ok().or_else(|| Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?)))
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Run;
-use crate::engine::output::{FileSink, Outlet, Pipeline, Staged, same_file};
+use crate::engine::output::{FileSink, Outlet, Pipeline, Staged, replaced_file};
 use crate::engine::{Checked, Control, Failure, Listener, Outcome, Report, Setup};
 use crate::map::{Key, Map, Owner, Port};
 
@@ -13,8 +13,8 @@ pub fn run(checked: &Checked, setup: &Setup, control: &Control) -> Report {
 }
 
 pub fn run_with(checked: &Checked, setup: &Setup, control: &Control, listener: &mut dyn Listener) -> Report {
-    let (plan, mut new_folders) = (&checked.plan, Vec::new());
-    let (mut outlets, opened) = match open_targets(checked, setup, control, &mut new_folders) {
+    let (plan, mut new_folders, mut roles) = (&checked.plan, Vec::new(), Roles::default());
+    let (mut outlets, opened) = match open_targets(checked, setup, control, &mut new_folders, &mut roles) {
         Ok(outlets) => (outlets, Ok(())),
         Err(failure) => (Vec::new(), Err(failure)),
     };
@@ -29,8 +29,14 @@ pub fn run_with(checked: &Checked, setup: &Setup, control: &Control, listener: &
     drop(run);
     let committed = own_files.map(|files| {
         let mut files = files?;
-        for outlet in outlets.drain(..).flatten() {
-            files.extend(outlet.finish(&totals)?.into_values().filter_map(|document| document.staged));
+        for (port, outlet) in outlets.drain(..).enumerate().filter_map(|(port, outlet)| Some((port, outlet?))) {
+            for file in outlet.finish(&totals)?.into_values().filter_map(|document| document.staged) {
+                // Only now are the names that `file_per` gives known.
+                if !plan.port(port).file_per.trim().is_empty() {
+                    roles.write(&file.path, format!("the target {}", plan.port(port).name))?;
+                }
+                files.push(file);
+            }
         }
         commit(files, control)
     });
@@ -52,13 +58,14 @@ fn open_targets(
     setup: &Setup,
     control: &Control,
     new_folders: &mut Vec<PathBuf>,
+    roles: &mut Roles,
 ) -> Result<Vec<Option<Outlet<FileSink>>>, Failure> {
     let plan = &checked.plan;
     if let Some(problem) = checked.problems.first().filter(|_| checked.has_errors()) {
         let message = format!("{}: {}", plan.map.describe(&problem.place), problem.message);
         return Err(Failure { message, place: Some(problem.place.clone()) });
     }
-    refuse_shared_files(&plan.map, setup)?;
+    *roles = Roles::of(&plan.map, setup)?;
     let mut outlets = Vec::new();
     for (port, info) in plan.schema.ports.iter().enumerate() {
         let mut open = || {
@@ -85,43 +92,45 @@ fn create_folder(path: &Path, new_folders: &mut Vec<PathBuf>) -> Result<(), Fail
     std::fs::create_dir_all(path).map_err(|error| Failure::of_file(path, error))
 }
 
-/// Refuses to write one file twice, or over a source or the map. Only a rejects file that was mended and is run again
-/// may be both read and replaced.
-fn refuse_shared_files(map: &Map, setup: &Setup) -> Result<(), Failure> {
-    let has_one_file = |target: &&Port| target.format.capabilities().has_file && target.file_per.trim().is_empty();
-    let mut written: Vec<(PathBuf, String, Option<&Port>)> = Vec::new();
-    for target in map.targets.iter().filter(has_one_file) {
-        written.push((
-            setup.target_file(map, target).map_err(Failure::new)?,
-            format!("the target {}", target.name),
-            None,
-        ));
-    }
-    for source in &map.sources {
-        let file = setup.rejects_file(map, source).map_err(Failure::new)?;
-        let is_run_again = setup.files.contains_key(&source.name) || source.file.contains("$(");
-        written.extend(
-            file.map(|file| (file, format!("the rejects file of {}", source.name), is_run_again.then_some(source))),
-        );
-    }
-    let mut read: Vec<(PathBuf, String, Option<&Port>)> =
-        setup.map_file.iter().map(|file| (file.clone(), "the map".into(), None)).collect();
-    for source in &map.sources {
-        // A pattern leaves out what the map writes.
-        if let Ok([file]) = setup.source_files(map, source).as_deref() {
-            read.push((file.clone(), format!("the source {}", source.name), Some(source)));
+/// The files that a run reads or writes, each with its role.
+#[derive(Default)]
+struct Roles(foldhash::HashMap<PathBuf, String>);
+
+impl Roles {
+    /// Refuses to write one file twice, or over a source or the map. Only a rejects file that was mended and is run
+    /// again may be both read and replaced.
+    fn of(map: &Map, setup: &Setup) -> Result<Self, Failure> {
+        let mut roles = Self::default();
+        roles.0.extend(setup.map_file.as_deref().and_then(replaced_file).map(|file| (file, "the map".into())));
+        let mut rejects = Vec::new();
+        for source in &map.sources {
+            let own = setup.rejects_file(map, source).map_err(Failure::new)?;
+            let is_run_again = setup.files.contains_key(&source.name) || source.file.contains("$(");
+            let mended = own.as_deref().filter(|_| is_run_again).and_then(replaced_file);
+            let files = setup.source_files(map, source).unwrap_or_default();
+            let files =
+                files.iter().filter_map(|file| replaced_file(file)).filter(|file| Some(file) != mended.as_ref());
+            roles.0.extend(files.map(|file| (file, format!("the source {}", source.name))));
+            rejects.extend(own.map(|file| (file, format!("the rejects file of {}", source.name))));
         }
+        let has_one_file = |target: &&Port| target.format.capabilities().has_file && target.file_per.trim().is_empty();
+        for target in map.targets.iter().filter(has_one_file) {
+            roles
+                .write(&setup.target_file(map, target).map_err(Failure::new)?, format!("the target {}", target.name))?;
+        }
+        rejects.into_iter().try_for_each(|(file, role)| roles.write(&file, role))?;
+        Ok(roles)
     }
-    for (index, (file, role, excused)) in written.iter().enumerate() {
-        let others = read.iter().filter(|(_, _, port)| excused.is_none() || port != excused).chain(&written[..index]);
-        if let Some((_, other, _)) = others.into_iter().find(|(other, ..)| same_file(file, other)) {
-            return Err(Failure::of_file(
+
+    fn write(&mut self, file: &Path, role: String) -> Result<(), Failure> {
+        match replaced_file(file).and_then(|real| self.0.insert(real, role.clone())) {
+            Some(other) => Err(Failure::of_file(
                 file,
                 format_args!("it is both {other} and {role}; give {role} a file of its own"),
-            ));
+            )),
+            None => Ok(()),
         }
     }
-    Ok(())
 }
 
 impl Run<'_> {

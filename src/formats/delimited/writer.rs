@@ -9,7 +9,7 @@ use super::opening::{HeaderRow, Opening};
 use super::scan::{Dialect, positions};
 use super::{check_settings, dialect, has_header};
 use crate::formats::text::{TextInput, TextOutput};
-use crate::formats::{FieldLayout, Layout, Writer};
+use crate::formats::{FieldLayout, Layout, ReadError, Writer};
 use crate::map::Delimited;
 use crate::value::Value;
 use crate::value::spelling::DecimalMark;
@@ -137,7 +137,8 @@ impl DelimitedWriter {
             layout.records.iter().map(|record| (0..record.fields.len()).map(Some).collect()).collect();
         let mut delimiter = settings.delimiter.unwrap_or(',');
         if has_header(settings, layout)
-            && let Some(row) = existing.and_then(|path| existing_header(settings, &layout.records[0].fields, path))
+            && let Some(path) = existing.filter(|_| !output.is_first_text())
+            && let Some(row) = existing_header(settings, &layout.records[0].fields, path)?
         {
             delimiter = if row.header.names.len() > 1 { row.delimiter } else { delimiter };
             columns[0] = vec![None; row.header.names.len()];
@@ -177,9 +178,10 @@ impl DelimitedWriter {
 }
 
 /// The header of a file that is appended to, so that new rows follow its delimiter and its order of columns.
-fn existing_header(settings: &Delimited, fields: &[FieldLayout], path: &Path) -> Option<HeaderRow> {
-    let mut input = TextInput::open(path, &settings.encoding).ok()?;
-    Opening::of(input.text(), settings).find_header(&mut input, settings, fields).ok()?
+fn existing_header(settings: &Delimited, fields: &[FieldLayout], path: &Path) -> io::Result<Option<HeaderRow>> {
+    let refused = |error: ReadError| io::Error::other(format!("{error}; the target's rows cannot be appended to it"));
+    let mut input = TextInput::open(path, &settings.encoding).map_err(|error| refused(error.into()))?;
+    Opening::of(input.text(), settings).find_header(&mut input, settings, fields).map_err(refused)
 }
 
 /// Each field's path, where `Total#2` is `Total` if it is indeed the second of that name.
