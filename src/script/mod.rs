@@ -20,7 +20,7 @@ pub use evaluate::{evaluate, test};
 pub use functions::{Category, Fold, Function, Property, RunFunction, functions};
 pub use host::{AggregateCall, Host, Interrupt, Machine, Name, Naming, Reference, RunCall, Scope, Segment, Unresolved};
 pub use lexer::spell_name;
-pub use program::{Comparison, Expr, Library, Program, Slot, Variable};
+pub use program::{Arithmetic, Comparison, Expr, Library, Program, Slot, Variable};
 pub use suggest::{did_you_mean, nearest};
 
 /// Bytes of a script's text.

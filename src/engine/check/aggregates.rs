@@ -3,7 +3,7 @@
 use super::scope::Scope;
 use crate::engine::plan::{Equality, Plan, ScanAggregate, Script, Site, Subject, Total};
 use crate::engine::schema::{RecordId, slot};
-use crate::script::{AggregateCall, Comparison, Expr, Program, RunFunction, Variable};
+use crate::script::{AggregateCall, Arithmetic, Comparison, Expr, Program, RunFunction, Variable};
 use crate::value::Type;
 
 /// The record that an expression reads by itself, and whether it reads it as written.
@@ -119,28 +119,49 @@ impl Range<'_> {
         self.is_related(record) || (!self.is_output && anchor.is_some_and(|anchor| self.is_related(anchor)))
     }
 
-    /// Takes from `condition` one equality of something inner with something from outside.
-    fn split(&self, condition: Option<Expr>) -> (Option<[Expr; 2]>, Option<Expr>) {
-        let (mut due, mut rest, mut equality) = (Vec::from_iter(condition), Vec::new(), None);
+    /// Takes from `condition` the equalities of something inner with something from outside, as one key.
+    fn split(
+        &self,
+        condition: Option<Expr>,
+        kind: impl Fn(&Expr) -> Option<Type>,
+    ) -> (Option<[Expr; 2]>, Option<Expr>) {
+        let (mut due, mut rest, mut equalities) = (Vec::from_iter(condition), Vec::new(), Vec::new());
         while let Some(part) = due.pop() {
             match part {
                 Expr::And(pair) => due.extend(pair.into_iter().rev()),
-                Expr::Compare(Comparison::Equal, pair)
-                    if equality.is_none()
-                        && let Some(inner) = self.inner_side(&pair) =>
-                {
+                Expr::Compare(Comparison::Equal, pair) if let Some(inner) = self.inner_side(&pair) => {
                     let [left, right] = *pair;
-                    equality = Some(if inner == 0 { [left, right] } else { [right, left] });
+                    equalities.push(if inner == 0 { [left, right] } else { [right, left] });
                 }
                 other => rest.push(other),
             }
         }
-        (equality, rest.into_iter().reduce(|left, right| Expr::And([left, right].into())))
+        let spelled = |pair: &[Expr; 2]| spelled_alike(pair, pair.each_ref().map(&kind));
+        let parts: Vec<[Expr; 2]> = equalities.iter().filter_map(spelled).collect();
+        let key = if parts.len() > 1 {
+            equalities.retain(|pair| spelled(pair).is_none());
+            let separated = |part: &Expr| [part.clone(), Expr::Constant("\u{1F}\0".into())];
+            Some([0, 1].map(|side| Expr::Join(parts.iter().flat_map(|pair| separated(&pair[side])).collect())))
+        } else {
+            let first = equalities.iter().position(|pair| self.is_one_field(pair)).unwrap_or(0);
+            (!equalities.is_empty()).then(|| equalities.remove(first))
+        };
+        rest.extend(equalities.into_iter().map(|pair| Expr::Compare(Comparison::Equal, pair.into())));
+        (key, rest.into_iter().reduce(|left, right| Expr::And([left, right].into())))
+    }
+
+    fn is_one_field(&self, pair: &[Expr; 2]) -> bool {
+        let field = |expr: &Expr| match expr {
+            Expr::Input(slot) => Some((*slot, false)),
+            Expr::Site(site, _) if let Site::Output(slot) = self.plan.sites[*site] => Some((slot, true)),
+            _ => None,
+        };
+        field(&pair[0]).is_some_and(|left| Some(left) == field(&pair[1]))
     }
 
     fn inner_side(&self, pair: &[Expr; 2]) -> Option<usize> {
         // `Line.key = key` would always hold. What is meant is the key of the record where the aggregate stands.
-        if matches!(pair, [Expr::Input(left), Expr::Input(right)] if left == right) {
+        if self.is_one_field(pair) {
             return Some(0);
         }
         let needs = pair.each_ref().map(|side| self.needs(side));
@@ -148,6 +169,18 @@ impl Range<'_> {
             let (inner, outer) = (&needs[*inner], &needs[1 - inner]);
             inner.inner && inner.outside.is_empty() && !outer.inner && !outer.outside.is_empty() && !outer.is_volatile
         })
+    }
+}
+
+/// The two sides of an equality in a form whose text is the same just where they are equal, if there is one.
+fn spelled_alike(pair: &[Expr; 2], kinds: [Option<Type>; 2]) -> Option<[Expr; 2]> {
+    let is_exact = |kind| matches!(kind, Type::Integer | Type::Decimal | Type::Text);
+    // A quotient has no trailing zeros.
+    let quotient = |side| Expr::Arithmetic(Arithmetic::Divide, [side, Expr::Constant(1_i64.into())].into());
+    match (kinds[0]?, kinds[1]?) {
+        (Type::Float | Type::DateTime, _) => None,
+        (left, right) if left == right && left != Type::Decimal => Some(pair.clone()),
+        (left, right) => (is_exact(left) && is_exact(right)).then(|| pair.clone().map(quotient)),
     }
 }
 
@@ -163,7 +196,13 @@ impl Scope<'_> {
             .reduce(|best, other| if rank(other) > rank(best) { other } else { best })
             .ok_or("an aggregate needs a field or a record to range over, as in Sum(Line.qty) or Count(Line)")?;
         let range = Range { plan, record, is_output };
-        let (equality, condition) = range.split(call.condition);
+        let (equality, condition) = range.split(call.condition, |expr| self.checker.kind(expr));
+        let is_idle = |expr: &Expr| matches!(expr, Expr::Compare(_, pair) if range.is_one_field(pair));
+        if condition.iter().flat_map(Expr::walk).any(is_idle) {
+            return Err("this compares a field with itself; to mean the outer record's value, put that in a variable \
+                        first, as in `Dim mine = qty : Count(Line, Line.qty > mine)`"
+                .into());
+        }
         let mut needs = range.needs(&call.value);
         condition.iter().for_each(|condition| range.add(condition, true, &mut needs));
         let key = equality.map(|[inner, outer]| Equality {
