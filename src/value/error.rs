@@ -39,7 +39,11 @@ impl ValueError {
 
     #[cold]
     pub fn mismatch(value: &Value, wanted: Type) -> Self {
-        Self::new(ErrorCode::TypeMismatch, format!("{} is not {}", value.quoted(), wanted.described()))
+        let advice = match (value, wanted) {
+            (Value::Text(text), Type::Date | Type::DateTime) => super::spelling::short_year_advice(text),
+            _ => "",
+        };
+        Self::new(ErrorCode::TypeMismatch, format!("{} is not {}{advice}", value.quoted(), wanted.described()))
     }
 
     pub fn code(&self) -> ErrorCode {

@@ -30,6 +30,15 @@ fn failure(plan: &Plan, place: &Place, error: &ValueError) -> Failure {
     Failure { message: format!("{}: {error}", plan.map.describe(place)), place: Some(place.clone()) }
 }
 
+/// The source line is gone by now, so the record is told by its first values.
+#[cold]
+fn naming_row(failure: Failure, plan: &Plan, record: RecordId, values: &[Value]) -> Failure {
+    let known = plan.schema.layout(record).fields.iter().zip(values).filter(|(_, value)| !value.is_null()).take(4);
+    let known: Vec<String> = known.map(|(field, value)| format!("{} = {}", field.name, value.quoted())).collect();
+    let which = if known.is_empty() { String::new() } else { format!(" (in the record with {})", known.join(", ")) };
+    Failure { message: failure.message + &which, ..failure }
+}
+
 impl Completer {
     pub fn new(plan: Arc<Plan>, port: PortId, pass: usize, control: Control) -> Self {
         Self {
@@ -109,6 +118,7 @@ impl Completer {
     fn complete(&mut self, record: RecordId, row: Row, step: &LateStep, values: &[Value]) -> Result<Value, Failure> {
         let (plan, control, earlier, totals) = (&*self.plan, &self.control, &self.earlier, &self.totals);
         let mut host = RowHost { plan, control, machine: &mut self.machine, record, values, earlier, totals };
+        let failure = |plan, place, error: &ValueError| naming_row(failure(plan, place, error), plan, record, values);
         let value = step.script.program.run(&mut host).map_err(|interrupt| match interrupt {
             Interrupt::Error(error) => failure(plan, &step.script.place, &error),
             _ => Failure::new("cancelled"),

@@ -60,6 +60,15 @@ impl DateReadings {
     }
 }
 
+/// What to add to a message about text that would be a date if its year had four digits; otherwise nothing.
+pub fn short_year_advice(text: &str) -> &'static str {
+    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    let is_pair = |at: &usize| !is_digit(at.wrapping_sub(1)) && is_digit(*at) && is_digit(at + 1) && !is_digit(at + 2);
+    let is_year = |at: usize| DateReadings::of(&[&text[..at], "20", &text[at..]].concat()) != DateReadings::default();
+    let is_short = (6..40).contains(&text.len()) && (0..text.len()).filter(is_pair).any(is_year);
+    if is_short { "; a year of two digits needs a `format` mask such as dd/mm/yy" } else { "" }
+}
+
 fn read(text: &str, order: DateOrder) -> Option<Value> {
     let Some(colon) = text.find(':') else { return read_date(text, order).map(Value::Date) };
     let (day, clock) = text.split_at(text[..colon].trim_end_matches(|letter: char| letter.is_ascii_digit()).len());

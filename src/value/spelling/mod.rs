@@ -3,7 +3,7 @@
 mod dates;
 mod numbers;
 
-pub use dates::{DateOrder, DateReadings, iso_date, iso_temporal};
+pub use dates::{DateOrder, DateReadings, iso_date, iso_temporal, short_year_advice};
 pub use numbers::{DecimalMark, NumberReadings, has_too_many_digits, plain_number, plain_units, plain_units_in};
 
 use super::{ErrorCode, Value, ValueError, quoted};
@@ -39,7 +39,10 @@ pub fn temporal(text: &str) -> Result<Value, ValueError> {
             Err(ValueError::new(ErrorCode::BadValue, message))
         }
         (Some(value), _) | (None, Some(value)) => Ok(value),
-        (None, None) => Err(ValueError::new(ErrorCode::TypeMismatch, format!("{} is not a date", quoted(text)))),
+        (None, None) => {
+            let message = format!("{} is not a date{}", quoted(text), short_year_advice(text));
+            Err(ValueError::new(ErrorCode::TypeMismatch, message))
+        }
     }
 }
 
