@@ -16,7 +16,10 @@
 //! | `-- files --` | The names of all files, in order. |
 //! | `-- query NAME SQL --` | The rows, with a bar between values. |
 //! | `-- eval --` | Lines of `expression ==> value`, or `==> error`. |
+//! | `-- logged --` | The texts that the last run logged at the level Info. |
 //! | `-- note --` | Says what the next sections show. |
+//!
+//! A line `@include NAME` stands for the text of `fixtures/NAME.txt`.
 
 use std::fs;
 use std::io::Write;
@@ -39,11 +42,13 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn check(case: &str, folder: &Path) -> Verdict {
-    let mut sections: Vec<(usize, &str, String)> = Vec::new();
+    let mut sections: Vec<(usize, String, String)> = Vec::new();
     for (number, line) in (1..).zip(case.split_inclusive('\n')) {
-        match line.strip_prefix("-- ").and_then(|rest| rest.trim_end().strip_suffix("--")) {
-            Some(head) => sections.push((number, head.trim_end(), String::new())),
-            None => sections.last_mut().into_iter().for_each(|(_, _, body)| *body += line),
+        for line in with_fixtures(line)?.split_inclusive('\n') {
+            match line.strip_prefix("-- ").and_then(|rest| rest.trim_end().strip_suffix("--")) {
+                Some(head) => sections.push((number, head.trim_end().into(), String::new())),
+                None => sections.last_mut().into_iter().for_each(|(_, _, body)| *body += line),
+            }
         }
     }
     if sections.is_empty() {
@@ -54,6 +59,12 @@ fn check(case: &str, folder: &Path) -> Verdict {
         let placed = |failure: &str| format!("line {number}, `{head}`: {failure}").into();
         state.carry_out(head, body).map_err(|failure| placed(failure.message().unwrap_or_default()))
     })
+}
+
+fn with_fixtures(line: &str) -> Verdict<String> {
+    let Some(name) = line.strip_prefix("@include ") else { return Ok(line.into()) };
+    let fixture = fs::read_to_string(format!("{ROOT}/tests/cases/fixtures/{}.txt", name.trim()))?;
+    fixture.split_inclusive('\n').map(with_fixtures).collect()
 }
 
 struct State<'a> {
@@ -82,6 +93,10 @@ impl State<'_> {
             "run" => self.run(0, arguments, body)?,
             "fail" => self.run(name.parse()?, rest, body)?,
             "stdout" => same("standard output", &self.last.stdout, body)?,
+            "logged" => {
+                let logged = self.last.stderr.split_inclusive('\n').filter_map(|line| line.strip_prefix("Info: "));
+                same("the log", &logged.collect::<String>(), body)?;
+            }
             "expect" => same(name, &without_layout(name, &fs::read_to_string(path)?)?, &without_layout(name, body)?)?,
             "contains" => contains(&fs::read_to_string(path)?, body)?,
             "absent" if path.exists() => return Err("it exists".into()),

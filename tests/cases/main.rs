@@ -3,9 +3,12 @@
 //! `cargo test --test cases -- events/order` picks by name. `case.rs` describes a case file.
 
 mod case;
+mod functions;
 mod layout;
 mod program;
+mod reference;
 mod samples;
+mod system;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -17,7 +20,8 @@ type Verdict<T = ()> = Result<T, Failed>;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn main() -> ExitCode {
-    let trials = [case::trials(), samples::trials()].into_iter().flatten().collect();
+    let trials = [case::trials, samples::trials, functions::trials, reference::trials, system::trials];
+    let trials = trials.iter().flat_map(|family| family()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
