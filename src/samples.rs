@@ -29,6 +29,7 @@ pub const ALL: &[Sample] = &[
     sample!("checked_invoices", "Checked invoices", "Rejects: set bad rows aside, with reasons.", ["invoices.csv"]),
     sample!("country_lookup", "Country lookup", "A dictionary from a second file.", ["contacts.csv", "countries.csv"]),
     sample!("payment_batches", "Payment batches", "Headers that total their details.", ["payments.csv"]),
+    sample!("payroll_nacha", "Payroll to NACHA", "Fixed width, with batch and file controls.", ["payroll.csv"]),
     sample!("parcel_labels", "Parcel labels", "Unrolling: one row becomes several.", ["shipments.csv"]),
     sample!("sales_by_quarter", "Sales by quarter", "Transposing: rows become columns.", ["sales.csv"]),
     sample!("stock_alerts", "Stock alerts", "A user-defined event, raised from two places.", ["stock.csv"]),

@@ -2,6 +2,7 @@
 
 mod apply;
 mod automap;
+mod columns;
 mod copy;
 mod document;
 mod events;
@@ -13,6 +14,7 @@ mod start;
 mod tree;
 
 pub use automap::{Likeness, Matching, Proposal, map_record, propose};
+pub use columns::{Span, spans, toggle_break};
 pub use copy::{copy_schema, schema_for, schema_like};
 pub use document::Document;
 pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};

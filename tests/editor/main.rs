@@ -7,6 +7,7 @@ mod event_wizards;
 mod fields;
 mod files;
 mod map_parts;
+mod ruler;
 mod script_editor;
 mod support;
 mod wizard;

@@ -1,6 +1,7 @@
 //! The formats, through the functions that the engine and the editor call.
 
 mod delimited;
+mod fixed_width;
 mod inference;
 mod support;
 mod writing;

@@ -3,7 +3,7 @@
 mod format;
 mod path;
 
-pub use format::{format_choice, format_settings};
+pub use format::{character, format_choice, format_settings};
 pub use path::{Found, PathInput, Purpose, can_write_in};
 
 use crate::map::{AggregateKind, Field, Side};

@@ -9,10 +9,11 @@ use crate::editor::forms::{self, format_settings};
 use crate::editor::state::{Outbox, Workspace};
 use crate::editor::theme::{colors, size};
 use crate::editor::widgets::{
-    TextInput, check_box, dropdown, form_row, notice, padded, pane_header_of_height, script_row, severity_color,
+    Button, TextInput, check_box, dropdown, form_row, notice, padded, pane_header_of_height, script_row, severity_color,
 };
+use crate::editor::wizards::ruler::RulerDialog;
 use crate::editor::wizards::script::ScriptEditor;
-use crate::map::{Fallback, Field, Format, Key, Mode, Node, NodePath, Owner, Port, Record, Side};
+use crate::map::{Alignment, Fallback, Field, Format, Key, Mode, Node, NodePath, Owner, Port, Record, Side};
 
 /// What the form edits: a copy without the items beneath it, kept so that a frame does not copy a wide schema.
 #[derive(Clone, PartialEq)]
@@ -156,6 +157,36 @@ impl Form<'_> {
         }
     }
 
+    /// The format of the port that the subject is or lies in.
+    fn format(&self) -> Option<&Format> {
+        Some(&self.work.map().port(self.work.selection.path()?)?.format)
+    }
+
+    fn ruler(&mut self) {
+        let path = self.work.selection.path().filter(|path| path.side == Side::Source);
+        if let Some(path) = path.filter(|_| self.format().is_some_and(Format::has_padding))
+            && form_row(self.ui, "", |ui| Button::new("Column breaks…").clicked(ui))
+        {
+            self.out.open(RulerDialog::new(path, self.work));
+        }
+    }
+
+    /// A key that the format lacks is still shown while it is set, so that it can be cleared.
+    fn padding(&mut self, field: &mut Field) {
+        if self.format().is_some_and(Format::has_padding) || field.pad.is_some() || field.align.is_some() {
+            forms::character(self.ui, "Padding", &mut field.pad, &[(None, "Spaces"), (Some('0'), "Zeros")]);
+            let sides = [
+                (None, "Numbers right, else left"),
+                (Some(Alignment::Left), "Left"),
+                (Some(Alignment::Right), "Right"),
+            ];
+            self.choice("Alignment", &mut field.align, sides);
+        }
+        if self.format().is_some_and(Format::has_implied_decimals) || field.implied.is_some() {
+            self.number("Implied decimals", "None: the point is written", &mut field.implied);
+        }
+    }
+
     fn port(&mut self, port: &mut Port, side: Side) {
         self.settled_text("Name", "", &mut port.name);
         let can = port.format.capabilities();
@@ -168,6 +199,7 @@ impl Form<'_> {
                 Port { name: port.name.clone(), note: port.note.clone(), format: Format::Memory, ..Port::default() };
         }
         format_settings(self.ui, &mut port.format, side);
+        self.ruler();
         if side == Side::Source {
             self.settled_text("Rejects file", "None", &mut port.rejects);
             self.number("Most errors", "No limit", &mut port.max_errors);
@@ -190,7 +222,13 @@ impl Form<'_> {
         self.settled_text("Name", "", &mut record.name);
         self.flag("Repeats", &mut record.repeats);
         self.flag("Required", &mut record.required);
-        self.text("Tag", "The first cell of its rows", &mut record.tag);
+        let is_fixed = self.format().is_some_and(Format::has_padding);
+        self.text(
+            "Tag",
+            if is_fixed { "What its lines begin with" } else { "The first cell of its rows" },
+            &mut record.tag,
+        );
+        self.ruler();
         if side == Side::Source {
             self.script("When", Key::When, &mut record.when);
         }
@@ -216,6 +254,7 @@ impl Form<'_> {
         self.text("Mask", "Such as yyyy-mm-dd or #,##0.00", &mut field.format);
         self.number("Decimal places", "As the value has", &mut field.scale);
         self.number("Width", "No limit", &mut field.width);
+        self.padding(field);
         self.flag("Required", &mut field.required);
         self.fallback("If empty", &mut field.on_empty);
         self.fallback("If it is bad", &mut field.on_error);

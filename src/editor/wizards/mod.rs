@@ -4,6 +4,7 @@ mod auto_map;
 pub mod dictionary;
 pub mod events;
 mod map;
+pub mod ruler;
 pub mod script;
 
 pub(super) use auto_map::AutoMap;

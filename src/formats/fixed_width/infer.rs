@@ -167,12 +167,12 @@ pub fn is_fixed_width(path: &Path) -> bool {
         let is_in_values = match header {
             Some(header) => !holds(&header, delimiter),
             None => {
-                let count = |index: &usize| sample.texts[*index].matches(delimiter).count();
-                let first_cell = |index: &usize| sample.texts[*index].split(delimiter).next().unwrap_or_default();
-                lines.iter().all(|index| is_padded(index) && count(index) <= 2)
-                    && lines
-                        .iter()
-                        .any(|index| first_cell(index).trim().contains("  ") || sample.texts[*index].contains(", "))
+                let is_in_value = |index: &usize| {
+                    let (first, rest) = sample.texts[*index].split_once(delimiter).unwrap_or_default();
+                    let is_name = rest.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+                    first.trim().contains("  ") || (is_name && !rest.contains(delimiter))
+                };
+                lines.iter().all(is_padded) && lines.iter().filter(|index| is_in_value(index)).count() * 2 > lines.len()
             }
         };
         is_common && !(delimiter == ',' && is_in_values)

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use super::record::Tags;
 use super::{Measure, header, record_length};
 use crate::formats::text::{self, Position, TextInput};
 use crate::formats::{Layout, MAX_ROW_BYTES, ReadError};
@@ -110,6 +111,8 @@ pub struct SampleLine {
     /// One character for each column.
     pub columns: String,
     pub is_header: bool,
+    /// The longest tag that it begins with, among those declared and ignored.
+    pub tag: Option<String>,
 }
 
 /// The first `count` records of a file, whether or not they fit `layout`.
@@ -123,6 +126,7 @@ pub fn sample_lines(
     let (input, lines) = open(path, settings, 0)?;
     let lines = lines.fitted(input.text(), layout);
     let header = header::find(&input, lines, settings, layout).ok().flatten();
+    let tags = Tags::of(layout);
     let sample = |line: Line| {
         let mut columns = String::new();
         for letter in input.text()[line.range.clone()].chars().take(SHOWN_COLUMNS) {
@@ -130,7 +134,8 @@ pub fn sample_lines(
             columns.extend(std::iter::repeat_n('·', lines.measure.of(letter) - 1));
         }
         let is_header = header.as_ref().is_some_and(|header| line.range.start < header.after.offset);
-        SampleLine { number: line.number, columns, is_header }
+        let tag = tags.find(&input.text()[line.range]).map(|(tag, _)| tag.clone());
+        SampleLine { number: line.number, columns, is_header, tag }
     };
     let sampled: Vec<_> = lines.starting(&input, START).take(count).map(sample).collect();
     if sampled.is_empty() {

@@ -35,7 +35,12 @@ impl Tags {
     /// `None` for a line whose tag is neither declared nor ignored.
     #[inline]
     pub fn records(&self, line: &str) -> Option<&[usize]> {
-        self.0.iter().find(|(tag, _)| line.starts_with(tag)).map(|(_, records)| records.as_slice())
+        self.find(line).map(|(_, records)| records.as_slice())
+    }
+
+    #[inline]
+    pub fn find(&self, line: &str) -> Option<&(String, Vec<usize>)> {
+        self.0.iter().find(|(tag, _)| line.starts_with(tag))
     }
 
     pub fn unknown(&self, line: &str) -> String {

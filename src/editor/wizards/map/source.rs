@@ -6,15 +6,17 @@ use egui::{Align, Frame, ScrollArea, Ui, vec2};
 
 use super::file_text::FileText;
 use super::{Draft, two_columns};
-use crate::edit::port_name;
+use crate::edit::{Edit, port_name};
 use crate::editor::files::paths;
 use crate::editor::forms::{self, PathInput, Purpose, format_choice, format_settings};
 use crate::editor::job::Lookup;
 use crate::editor::theme::{self, colors, font, size};
+use crate::editor::views::after;
 use crate::editor::widgets::{
     Button, Column, Grid, boxed, caption, counted, dropdown, empty_state, hint, notice, paint_text, section, segmented,
     type_badge,
 };
+use crate::editor::wizards::ruler::Ruler;
 use crate::formats::{Inferred, Question, format_for, infer, recognize};
 use crate::map::{Format, Item, Map, Node, NodePath, Port, Side};
 use crate::value::Type;
@@ -36,6 +38,7 @@ pub struct SourcePage {
     fields: Vec<NodePath>,
     as_text: bool,
     text: FileText,
+    ruler: Ruler,
     /// A map of just this source.
     draft: Draft,
 }
@@ -57,6 +60,7 @@ impl SourcePage {
             fields: Vec::new(),
             as_text: false,
             text: FileText::default(),
+            ruler: Ruler::default(),
             draft: Draft::default(),
         }
     }
@@ -108,11 +112,23 @@ impl SourcePage {
             records: found.records.clone(),
             ..Port::default()
         };
-        let map = Map { sources: vec![port], ..Map::default() };
+        self.questions = found.questions.clone();
+        self.set_map(ui, Map { sources: vec![port], ..Map::default() });
+    }
+
+    fn set_map(&mut self, ui: &Ui, map: Map) {
         let nodes = map.descendants(&NodePath::port(Side::Source, 0)).into_iter();
         self.fields = nodes.filter(|(_, node)| matches!(node, Node::Field(_))).map(|(path, _)| path).collect();
-        self.questions = found.questions.clone();
         self.draft.set(ui.ctx(), map);
+    }
+
+    fn apply(&mut self, ui: &Ui, edit: Edit) {
+        let (old, new) = (self.draft.work.map(), after(self.draft.work.map(), edit));
+        self.questions.retain(|question| {
+            let path = NodePath { side: Side::Source, port: 0, items: question.field.clone() };
+            old.field(&path) == new.field(&path)
+        });
+        self.set_map(ui, new);
     }
 
     /// The settings that the file was read with, or else those that it is being tried with.
@@ -130,7 +146,13 @@ impl SourcePage {
             format_choice(ui, &mut format, Side::Source);
             format_settings(ui, &mut format, Side::Source);
         });
-        if format != shown {
+        // Inferring again would undo the breaks that were clicked, and find the header that was just denied.
+        let keeps_breaks = matches!((&format, &shown), (Format::FixedWidth(new), Format::FixedWidth(old))
+            if is_read && new.encoding == old.encoding && new.unit == old.unit && (old.header || !new.header));
+        if format != shown && keeps_breaks {
+            let port = Port { format, ..self.draft.work.map().sources[0].clone() };
+            self.apply(ui, Edit::SetPort { path: NodePath::port(Side::Source, 0), port });
+        } else if format != shown {
             self.settings = Some(format);
         }
         if is_read {
@@ -178,6 +200,15 @@ impl SourcePage {
         if !self.questions.is_empty() {
             section(ui, "Questions", |ui| hint(ui, "A field stays Text until you answer."));
             ScrollArea::vertical().max_height(ui.available_height() / 3.0).show(ui, |ui| self.ask(ui));
+        }
+        if let Format::FixedWidth(_) = self.format(true) {
+            let (room, source) = (
+                vec2(ui.available_width(), ui.available_height() * size::RULER_SHARE),
+                NodePath::port(Side::Source, 0),
+            );
+            if let Some(edit) = ui.allocate_ui(room, |ui| self.ruler.show(ui, &self.draft.work, &source)).inner {
+                self.apply(ui, edit);
+            }
         }
         let views = [(true, "Text"), (false, "Records")];
         section(ui, "The file as it is read", |ui| segmented(ui, &mut self.as_text, &views));

@@ -1,5 +1,7 @@
 //! Each format's settings.
 
+mod fixed_width;
+
 use egui::Ui;
 
 use crate::editor::theme::size;
@@ -9,12 +11,13 @@ use crate::map::{Delimited, Format, LineEnd, Side};
 pub fn format_settings(ui: &mut Ui, format: &mut Format, side: Side) {
     match format {
         Format::Delimited(settings) => delimited(ui, settings, side),
+        Format::FixedWidth(settings) => fixed_width::settings(ui, settings, side),
         _ => {}
     }
 }
 
 /// One of the usual characters, or another that is typed beside the list.
-fn character(ui: &mut Ui, name: &str, value: &mut Option<char>, usual: &[(Option<char>, &str)]) {
+pub fn character(ui: &mut Ui, name: &str, value: &mut Option<char>, usual: &[(Option<char>, &str)]) {
     form_row(ui, name, |ui| {
         let other = value.filter(|_| usual.iter().all(|(known, _)| known != value));
         let width = ui.available_width() - other.map_or(0.0, |_| size::COLUMN_TINY + size::GAP);
@@ -27,10 +30,32 @@ fn character(ui: &mut Ui, name: &str, value: &mut Option<char>, usual: &[(Option
     });
 }
 
+/// What a setting that is left open is called.
+fn unset(written: &'static str, side: Side) -> &'static str {
+    if side == Side::Source { "Found in the file" } else { written }
+}
+
+fn decimal_mark(ui: &mut Ui, decimal: &mut Option<char>, side: Side) {
+    let marks = [(None, unset("Default (point)", side)), (Some('.'), "Point"), (Some(','), "Comma")];
+    form_row(ui, "Decimal mark", |ui| dropdown(ui, "Decimal mark", f32::INFINITY, decimal, marks));
+}
+
+fn encoding(ui: &mut Ui, encoding: &mut String, default: &str) {
+    if let Some(text) =
+        form_row(ui, "Encoding", |ui| TextInput::new("Encoding").hint(default).show_deferred(ui, encoding))
+    {
+        *encoding = text.trim().into();
+    }
+}
+
+fn line_end(ui: &mut Ui, line_end: &mut LineEnd) {
+    let ends = [(LineEnd::Lf, "LF (Unix)"), (LineEnd::CrLf, "CR LF (Windows)")];
+    form_row(ui, "Line end", |ui| dropdown(ui, "Line end", f32::INFINITY, line_end, ends));
+}
+
 fn delimited(ui: &mut Ui, settings: &mut Delimited, side: Side) {
-    let unset = |written: &'static str| if side == Side::Source { "Found in the file" } else { written };
     let delimiters = [
-        (None, unset("Default (comma)")),
+        (None, unset("Default (comma)", side)),
         (Some(','), "Comma"),
         (Some(';'), "Semicolon"),
         (Some('\t'), "Tab"),
@@ -40,23 +65,13 @@ fn delimited(ui: &mut Ui, settings: &mut Delimited, side: Side) {
     let mut quote = Some(settings.quote);
     character(ui, "Quote", &mut quote, &[(Some('"'), "Double"), (Some('\''), "Single")]);
     settings.quote = quote.unwrap_or(settings.quote);
-    form_row(ui, "Decimal mark", |ui| {
-        let marks = [(None, unset("Default (point)")), (Some('.'), "Point"), (Some(','), "Comma")];
-        dropdown(ui, "Decimal mark", f32::INFINITY, &mut settings.decimal, marks);
-    });
-    form_row(ui, "Encoding", |ui| {
-        if let Some(text) = TextInput::new("Encoding").hint("UTF-8").show_deferred(ui, &settings.encoding) {
-            settings.encoding = text.trim().into();
-        }
-    });
+    decimal_mark(ui, &mut settings.decimal, side);
+    encoding(ui, &mut settings.encoding, "UTF-8");
     form_row(ui, "Null is spelled", |ui| {
         TextInput::new("Null is spelled").hint("An empty cell").show(ui, &mut settings.null)
     });
     if side == Side::Target {
-        form_row(ui, "Line end", |ui| {
-            let ends = [(LineEnd::Lf, "LF (Unix)"), (LineEnd::CrLf, "CR LF (Windows)")];
-            dropdown(ui, "Line end", f32::INFINITY, &mut settings.line_end, ends);
-        });
+        line_end(ui, &mut settings.line_end);
     }
     form_row(ui, "", |ui| check_box(ui, "Has a header row", &mut settings.header));
     if side == Side::Target {
