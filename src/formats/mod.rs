@@ -12,6 +12,7 @@ pub mod implied;
 pub mod infer;
 pub mod json;
 mod layout;
+pub mod schemas;
 pub mod text;
 pub mod tree;
 mod xml;

@@ -1,0 +1,35 @@
+//! Short names for the items of a schema, which script can write without brackets.
+
+use super::outline::{Member, Outline};
+use super::steps::local_name;
+use crate::script::spell_name;
+
+impl Outline {
+    /// A name for the last of `members`, which lead to it from its record, `owner`.
+    ///
+    /// A part that the schema uses in several places is named after its place too: `Dbtr_Nm` and `Cdtr_Nm`. So a name
+    /// seldom depends on which items came first.
+    pub(super) fn name(&self, owner: Option<&Member>, members: &[&Member], is_taken: impl Fn(&str) -> bool) -> String {
+        let mut members: Vec<&Member> = members.iter().copied().filter(|member| !member.is_own_value()).collect();
+        members.extend(owner.filter(|_| members.is_empty()));
+        let words: Vec<String> = members.iter().map(|member| word(local_name(&self.format, &member.step))).collect();
+        let last = words.len().saturating_sub(1);
+        let is_shared = |member: &&Member| self.shape_of(member).is_some_and(|shape| shape.uses > 1);
+        let place = members[..last].iter().position(is_shared);
+        let from = |start: usize| {
+            let parts = place.filter(|place| *place < start).into_iter().chain(start..words.len());
+            let name = parts.map(|part| words[part].as_str()).collect::<Vec<_>>().join("_");
+            match spell_name(&name) == name {
+                true => name,
+                false if name.starts_with(char::is_alphabetic) => format!("{name}_"),
+                false => format!("item_{name}"),
+            }
+        };
+        let numbered = (2..).map(|number| format!("{}_{number}", from(last)));
+        (0..=last).rev().map(from).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+    }
+}
+
+fn word(step: &str) -> String {
+    step.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
+}
