@@ -3,9 +3,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Exit, counted, map_file, tell};
-use crate::edit::{new_map, port_name, schema_for, schema_like};
+use crate::edit::{Outlines, new_map, port_name, schema_for, schema_like};
 use crate::engine::{self, same_file};
-use crate::formats::{self, Inferred};
+use crate::formats::{self, Inferred, schemas};
 use crate::map::{Format, Map, Node, NodePath, Port, Side, paths};
 
 #[derive(clap::Args)]
@@ -21,6 +21,9 @@ pub(super) struct New {
     /// A schema or a sample of the output, whose fields are mapped by name
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
+    /// The element or definition of the --schema that the output starts with
+    #[arg(long, value_name = "NAME", requires = "schema")]
+    root: Option<String>,
     /// The sample's encoding, such as windows-1252
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
@@ -46,8 +49,11 @@ impl New {
             records: found.records,
             ..Port::default()
         };
-        let target = self.target(format.with_names_of(&source.format))?;
-        let map = new_map(source, target).map_err(Exit::failed)?;
+        let format = format.with_names_of(&source.format);
+        let map = match self.schema.as_ref().filter(|file| self.root.is_some() || schemas::is_schema(file)) {
+            Some(schema) => self.map_to_schema(source, format, schema)?,
+            None => new_map(source, self.target(format)?).map_err(Exit::failed)?,
+        };
         self.save(&map)?;
 
         for question in &found.questions {
@@ -76,9 +82,31 @@ impl New {
         infer(&self.sample, &format)
     }
 
+    fn empty_target(&self, format: Format) -> Port {
+        Port { name: "out".into(), file: self.as_written(&self.to), format, ..Port::default() }
+    }
+
+    fn map_to_schema(&self, source: Port, format: Format, schema: &Path) -> Result<Map, Exit> {
+        let root = self.root.as_deref().unwrap_or_default();
+        let outline = schemas::open(schema, Side::Target, root).map_err(Exit::failed)?;
+        if !format.is_laid_out_like(&outline.format) {
+            let (schema, wanted) = (schema.display(), outline.format.label());
+            return Err(Exit::wrong(format!("{schema} describes {wanted}, and --to names a {} file", format.label())));
+        }
+        if root.is_empty() && outline.roots.len() > 1 {
+            tell(format_args!("The output starts with {}; --root chooses another.", outline.root));
+        }
+        let target = outline.start(self.empty_target(format), self.as_written(schema));
+        let mut map = new_map(source, target).map_err(Exit::failed)?;
+        let [source, target] = Side::BOTH.map(|side| NodePath::port(side, 0));
+        let more = Outlines::of(target.clone(), outline.into()).auto_map(&map, &source, &target);
+        more.and_then(|edit| edit.apply_to(&mut map)).map_err(Exit::failed)?;
+        Ok(map)
+    }
+
     /// With no records, it will hold all of the source.
     fn target(&self, format: Format) -> Result<Port, Exit> {
-        let mut target = Port { name: "out".into(), file: self.as_written(&self.to), format, ..Port::default() };
+        let mut target = self.empty_target(format);
         if let Some(sample) = &self.schema {
             let found = infer(sample, &formats::recognize(sample))?;
             if found.format.label() == target.format.label() {

@@ -33,6 +33,7 @@ impl Edit {
                 let held = tree::holder(map, &parent, &items)?;
                 *held = items;
             }
+            Self::Reshape { port, records } => tree::reshape(map, &port, records)?,
             Self::Rename { subject, name } => rename(map, &subject, &name)?,
 
             Self::InsertPort { side, index, port } => tree::insert_port(map, side, index, port)?,

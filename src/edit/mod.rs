@@ -8,8 +8,10 @@ mod document;
 mod events;
 mod flatten;
 mod names;
+mod offers;
 mod patch;
 mod references;
+mod reload;
 mod start;
 mod tree;
 
@@ -19,6 +21,8 @@ pub use copy::{copy_schema, schema_for, schema_like};
 pub use document::Document;
 pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};
 pub use names::unique_name;
+pub use offers::{End, Outlines, REACH};
+pub use reload::{Change, ChangeKind, Reload};
 pub use start::{connect, new_map, port_name};
 
 use crate::engine::Subject;
@@ -55,6 +59,12 @@ pub enum Edit {
     SetItems {
         parent: NodePath,
         items: Vec<Item>,
+    },
+    /// Replaces a port's records with ones that keep their addresses. Every name keeps its meaning, and what is gone
+    /// goes as by `Delete`.
+    Reshape {
+        port: NodePath,
+        records: Vec<Item>,
     },
     /// Rewrites every use, and keeps every other name meaning what it meant.
     Rename {
@@ -182,7 +192,7 @@ impl Edit {
             Self::SetPort { path, .. } => format!("Edit {}", path.side.noun()),
             Self::SetRecord { .. } => "Edit record".into(),
             Self::SetField { .. } => "Edit field".into(),
-            Self::SetItems { .. } => "Replace schema".into(),
+            Self::SetItems { .. } | Self::Reshape { .. } => "Replace schema".into(),
             Self::Rename { name, .. } => format!("Rename to {}", name.trim()),
             Self::InsertPort { side, .. } => format!("Add {}", side.noun()),
             Self::InsertItems { items, .. } => match items.as_slice() {

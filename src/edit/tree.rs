@@ -32,6 +32,18 @@ pub(super) fn insert_items(map: &mut Map, parent: &NodePath, index: usize, items
     Ok(())
 }
 
+pub(super) fn reshape(map: &mut Map, port: &NodePath, records: Vec<Item>) -> Result<(), Refusal> {
+    let mut reshaped = map.clone();
+    holder(&mut reshaped, port, &records)?.clone_from(&records);
+    let paths = map.descendants(port).into_iter().map(|(path, _)| path);
+    let gone = paths.filter(|path| reshaped.find(&map.address(path)).is_none()).collect();
+    delete(map, gone)?;
+    let (references, before) = (References::of(map), map.clone());
+    *holder(map, port, &records)? = records.clone();
+    references.follow(map, |path| reshaped.find(&before.address(path)).unwrap_or_else(|| path.clone()));
+    Ok(())
+}
+
 fn put(map: &mut Map, parent: &NodePath, index: usize, mut items: Vec<Item>) -> Result<(), Refusal> {
     let siblings = holder(map, parent, &items)?;
     let mut taken: HashSet<String> = siblings.iter().map(|item| item.name().into()).collect();

@@ -94,6 +94,8 @@ impl Sink for PreviewSink {
 impl Previewer {
     /// Runs the map on about the first `records` records of each source. It writes nothing.
     pub fn preview(&mut self, checked: &Checked, setup: &Setup, records: usize, control: &Control) -> Preview {
+        let half_built = checked.without_gaps();
+        let checked = half_built.as_ref().unwrap_or(checked);
         let sampled = self.sample_sources(&checked.plan, setup, records, control);
         let output = (!checked.has_errors()).then(|| self.run(&checked.plan, setup, records, control));
         Preview { sources: sampled, output }

@@ -50,7 +50,9 @@ pub fn relocate(map: &mut Map, from: &Path, to: &Path) {
         None => text.is_empty() || text == "-",
     };
     for side in Side::BOTH {
-        let files = map.ports_mut(side).iter_mut().flat_map(|port| [&mut port.file, &mut port.rejects]);
+        let files = map.ports_mut(side).iter_mut().flat_map(|port| {
+            [&mut port.file, &mut port.rejects].into_iter().chain(port.schema.as_mut().map(|schema| &mut schema.file))
+        });
         for text in files.filter(|text| !is_anchored(text)) {
             *text = as_written(&absolute(&from.join(&*text)), Some(to));
         }

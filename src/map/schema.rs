@@ -68,6 +68,16 @@ impl Item {
         }
     }
 
+    pub fn repair(&self) -> &str {
+        let (Self::Record(Record { repair, .. }) | Self::Field(Field { repair, .. })) = self;
+        repair
+    }
+
+    pub fn repair_mut(&mut self) -> &mut String {
+        let (Self::Record(Record { repair, .. }) | Self::Field(Field { repair, .. })) = self;
+        repair
+    }
+
     pub fn as_record(&self) -> Option<&Record> {
         match self {
             Self::Record(record) => Some(record),

@@ -4,6 +4,7 @@ mod actions;
 mod aggregates;
 mod calls;
 mod events;
+mod gaps;
 mod late;
 mod names;
 mod ports;
@@ -91,6 +92,7 @@ fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T
     let extra = more(&mut checker);
     checker.late_fields();
     checker.error_handling(map);
+    checker.gaps(map);
     checker.warnings(map);
     let Checker { plan, mut problems, mut uses, settings, kinds, .. } = checker;
     // A field that several events write is compiled for each of them.

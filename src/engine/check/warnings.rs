@@ -29,7 +29,7 @@ impl Checker {
         (0..self.plan.records.len()).for_each(|record| self.group_order(map, record));
     }
 
-    fn is_written(&self, record: RecordId) -> bool {
+    pub(super) fn is_written(&self, record: RecordId) -> bool {
         let info = &self.plan.schema.records[record];
         (info.parent.is_none() && !info.repeats) || self.has_writer(record)
     }

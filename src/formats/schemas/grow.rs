@@ -42,8 +42,7 @@ impl Outline {
     pub fn grow(&self, port: &mut Port, wanted: impl IntoIterator<Item = Route>) {
         let before = self.used(&port.records);
         let is_record = |route: &Route| self.member(route).is_some_and(|member| member.is_record);
-        let placed = |route: Route| if is_record(&route) { route } else { self.value_route(route) };
-        let mut new: BTreeSet<Route> = wanted.into_iter().map(placed).collect();
+        let mut new: BTreeSet<Route> = wanted.into_iter().map(|route| self.item_route(route)).collect();
         new.retain(|route| !before.0.contains(route) && self.member(route).is_some());
         if self.side == Side::Target {
             self.drop_replaced(&mut port.records, &[], &new);
@@ -174,7 +173,7 @@ impl Outline {
     /// The `path` of the item at `route`, in the record at its first `depth` steps. A JSON document has none.
     pub fn path(&self, depth: usize, route: &[usize]) -> Option<String> {
         let steps = self.along(route).into_iter().skip(depth).map(|member| member.step.as_str());
-        (depth > 0 || !matches!(self.format, Format::Json(_))).then(|| path_of(&self.format, steps))
+        (depth > 0 || !matches!(self.format, Format::Json(_))).then(|| path_of(steps))
     }
 
     /// A field for `member`, with no name or path. One for a shape stands for that element or object, left empty.
@@ -183,7 +182,8 @@ impl Outline {
         let quoted = |text: &str| if is_target { format!("\"{}\"", text.replace('"', "\"\"")) } else { String::new() };
         let Some(leaf) = member.leaf() else {
             let name = local_name(&self.format, &member.step);
-            let note = if is_target { format!("Writes an empty {name}, until something in it is mapped.") } else { "".into() };
+            let note =
+                if is_target { format!("Writes an empty {name}, until something in it is mapped.") } else { "".into() };
             return Field { value: quoted(if is_json { "{}" } else { "" }), raw: is_json, note, ..Field::default() };
         };
         Field {
@@ -215,9 +215,13 @@ impl Outline {
         }
     }
 
-    /// Makes each item of a target `required` exactly where the schema needs it.
-    pub fn reset_required(&self, items: &mut [Item]) {
-        self.update_required(items, &[], &Used::default(), &self.used(items));
+    /// Gives a target what its document lacks, and makes each item `required` exactly where the schema needs it.
+    pub fn complete(&self, port: &mut Port) {
+        if self.side == Side::Target {
+            self.grow(port, []);
+            let used = self.used(&port.records);
+            self.update_required(&mut port.records, &[], &Used::default(), &used);
+        }
     }
 
     /// Whether its record, at the first `depth` steps, would be invalid if the item at `route` were left out.
@@ -231,7 +235,8 @@ impl Outline {
         let (Some(shape), Some(&member)) = (self.shape(&route[..level]), route.get(level)) else { return false };
         // With two branches of a choice in the map, each record takes either.
         let has_rival = |level: usize| {
-            let model = self.shape(&route[..level]).map(|shape| &shape.model).filter(|m| m.is_alternative(route[level]));
+            let model =
+                self.shape(&route[..level]).map(|shape| &shape.model).filter(|m| m.is_alternative(route[level]));
             model.is_some_and(|model| others(level).iter().any(|other| model.excludes(route[level], *other)))
         };
         let beside = others(level);

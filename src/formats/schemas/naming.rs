@@ -5,6 +5,13 @@ use super::steps::local_name;
 use crate::script::spell_name;
 
 impl Outline {
+    /// The name that the item at `route` gets, unless that is taken.
+    pub fn name_of(&self, route: &[usize]) -> String {
+        let members = self.along(route);
+        let owner = members[..members.len().saturating_sub(1)].iter().rposition(|member| member.is_record);
+        self.name(owner.map(|owner| members[owner]), &members[owner.map_or(0, |owner| owner + 1)..], |_| false)
+    }
+
     /// A name for the last of `members`, which lead to it from its record, `owner`.
     ///
     /// A part that the schema uses in several places is named after its place too: `Dbtr_Nm` and `Cdtr_Nm`. So a name

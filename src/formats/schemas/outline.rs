@@ -88,7 +88,12 @@ impl Member {
         self.is_record = true;
         if self.leaf().is_some() {
             let content = std::mem::replace(&mut self.content, Content::Shape(shapes.len()));
-            shapes.push(Shape::of(Self { step: OWN_VALUE.into(), content, may_be_empty: allows_null, ..Self::default() }));
+            shapes.push(Shape::of(Self {
+                step: OWN_VALUE.into(),
+                content,
+                may_be_empty: allows_null,
+                ..Self::default()
+            }));
         }
     }
 
@@ -184,6 +189,11 @@ impl Outline {
     pub fn value_route(&self, mut route: Route) -> Route {
         route.extend(self.members(&route).iter().position(Member::is_own_value));
         route
+    }
+
+    /// The route that the member at `route` has once it is an item of a map.
+    pub fn item_route(&self, route: Route) -> Route {
+        if self.member(&route).is_some_and(|member| member.is_record) { route } else { self.value_route(route) }
     }
 
     /// The route of an item of the record at `parent`, or with an empty `parent` of the port.

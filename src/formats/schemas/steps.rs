@@ -20,7 +20,7 @@ pub fn steps_of(format: &Format, item: &Item) -> Vec<String> {
     }
 }
 
-pub fn path_of<'a>(_format: &Format, steps: impl IntoIterator<Item = &'a str>) -> String {
+pub fn path_of<'a>(steps: impl IntoIterator<Item = &'a str>) -> String {
     let steps: Vec<_> = steps.into_iter().filter(|step| *step != OWN_VALUE).collect();
     if steps.is_empty() { OWN_VALUE.into() } else { steps.join("/") }
 }

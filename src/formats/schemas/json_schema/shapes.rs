@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Json, Part, Targets};
+use crate::formats::json::path_step;
 use crate::formats::schemas::model::Model;
 use crate::formats::schemas::outline::Shape;
 use crate::formats::schemas::{Content, Leaf, Member, SchemaError};
@@ -212,9 +213,10 @@ impl<'a> Builder<'a> {
 
     fn member(&mut self, name: &str, flat: Flat<'a>) -> Result<Member, SchemaError> {
         let note = flat.all("description").filter_map(|part| part.json.text()).last().unwrap_or_default().into();
-        let mut member = Member { step: name.into(), note, may_be_empty: flat.allows_null(), ..Member::default() };
+        let mut member = Member { step: path_step(name), note, may_be_empty: flat.allows_null(), ..Member::default() };
         let items: Vec<_> = flat.all("items").collect();
-        let is_tuple = flat.all("prefixItems").next().is_some() || items.iter().any(|part| type_of(part.json) == "array");
+        let is_tuple =
+            flat.all("prefixItems").next().is_some() || items.iter().any(|part| type_of(part.json) == "array");
         if flat.real_types() != ["array"] || items.is_empty() || is_tuple {
             member.content = self.content(flat);
             return Ok(member);

@@ -195,7 +195,8 @@ fn gather(path: &Path, text: String) -> Result<(Vec<File>, Vec<SchemaError>), Sc
 pub fn outline(path: &Path, text: String, side: Side, root: &str) -> Result<Outline, SchemaError> {
     let (files, unread) = gather(path, text)?;
     let documents = files.iter().map(|file| parse(&file.path, &file.text)).collect::<Result<Vec<_>, _>>()?;
-    let tops: Vec<_> = documents.iter().zip(&files).map(|(own, file)| Part { node: own.root_element(), file }).collect();
+    let tops: Vec<_> =
+        documents.iter().zip(&files).map(|(own, file)| Part { node: own.root_element(), file }).collect();
     let mut declarations = Declarations { unread, ..Declarations::default() };
     tops.iter().for_each(|top| declarations.add(*top));
 

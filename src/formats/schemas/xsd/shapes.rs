@@ -49,7 +49,8 @@ pub fn build<'a>(
     plain: &'a str,
 ) -> Result<Built, SchemaError> {
     let built = Built { shapes: vec![Shape::default()], ..Built::default() };
-    let mut builder = Builder { declarations, side, plain, built, numbers: HashMap::default(), due: Vec::new(), parts: 0 };
+    let mut builder =
+        Builder { declarations, side, plain, built, numbers: HashMap::default(), due: Vec::new(), parts: 0 };
     let mut member = builder.element(root, root)?;
     member.make_record(&mut builder.built.shapes, false);
     builder.built.shapes[0] = Shape::of(member);
@@ -114,7 +115,9 @@ impl<'a> Builder<'a> {
             // A restriction lists its elements again, and inherits its attributes.
             match (derivation.kind(), &mut flat.text) {
                 ("restriction", Some((leaf, _))) if is_simple => restrict(leaf, derivation),
-                ("restriction", _) => *flat = Flat { attributes: std::mem::take(&mut flat.attributes), ..Flat::default() },
+                ("restriction", _) => {
+                    *flat = Flat { attributes: std::mem::take(&mut flat.attributes), ..Flat::default() }
+                }
                 _ => {}
             }
         }
@@ -156,7 +159,13 @@ impl<'a> Builder<'a> {
     }
 
     /// `in_repeat` says that a group around it repeats.
-    fn particle(&mut self, part: Part<'a>, in_repeat: bool, flat: &mut Flat, depth: usize) -> Result<Model, SchemaError> {
+    fn particle(
+        &mut self,
+        part: Part<'a>,
+        in_repeat: bool,
+        flat: &mut Flat,
+        depth: usize,
+    ) -> Result<Model, SchemaError> {
         self.enter(part, depth)?;
         let repeats = in_repeat || part.get("maxOccurs").is_some_and(|most| most != "1");
         let model = if part.kind() == "element" {
@@ -238,7 +247,8 @@ impl<'a> Builder<'a> {
         let (name, is_element) = (declaration.get("name").unwrap_or_default(), declaration.kind() == "element");
         let default = if is_element { "elementFormDefault" } else { "attributeFormDefault" };
         let is_global = declaration.node.parent() == Some(declaration.schema().node);
-        let is_qualified = is_global || declaration.get("form").or(declaration.schema().get(default)) == Some("qualified");
+        let is_qualified =
+            is_global || declaration.get("form").or(declaration.schema().get(default)) == Some("qualified");
         let (namespace, known) = (declaration.file.namespace.as_str(), &mut self.built.namespaces);
         if !is_qualified || namespace.is_empty() {
             self.built.has_unqualified |= is_element;

@@ -36,7 +36,9 @@ impl<'a> Declarations<'a> {
             return Err(part.error("this type is built on itself"));
         }
         let definition = match (part.get(attribute), part.child(&["simpleType", "complexType"])) {
-            (Some(name), _) if part.resolve(name).0 == XSD => return Ok(TypeOf::Simple(built_in(part.resolve(name).1))),
+            (Some(name), _) if part.resolve(name).0 == XSD => {
+                return Ok(TypeOf::Simple(built_in(part.resolve(name).1)));
+            }
             (Some(name), _) => self.find("type", part, name)?,
             (None, Some(definition)) => definition,
             (None, None) => match part.get("substitutionGroup").and_then(|heads| heads.split_whitespace().next()) {

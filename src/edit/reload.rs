@@ -1,0 +1,386 @@
+//! Brings a port up to date with a changed schema or sample. Nothing is deleted: what no longer fits gets `repair`.
+
+use std::collections::HashSet;
+
+use super::offers::{End, Outlines, Trial};
+use super::{Edit, Refusal, schema_like, unique_name};
+use crate::engine::{Subject, check};
+use crate::formats::Inferred;
+use crate::formats::schemas::{Outline, local_name, path_of, steps_of};
+use crate::map::{Field, Format, Item, Map, Node, NodePath, Port, Record, SchemaFile, Side};
+use crate::value::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChangeKind {
+    Repair,
+    Changed,
+    Added,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub kind: ChangeKind,
+    pub address: String,
+    pub text: String,
+}
+
+/// One undo step, and what it would do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reload {
+    pub edit: Edit,
+    /// Those that need repair first.
+    pub changes: Vec<Change>,
+}
+
+impl Reload {
+    /// `file` is the schema's file as the map names it.
+    pub fn from_schema(map: &Map, path: &NodePath, outline: &Outline, file: String) -> Result<Self, Refusal> {
+        let old = map.port(path).ok_or_else(|| Refusal::missing("port"))?;
+        if !old.format.is_laid_out_like(&outline.format) {
+            let (own, other) = (old.format.label(), outline.format.label());
+            return Err(Refusal(format!("{} is {own}, and this schema describes {other}.", old.name)));
+        }
+        let mut port = Port { schema: Some(SchemaFile { file, root: outline.root.clone() }), ..old.clone() };
+        if let (Format::Xml(own), Format::Xml(wanted)) = (&mut port.format, &outline.format) {
+            own.namespaces.shift_remove("");
+            own.namespaces.extend(wanted.namespaces.clone());
+        }
+        fit_schema(outline, &mut port.records, &[]);
+        if port.records.iter().all(|item| item.repair().is_empty()) {
+            outline.complete(&mut port);
+        }
+        Self::of(map, path, port)
+    }
+
+    pub fn from_sample(map: &Map, path: &NodePath, sample: &Inferred) -> Result<Self, Refusal> {
+        let mut port = map.port(path).ok_or_else(|| Refusal::missing("port"))?.clone();
+        let is_positional = match &port.format {
+            Format::Delimited(settings) => !settings.header,
+            format => matches!(format, Format::FixedWidth(_)),
+        };
+        if is_positional {
+            return Err(Refusal("Its fields go by position, so a sample cannot show which of them changed.".into()));
+        }
+        if let (Format::Xml(own), Format::Xml(found)) = (&mut port.format, &sample.format) {
+            own.namespaces.extend(found.namespaces.clone());
+        }
+        let found = if path.side == Side::Target { schema_like(&sample.records) } else { sample.records.clone() };
+        let merger = Merger { format: &port.format, side: path.side };
+        match (port.records.as_mut_slice(), found.as_slice()) {
+            // The one record of a table or a JSON document is named after the file.
+            ([Item::Record(own)], [Item::Record(found)]) if !matches!(merger.format, Format::Xml(_)) => {
+                merger.merge(&mut own.items, &found.items)
+            }
+            _ => merger.merge(&mut port.records, &found),
+        }
+        Self::of(map, path, port)
+    }
+
+    fn of(map: &Map, path: &NodePath, port: Port) -> Result<Self, Refusal> {
+        let mut trial = Trial::of(map);
+        trial.reshape(path, port)?;
+        let mut changes = Vec::new();
+        for (path, node) in trial.map.descendants(path) {
+            let address = trial.map.address(&path);
+            let found = change(map.find(&address).and_then(|old| map.node(&old)), node);
+            changes.extend(found.map(|(kind, text)| Change { kind, address, text }));
+        }
+        changes.sort_by_key(|change| change.kind);
+        Ok(Self { edit: trial.finish("Reload"), changes })
+    }
+}
+
+fn change(old: Option<Node<'_>>, new: Node<'_>) -> Option<(ChangeKind, String)> {
+    let required = |is_required| if is_required { "is now required" } else { "is no longer required" }.to_owned();
+    let mut parts = Vec::new();
+    let mut note = |differs: bool, text: String| parts.extend(differs.then_some(text));
+    match (old, new) {
+        (_, Node::Field(Field { repair, .. }) | Node::Record(Record { repair, .. })) if !repair.is_empty() => {
+            return Some((ChangeKind::Repair, repair.clone()));
+        }
+        (None, Node::Field(Field { required: true, .. }) | Node::Record(Record { required: true, .. })) => {
+            return Some((ChangeKind::Added, "is new, and required".into()));
+        }
+        (None, _) => return Some((ChangeKind::Added, "is new".into())),
+        (Some(Node::Field(old)), Node::Field(new)) => {
+            note(!old.repair.is_empty(), "fits again".into());
+            note(
+                old.path != new.path,
+                format!("is now at {}", if new.path.is_empty() { &new.name } else { &new.path }),
+            );
+            note(old.kind != new.kind, format!("is now {}", new.kind.unwrap_or(Type::Text).described()));
+            let width = new.width.map_or("has no longer a width".into(), |width| format!("now has a width of {width}"));
+            note(old.width != new.width, width);
+            note(old.required != new.required, required(new.required));
+        }
+        (Some(Node::Record(old)), Node::Record(new)) => {
+            note(!old.repair.is_empty(), "fits again".into());
+            note(old.repeats != new.repeats, "now repeats".into());
+            note(old.required != new.required, required(new.required));
+            let shared = |of: &'_ Record, with: &Record| -> Vec<String> {
+                let names: HashSet<_> = with.items.iter().map(Item::name).collect();
+                of.items.iter().map(Item::name).filter(|name| names.contains(name)).map(String::from).collect()
+            };
+            note(shared(old, new) != shared(new, old), "has its items in another order".into());
+        }
+        (Some(Node::Port(old)), Node::Port(new)) => {
+            note(old.format != new.format, "has other namespaces".into());
+            note(old.schema != new.schema, "has another schema file or root".into());
+        }
+        _ => {}
+    }
+    (!parts.is_empty()).then(|| (ChangeKind::Changed, parts.join(", ")))
+}
+
+/// Marks what the schema lacks, and gives the rest the schema's spelling, types and order.
+fn fit_schema(outline: &Outline, items: &mut Vec<Item>, parent: &[usize]) {
+    let (mut placed, mut last) = (Vec::new(), Vec::new());
+    for mut item in items.drain(..) {
+        let Some(route) = outline.route_of(parent, &item) else {
+            *item.repair_mut() = "the schema no longer has it".into();
+            placed.push((last.clone(), item));
+            continue;
+        };
+        let members = outline.along(&route);
+        let passed = &members[parent.len()..members.len() - usize::from(item.as_record().is_some())];
+        let member = members[members.len() - 1];
+        let mut repair = match passed.iter().find(|member| member.repeats) {
+            Some(member) => format!("{} now repeats, so it is a record of its own", member.step),
+            None => String::new(),
+        };
+        let path = outline.path(parent.len(), &route).filter(|path| path != item.name()).unwrap_or_default();
+        match &mut item {
+            Item::Record(record) => {
+                if record.repeats && !member.repeats && !parent.is_empty() && outline.side == Side::Target {
+                    repair = "it no longer repeats".into();
+                }
+                (record.path, record.repeats) = (path, record.repeats || member.repeats);
+                fit_schema(outline, &mut record.items, &route);
+            }
+            Item::Field(field) if member.leaf().is_none() && field.value != outline.field(member).value => {
+                repair = "it now holds other items, and no value".into();
+            }
+            Item::Field(field) => {
+                let fresh = outline.field(member);
+                (field.path, field.width, field.raw) = (path, fresh.width, fresh.raw);
+                // A mask or a scale shows that the user has chosen the type.
+                if member.leaf().is_some_and(|leaf| leaf.kind.is_some())
+                    && field.format.is_empty()
+                    && field.scale.is_none()
+                {
+                    field.kind = fresh.kind;
+                }
+            }
+        }
+        *item.repair_mut() = repair;
+        last = route;
+        placed.push((last.clone(), item));
+    }
+    if outline.side == Side::Target {
+        placed.sort_by(|(a, _), (b, _)| a.cmp(b));
+    }
+    items.extend(placed.into_iter().map(|(_, item)| item));
+}
+
+/// Compares by where items sit in the file, since two samples may divide the same paths into other records.
+struct Merger<'a> {
+    format: &'a Format,
+    side: Side,
+}
+
+/// An item of the sample, with its steps from the top as they are written and as they are compared.
+struct Placed<'a> {
+    item: &'a Item,
+    steps: Vec<String>,
+    key: Vec<String>,
+}
+
+impl Merger<'_> {
+    fn key(&self, item: &Item) -> Vec<String> {
+        let plain = |step: String| match self.format {
+            Format::Xml(_) => {
+                format!("{}{}", if step.starts_with('@') { "@" } else { "" }, local_name(self.format, &step))
+            }
+            Format::Json(_) | Format::JsonLines(_) => step,
+            _ => step.trim().to_lowercase(),
+        };
+        match item {
+            Item::Record(record) if !record.tag.is_empty() => vec![record.tag.clone()],
+            _ => steps_of(self.format, item).into_iter().map(plain).collect(),
+        }
+    }
+
+    fn list<'a>(&self, items: &'a [Item], steps: &[String], key: &[String], all: &mut Vec<Placed<'a>>) {
+        for item in items {
+            let (steps, key) = ([steps, &steps_of(self.format, item)].concat(), [key, &self.key(item)].concat());
+            all.push(Placed { item, steps: steps.clone(), key: key.clone() });
+            self.list(Node::from(item).items(), &steps, &key, all);
+        }
+    }
+
+    fn merge(&self, items: &mut Vec<Item>, sample: &[Item]) {
+        let mut found = Vec::new();
+        self.list(sample, &[], &[], &mut found);
+        let mut fitting = HashSet::new();
+        self.mark(items, &[], &found, &mut fitting);
+        let mut previous: &[String] = &[];
+        for placed in &found {
+            let is_field = placed.item.as_field().is_some();
+            let is_needed =
+                is_field || placed.item.as_record().is_some_and(|record| record.repeats || placed.key.len() == 1);
+            if is_needed && !fitting.contains(&(placed.key.clone(), is_field)) {
+                self.insert(items, 0, placed, previous);
+            }
+            previous = &placed.key;
+        }
+    }
+
+    fn mark(
+        &self,
+        items: &mut [Item],
+        above: &[String],
+        found: &[Placed<'_>],
+        fitting: &mut HashSet<(Vec<String>, bool)>,
+    ) {
+        for item in items {
+            let (key, is_field) = ([above, &self.key(item)].concat(), item.as_field().is_some());
+            let same = found.iter().find(|placed| placed.key == key && placed.item.as_field().is_some() == is_field);
+            // One occurrence of a record looks like a part of its parent, and none like a field.
+            let is_there = same.is_some()
+                || found.iter().any(|placed| {
+                    if is_field { placed.key == key && key == above } else { placed.key.starts_with(&key) }
+                });
+            let repeating = found.iter().find(|placed| {
+                let is_between = placed.key.len() > above.len() && (is_field || placed.key.len() < key.len());
+                is_between && key.starts_with(&placed.key) && placed.item.as_record().is_some_and(|own| own.repeats)
+            });
+            *item.repair_mut() = match repeating {
+                Some(record) => format!("{} now repeats, so it is a record of its own", record.item.name()),
+                None if is_there => String::new(),
+                None => "the sample no longer has it".into(),
+            };
+            if !item.repair().is_empty() {
+                continue;
+            }
+            match (item, same.map(|placed| placed.item)) {
+                (Item::Field(field), Some(Item::Field(seen))) => {
+                    if self.side == Side::Source
+                        && field.kind == Some(Type::Integer)
+                        && seen.kind == Some(Type::Decimal)
+                    {
+                        field.kind = seen.kind;
+                    }
+                }
+                (Item::Record(record), seen) => {
+                    record.repeats |= seen.and_then(Item::as_record).is_some_and(|seen| seen.repeats);
+                    self.mark(&mut record.items, &key, found, fitting);
+                }
+                (Item::Field(_), _) => {}
+            }
+            fitting.insert((key, is_field));
+        }
+    }
+
+    /// Puts `new` into the deepest record that holds it, after the item that came before it in the sample.
+    fn insert(&self, items: &mut Vec<Item>, depth: usize, new: &Placed<'_>, previous: &[String]) {
+        let keys: Vec<_> = items.iter().map(|item| self.key(item)).collect();
+        for (item, key) in items.iter_mut().zip(&keys) {
+            if let Item::Record(record) = item
+                && record.repair.is_empty()
+                && !key.is_empty()
+                && new.key[depth..].starts_with(key)
+            {
+                return self.insert(&mut record.items, depth + key.len(), new, previous);
+            }
+        }
+        let before = previous.strip_prefix(&new.key[..depth]).filter(|rest| !rest.is_empty());
+        let index = before.map_or(0, |before| {
+            keys.iter()
+                .rposition(|key| !key.is_empty() && before.starts_with(key))
+                .map_or(items.len(), |index| index + 1)
+        });
+        let name = unique_name(new.item.name(), |name| items.iter().any(|item| item.name() == name));
+        let path = Some(path_of(new.steps[depth..].iter().map(String::as_str))).filter(|path| *path != name);
+        let path = path.unwrap_or_default();
+        let item = match new.item {
+            Item::Field(field) => Item::Field(Field { name, path, ..field.clone() }),
+            Item::Record(record) => Item::Record(Record { name, path, items: Vec::new(), ..record.clone() }),
+        };
+        items.insert(index, item);
+    }
+}
+
+impl Outlines {
+    /// What the item at `broken` could be pointed at, each with its name: the unused items of its kind in its port,
+    /// and what the schema offers. A record stays under its parent.
+    pub fn replacements(&self, map: &Map, broken: &NodePath) -> Vec<(End, String)> {
+        let (is_field, uses) = (map.field(broken).is_some(), check(map).uses);
+        let is_used = |path: &NodePath| {
+            uses.iter().any(|used| matches!(&used.subject, Subject::Node(own) if path.contains(own)))
+                || map
+                    .descendants(path)
+                    .iter()
+                    .any(|(_, node)| matches!(node, Node::Field(own) if !own.value.is_empty()))
+        };
+        let Some(parent) = broken.parent() else { return Vec::new() };
+        let mut nodes = map.descendants(&broken.root());
+        nodes.retain(|(path, node)| match node {
+            Node::Field(field) => is_field && field.repair.is_empty() && !is_used(path),
+            Node::Record(record) => {
+                !is_field && record.repair.is_empty() && path.parent() == broken.parent() && !is_used(path)
+            }
+            Node::Port(_) => false,
+        });
+        nodes.sort_by_key(|(path, _)| path.parent() != broken.parent());
+        let own = nodes.into_iter().map(|(path, node)| (End::Node(path), node.name().to_owned()));
+        own.chain(self.offers(map, &End::Node(parent), is_field)).collect()
+    }
+
+    /// Lets the item at `broken` take the place of `other`. It keeps its name, its value and its uses.
+    pub fn point_at(&self, map: &Map, broken: &NodePath, other: &End) -> Result<Edit, Refusal> {
+        let mut trial = Trial::of(map);
+        let paths = self.take(&mut trial, &[&End::Node(broken.clone()), other])?;
+        let missing = || Refusal::missing("record or field");
+        let (parent, index) = paths[1].parent().zip(paths[1].items.last().copied()).ok_or_else(missing)?;
+        let parent_address = trial.map.address(&parent);
+        let [old, new] = [0, 1].map(|which| trial.map.item_mut(&paths[which]).cloned());
+        let (old, new) = old.zip(new).ok_or_else(missing)?;
+
+        // It moves in ahead of the other, which then goes.
+        let other_address = trial.map.address(&paths[1]);
+        trial.apply(Edit::MoveItems { paths: vec![paths[0].clone()], parent, index })?;
+        let other = trial.map.find(&other_address).ok_or_else(missing)?;
+        let parent = trial.map.find(&parent_address).ok_or_else(missing)?;
+        let moved = parent.child(other.items.last().and_then(|index| index.checked_sub(1)).ok_or_else(missing)?);
+        trial.apply(Edit::Delete(vec![other]))?;
+        let name: String = trial.map.node(&moved).ok_or_else(missing)?.name().into();
+        let place =
+            |path: String, of: String| Some(if path.is_empty() { of } else { path }).filter(|path| *path != name);
+        match (old, new) {
+            (Item::Field(old), Item::Field(new)) => {
+                let is_typed = moved.side == Side::Source || !old.format.is_empty() || old.scale.is_some();
+                let kind = if is_typed { old.kind } else { new.kind };
+                let (path, repair) = (place(new.path, new.name).unwrap_or_default(), String::new());
+                let field = Field { name, path, kind, width: new.width, required: new.required, repair, ..old };
+                trial.apply(Edit::SetField { path: moved, field })?;
+            }
+            (Item::Record(old), Item::Record(new)) => {
+                let (path, repair) = (place(new.path, new.name).unwrap_or_default(), String::new());
+                let record = Record { name, path, tag: new.tag, repeats: new.repeats, repair, ..old };
+                trial.apply(Edit::SetRecord { path: moved.clone(), record })?;
+                let mut port = trial.map.port(&moved).ok_or_else(missing)?.clone();
+                let mut changed = trial.map.clone();
+                let items = changed.items_mut(&moved).ok_or_else(missing)?;
+                match self.get(&moved).zip(self.route(&trial.map, &End::Node(moved.clone()))) {
+                    Some((outline, route)) => fit_schema(outline, items, &route),
+                    None => Merger { format: &port.format, side: moved.side }.merge(items, &new.items),
+                }
+                port.records = std::mem::take(changed.items_mut(&moved.root()).ok_or_else(missing)?);
+                self.get(&moved).into_iter().for_each(|outline| outline.grow(&mut port, []));
+                trial.reshape(&moved.root(), port)?;
+            }
+            _ => return Err(Refusal("A field can be pointed only at a field, and a record at a record.".into())),
+        }
+        Ok(trial.finish("Repair"))
+    }
+}
