@@ -99,7 +99,7 @@ impl New {
         let target = outline.start(self.empty_target(format), self.as_written(schema));
         let mut map = new_map(source, target).map_err(Exit::failed)?;
         let [source, target] = Side::BOTH.map(|side| NodePath::port(side, 0));
-        let more = Outlines::of(target.clone(), outline.into()).auto_map(&map, &source, &target);
+        let more = Outlines::of(target.clone(), outline.into()).first_mapping(&map, &source, &target);
         more.and_then(|edit| edit.apply_to(&mut map)).map_err(Exit::failed)?;
         Ok(map)
     }

@@ -1,15 +1,17 @@
 //! The items that a port's schema offers beyond those in the map: adding them, and mapping them as they are added.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use super::{Edit, Likeness, Mapping, Matching, Refusal, map_record, propose};
 use crate::engine::{Subject, check};
 use crate::formats::schemas::{Outline, Route, local_name};
-use crate::map::{Action, Branch, Event, Field, Item, Key, Map, Node, NodePath, On, Owner, Port, Record, Side};
+use crate::map::{Action, Branch, Event, Field, Format, Item, Key, Map, Node, NodePath, On, Owner, Port, Record, Side};
 
 /// Auto-map, the filter and the lists to pick from look at this many of a schema's items, the shallowest first.
-pub const REACH: usize = 5000;
+pub const REACH: usize = 10_000;
 
 /// The outline of each port whose schema has been read.
 #[derive(Clone, Debug, Default)]
@@ -107,10 +109,10 @@ impl Outlines {
     /// The fields, or else the records, that the schema has beneath `scope` and the map lacks, each with its name.
     pub fn offers(&self, map: &Map, scope: &End, wants_fields: bool) -> Vec<(End, String)> {
         let port = scope.port();
-        let (Some(outline), Some(own), Some(from)) = (self.get(&port), map.port(&port), self.route(map, scope)) else {
+        let (Some(outline), Some(from)) = (self.get(&port), self.route(map, scope)) else {
             return Vec::new();
         };
-        let used: HashSet<Route> = outline.routes(&own.records).into_iter().map(|(_, route, _)| route).collect();
+        let used: HashSet<Route> = self.used_routes(map, &port).into_iter().collect();
         let mut found = outline.nearest(&from, REACH);
         found.retain(|(route, member)| {
             (if wants_fields { member.leaf().is_some() } else { member.is_record }) && !used.contains(route)
@@ -193,17 +195,39 @@ impl Outlines {
         Ok(trial.finish("Map record"))
     }
 
-    /// Maps by name between what two ports hold and what their schemas offer.
-    pub fn auto_map(&self, map: &Map, source: &NodePath, target: &NodePath) -> Result<Edit, Refusal> {
+    /// Follows the first events and values of a new target: maps by name to and from what the schemas offer, and fits
+    /// the events to what was mapped.
+    pub fn first_mapping(&self, map: &Map, source: &NodePath, target: &NodePath) -> Result<Edit, Refusal> {
+        let mut trial = Trial::of(map);
         let found = self.propose(map, &[End::Node(source.clone())], &[End::Node(target.clone())]);
         let pairs: Vec<_> = found.into_iter().map(|(pair, _)| pair).collect();
-        Ok(self.map_fields(map, &pairs, Mapping::Replace)?.0)
+        trial.apply(self.map_fields(map, &pairs, Mapping::Replace)?.0)?;
+        let (Some(outline), map) = (self.get(target), &trial.map) else { return Ok(trial.finish("Auto-map")) };
+        let is_mapped = |(_, node): &(NodePath, Node<'_>)| matches!(node, Node::Field(own) if !own.value.is_empty());
+        let is_needless = |to: NodePath| {
+            let is_optional = to.items.len() > 1 && map.record(&to).is_some_and(|record| !record.required);
+            target.contains(&to) && is_optional && !map.descendants(&to).iter().any(is_mapped)
+        };
+        let needless = (0..map.events.len()).filter(|index| map.find(&map.events[*index].to).is_some_and(is_needless));
+        let mut edits = vec![Edit::DeleteEvents(needless.collect())];
+        // A JSON Schema often describes one item of the array that is meant.
+        let (top, address) = (target.child(0), map.address(&target.child(0)));
+        let is_for_each = |event: &Event| {
+            let at = map.find(&event.at).and_then(|at| map.record(&at));
+            event.to == address && event.on == On::RecordStarted && at.is_some_and(|at| at.repeats)
+        };
+        if matches!(outline.format, Format::Json(_)) && map.events.iter().any(is_for_each) {
+            let record = map.record(&top).map(|record| Record { repeats: true, ..record.clone() });
+            edits.extend(record.map(|record| Edit::SetRecord { path: top, record }));
+        }
+        trial.apply(Edit::group("", edits))?;
+        Ok(trial.finish("Auto-map"))
     }
 
     /// Pairs of like names beneath `from` and `to`, of which one end is in the map and the other is an offer.
     ///
-    /// A schema has many fields named `Id`, so a source field goes to one offer at most, the shallowest, and only if
-    /// the map does not use it yet.
+    /// A source field goes to one offer at most, and only if the map does not use it yet. No choice that the map has
+    /// made is changed.
     pub fn propose(&self, map: &Map, from: &[End], to: &[End]) -> Vec<((End, End), Likeness)> {
         let (mut widened, mut stand_ins) = (map.clone(), HashMap::<NodePath, End>::new());
         for scope in from.iter().chain(to) {
@@ -216,7 +240,7 @@ impl Outlines {
         let mut settled: HashSet<End> = used
             .filter_map(|used| if let Subject::Node(path) = used.subject { Some(End::Node(path)) } else { None })
             .collect();
-        let mut taken = self.mapped_routes(map);
+        let mut taken = HashMap::new();
         let lies_in = |scopes: &[End], end: &End| {
             let holds = |scope: &End| match (scope, end) {
                 (End::Node(scope), End::Node(path)) => scope.contains(path),
@@ -247,7 +271,7 @@ impl Outlines {
             for proposal in proposals {
                 let (source, target) = (end_of(&proposal.source), end_of(&proposal.target));
                 if let (End::Offer(port, route), Some(outline)) = (&target, self.get(&proposal.target)) {
-                    let taken = taken.entry(port.clone()).or_default();
+                    let taken = taken.entry(port.clone()).or_insert_with(|| self.used_routes(map, port));
                     let is_barred = taken.iter().any(|other| other == route || outline.are_rivals(other, route));
                     if is_barred || !settled.insert(source.clone()) {
                         continue;
@@ -261,30 +285,41 @@ impl Outlines {
     }
 
     /// Gives `widened` a record of fields that stand in for the offers beneath `scope`, under their short names and
-    /// their names in the schema.
+    /// their names in the schema. A name that several fields share stands for none, unless just one of them lies
+    /// directly in the scope or in a record of the map.
     fn widen(&self, map: &Map, scope: &End, widened: &mut Map, stand_ins: &mut HashMap<NodePath, End>) {
         let port = scope.port();
-        let (Some(outline), Some(records)) = (self.get(&port), widened.items_mut(&port)) else { return };
-        let (holder, mut fields, mut names) = (port.child(records.len()), Vec::new(), HashSet::new());
-        for (offer, name) in self.offers(map, scope, true) {
-            let End::Offer(_, route) = &offer else { continue };
-            let named = outline.along(route).into_iter().rfind(|member| !member.is_own_value());
-            let own = named.map(|member| local_name(&outline.format, &member.step).to_owned());
-            for name in own.into_iter().chain([name]).filter(|name| names.insert(name.clone())) {
-                stand_ins.insert(holder.child(fields.len()), offer.clone());
+        let (Some(outline), Some(from)) = (self.get(&port), self.route(map, scope)) else { return };
+        let used: HashSet<Route> = self.used_routes(map, &port).into_iter().collect();
+        let mut bearers = IndexMap::<String, Vec<(Route, bool)>>::new();
+        for (route, member) in outline.nearest(&from, REACH).into_iter().filter(|(_, member)| member.leaf().is_some()) {
+            let named = &route[..route.len() - usize::from(member.is_own_value())];
+            let holder = &named[..named.len().saturating_sub(1)];
+            let is_direct = holder == from || used.contains(holder);
+            let own = outline.member(named).map(|member| local_name(&outline.format, &member.step).to_owned());
+            for name in own.into_iter().chain([outline.name_of(&route)]).collect::<BTreeSet<_>>() {
+                bearers.entry(name).or_default().push((route.clone(), is_direct));
+            }
+        }
+        let Some(records) = widened.items_mut(&port) else { return };
+        let (holder, mut fields) = (port.child(records.len()), Vec::new());
+        for (name, mut routes) in bearers {
+            if routes.len() > 1 {
+                routes.retain(|(_, is_direct)| *is_direct);
+            }
+            if let [(route, _)] = routes.as_slice()
+                && !used.contains(route)
+            {
+                stand_ins.insert(holder.child(fields.len()), End::Offer(port.clone(), route.clone()));
                 fields.push(Item::Field(Field::new(name)));
             }
         }
         records.push(Item::Record(Record::new("", fields)));
     }
 
-    fn mapped_routes(&self, map: &Map) -> HashMap<NodePath, Vec<Route>> {
-        let mapped = |(path, port): (NodePath, &Port)| {
-            let routes = self.get(&path)?.routes(&port.records).into_iter();
-            let is_mapped = |item: &Item| item.as_field().is_some_and(|field| !field.value.is_empty());
-            Some((path, routes.filter(|(.., item)| is_mapped(item)).map(|(_, route, _)| route).collect()))
-        };
-        map.all_ports().filter_map(mapped).collect()
+    fn used_routes(&self, map: &Map, port: &NodePath) -> Vec<Route> {
+        let routes = self.get(port).zip(map.port(port)).map(|(outline, port)| outline.routes(&port.records));
+        routes.into_iter().flatten().map(|(_, route, _)| route).collect()
     }
 }
 
