@@ -25,10 +25,12 @@ macro_rules! sample {
 }
 
 pub const ALL: &[Sample] = &[
+    sample!("orders_to_xml", "Orders to XML", "Nesting: order lines become a tree.", ["orders.csv"]),
     sample!("order_totals", "Order totals", "Control breaks: sum the lines of each order.", ["order_lines.csv"]),
     sample!("checked_invoices", "Checked invoices", "Rejects: set bad rows aside, with reasons.", ["invoices.csv"]),
     sample!("country_lookup", "Country lookup", "A dictionary from a second file.", ["contacts.csv", "countries.csv"]),
     sample!("payment_batches", "Payment batches", "Headers that total their details.", ["payments.csv"]),
+    sample!("sepa_payments", "SEPA payments", "A pain.001 file with counts and sums.", ["payments.csv"]),
     sample!("payroll_nacha", "Payroll to NACHA", "Fixed width, with batch and file controls.", ["payroll.csv"]),
     sample!("parcel_labels", "Parcel labels", "Unrolling: one row becomes several.", ["shipments.csv"]),
     sample!("sales_by_quarter", "Sales by quarter", "Transposing: rows become columns.", ["sales.csv"]),
