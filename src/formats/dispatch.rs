@@ -14,7 +14,7 @@ pub fn codec(format: &Format) -> io::Result<&dyn Codec> {
         Format::FixedWidth(settings) => Ok(settings),
         Format::Json(settings) => Ok(settings),
         Format::JsonLines(settings) => Ok(settings),
-        Format::Xml(settings) => super::xml::codec(settings),
+        Format::Xml(settings) => Ok(settings),
         Format::Excel(settings) => super::excel::codec(settings),
         Format::Memory => Err(io::Error::other("a Memory port has no file")),
     }
@@ -66,6 +66,7 @@ pub fn recognize(path: &Path) -> Format {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     match format_for(path) {
         Some(format) if extension != "txt" && extension != "dat" => format,
+        _ if super::xml::is_xml(path) => Format::Xml(Default::default()),
         _ if super::fixed_width::is_fixed_width(path) => Format::FixedWidth(Default::default()),
         _ => Format::default(),
     }

@@ -5,3 +5,4 @@ mod fixed_width;
 mod inference;
 mod support;
 mod writing;
+mod xml;

@@ -68,7 +68,8 @@ impl<S: Sink> Pipeline<S> {
     pub fn new(plan: &Arc<Plan>, port: PortId, control: &Control, sink: S) -> Self {
         let passes = 0..plan.ports[port].passes.len();
         let completers = passes.map(|pass| Completer::new(Arc::clone(plan), port, pass, control.clone())).collect();
-        Self { completers, orderer: Orderer::where_needed(&plan.schema.ports[port].layout), sink }
+        let orderer = Orderer::where_needed(&plan.schema.ports[port].layout);
+        Self { completers, orderer: orderer.filter(|_| !plan.port(port).format.keeps_written_order()), sink }
     }
 
     /// Whether each row goes straight to the sink.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::scan::{Scanner, Token};
 use super::syntax::{forbidden_character, write_namespace};
 use super::window::Window;
-use crate::formats::{Admission, Layout, ReadError, text};
+use crate::formats::{Admission, Layout, text};
 use crate::map::Xml;
 use crate::value::{ErrorCode, Value, ValueError, quoted};
 
@@ -38,13 +38,19 @@ fn check_fragment(start_tag: &str, fragment: &str) -> Result<(), String> {
             Ok(Token::Other) if scanner.source().to_ascii_lowercase().split_whitespace().next() == Some("<?xml") => {
                 return Err("it holds an XML declaration".into());
             }
+            Ok(Token::Text) if !scanner.source().starts_with('<') && scanner.source().contains("]]>") => {
+                return Err("in text, ]]> is written as ]]&gt;".into());
+            }
+            Ok(Token::Other) if is_bad_comment(scanner.source()) => return Err("a comment holds --".into()),
             Ok(_) if scanner.depth() > 0 => {}
             Ok(_) if scanner.position() == length => return Ok(()),
             Ok(_) => return Err("it closes an element that it did not open".into()),
-            Err(ReadError::At { message, .. }) => {
-                return Err(message.split_once(": ").map_or("", |parts| parts.1).into());
-            }
-            Err(error) => return Err(error.to_string()),
+            // Its place would count the tag that was put around the fragment.
+            Err(error) => return Err(error.to_string().split_once(": ").unwrap_or_default().1.into()),
         }
     }
+}
+
+fn is_bad_comment(token: &str) -> bool {
+    token.strip_prefix("<!--").is_some_and(|rest| rest.find("--") != rest.len().checked_sub(3))
 }

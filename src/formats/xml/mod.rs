@@ -1,17 +1,19 @@
 //! XML 1.0 with namespaces.
 //!
 //! Reading: `window` decodes, `scan` finds tokens, `walk` matches them with the `pattern`, and `build` makes batches.
-//! Writing: `writer` follows the `template`.
+//! Writing: `writer` follows the `template`. Inference: `infer` makes a schema of a `survey`.
 
 mod adapt;
 mod admit;
 mod build;
 mod entities;
+mod infer;
 mod path;
 mod pattern;
 mod reader;
 mod rejects;
 mod scan;
+mod survey;
 mod syntax;
 mod template;
 mod walk;
@@ -67,13 +69,21 @@ impl Codec for Xml {
             .collect()
     }
 
-    fn infer(&self, _: &Path) -> Result<Inferred, ReadError> {
-        Err(io::Error::from(io::ErrorKind::Unsupported).into())
+    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
+        infer::infer(path, self)
     }
 
     fn adapt(&self, records: &mut Vec<Item>) {
         adapt::adapt(records);
     }
+}
+
+/// Whether the file begins with a declaration, or with a tag and soon has the end of an element.
+pub(super) fn is_xml(path: &Path) -> bool {
+    window::Window::open(path, "").is_ok_and(|window| {
+        let start = window.text.trim_start();
+        start.starts_with("<?xml") || start.starts_with('<') && (start.contains("</") || start.contains("/>"))
+    })
 }
 
 fn decimal_mark(settings: &Xml) -> Option<DecimalMark> {
@@ -118,8 +128,4 @@ fn members(layout: &Layout, record: Option<usize>) -> impl Iterator<Item = Membe
 fn field_misfit(layout: &Layout, record: usize, field: usize, message: String) -> Misfit {
     let record = &layout.records[record];
     ([record.items.as_slice(), &[record.fields[field].item]].concat(), message)
-}
-
-pub(super) fn codec(settings: &Xml) -> io::Result<&dyn Codec> {
-    Ok(settings)
 }

@@ -73,7 +73,7 @@ impl Window {
     pub fn error(&self, offset: usize, message: &str) -> ReadError {
         let offset = self.text.floor_char_boundary(offset);
         let column = self.characters_before(offset) + 1;
-        ReadError::At { line: self.line_at(offset), message: format!("column {column}: {message}") }
+        ReadError::Whole(format!("line {}, column {column}: {message}", self.line_at(offset)))
     }
 
     /// Empties `batch`, whose records begin at `position`.

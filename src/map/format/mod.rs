@@ -87,6 +87,7 @@ impl Format {
             && own.namespaces.is_empty()
         {
             own.namespaces.clone_from(&source.namespaces);
+            own.keep_order |= source.keep_order;
         }
         self
     }
@@ -98,8 +99,14 @@ impl Format {
             Self::FixedWidth(settings) => Some(&mut settings.encoding),
             Self::Json(settings) => Some(&mut settings.encoding),
             Self::JsonLines(settings) => Some(&mut settings.encoding),
-            Self::Xml(_) | Self::Excel(_) | Self::Memory => None,
+            Self::Xml(settings) => Some(&mut settings.encoding),
+            Self::Excel(_) | Self::Memory => None,
         }
+    }
+
+    /// Whether a target's records come out as they were written, whatever their order in the schema.
+    pub fn keeps_written_order(&self) -> bool {
+        matches!(self, Self::Xml(settings) if settings.keep_order)
     }
 
     pub fn is_memory(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Each format's settings.
 
 mod fixed_width;
+mod xml;
 
 use egui::Ui;
 
@@ -12,6 +13,7 @@ pub fn format_settings(ui: &mut Ui, format: &mut Format, side: Side) {
     match format {
         Format::Delimited(settings) => delimited(ui, settings, side),
         Format::FixedWidth(settings) => fixed_width::settings(ui, settings, side),
+        Format::Xml(settings) => xml::settings(ui, settings, side),
         _ => {}
     }
 }
