@@ -1,7 +1,10 @@
-//! The editor without a display: the cost of a frame, and the time from a key to the fresh preview.
+//! The editor without a display: the cost of a frame, the time from a key to the fresh preview, and the frames that
+//! an idle window asks for.
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use eframe::App;
@@ -11,21 +14,36 @@ use fieldloom::editor::{Editor, Options};
 use fieldloom::map::{Field, Item, NodePath, Port, Record, Side};
 
 const ROUNDS: usize = 60;
+/// The fields on each side, and the bytes of the source.
+const SHAPES: [(usize, u64); 4] = [(20, 10_000), (20, 2_000_000_000), (200, 10_000_000), (2_000, 50_000_000)];
+const IDLE: Duration = Duration::from_secs(1);
 
 struct Window {
     ctx: Context,
     editor: Editor,
 }
 
+/// Writes a source of about this size, unless an earlier run left it.
+fn write_source(file: &Path, names: &[String], bytes: u64) {
+    if file.metadata().is_ok_and(|about| about.len() >= bytes) {
+        return;
+    }
+    let mut data = BufWriter::new(std::fs::File::create(file).unwrap());
+    writeln!(data, "{}", names.join(",")).unwrap();
+    let row = |row| (0..names.len()).map(|field| format!("{row:03}/{field:04}")).collect::<Vec<_>>().join(",") + "\n";
+    let rows: Vec<String> = (0..1000).map(row).collect();
+    let wanted = bytes.div_ceil(rows[0].len() as u64) as usize;
+    rows.iter().cycle().take(wanted).for_each(|row| data.write_all(row.as_bytes()).unwrap());
+    data.into_inner().unwrap().sync_all().unwrap();
+}
+
 impl Window {
     /// Opens a map that copies a file of this shape.
-    fn open(folder: &Path, fields: usize, rows: usize) -> Self {
+    fn open(home: &Path, fields: usize, bytes: u64) -> Self {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("editor-{fields}-{bytes}"));
+        std::fs::create_dir_all(&folder).unwrap();
         let names: Vec<String> = (0..fields).map(|field| format!("field_{field}")).collect();
-        let mut data = BufWriter::new(std::fs::File::create(folder.join("in.csv")).unwrap());
-        writeln!(data, "{}", names.join(",")).unwrap();
-        let row = (0..fields).map(|field| format!("value {field}")).collect::<Vec<_>>().join(",");
-        (0..rows).for_each(|_| writeln!(data, "{row}").unwrap());
-        data.into_inner().unwrap().sync_all().unwrap();
+        write_source(&folder.join("in.csv"), &names, bytes);
         let items = names.iter().map(|name| Item::Field(Field::new(name))).collect();
         let port =
             |name: &str, records| Port { name: name.into(), file: format!("{name}.csv"), records, ..Port::default() };
@@ -36,8 +54,7 @@ impl Window {
         std::fs::write(folder.join("map.ron"), map.unwrap().to_ron().unwrap()).unwrap();
 
         let ctx = Context::default();
-        let options =
-            Options { open: Some(folder.join("map.ron")), home: Some(tempfile::tempdir_in(folder).unwrap().keep()) };
+        let options = Options { open: Some(folder.join("map.ron")), home: Some(home.into()) };
         let mut window =
             Self { editor: Editor::new(&eframe::CreationContext::_new_kittest(ctx.clone()), options), ctx };
         window.await_preview();
@@ -60,7 +77,7 @@ impl Window {
 
     fn await_preview(&mut self) {
         let before = self.editor.workspace().preview_serial;
-        while self.editor.workspace().preview_serial == before {
+        while self.editor.workspace().preview_serial == before || self.editor.workspace().waiting.is_some() {
             std::thread::sleep(Duration::from_micros(500));
             self.frame(Vec::new());
         }
@@ -69,12 +86,24 @@ impl Window {
     fn scrolling_frame(&mut self) -> Duration {
         median(|round| {
             let pointer = Event::PointerMoved(pos2([300.0, 1200.0][round / 10 % 2], 200.0));
-            let (unit, phase) = (egui::MouseWheelUnit::Point, egui::TouchPhase::Move);
+            let (unit, phase, source) =
+                (egui::MouseWheelUnit::Point, egui::TouchPhase::Move, egui::MouseWheelSource::Trackpad);
             self.frame(vec![
                 pointer,
-                Event::MouseWheel { unit, delta: vec2(0.0, -48.0), phase, modifiers: Modifiers::NONE },
+                Event::MouseWheel { unit, delta: vec2(0.0, -48.0), phase, source, modifiers: Modifiers::NONE },
             ])
         })
+    }
+
+    /// How often the window asks to be drawn while it is left alone, with the cursor in an expression.
+    fn idle_frames(&mut self) -> usize {
+        (0..ROUNDS).for_each(|_| _ = self.frame(Vec::new()));
+        let requests = Arc::new(AtomicUsize::new(0));
+        let counter = Arc::clone(&requests);
+        self.ctx.set_request_repaint_callback(move |_| _ = counter.fetch_add(1, Relaxed));
+        self.frame(Vec::new());
+        std::thread::sleep(IDLE);
+        requests.load(Relaxed) + usize::from(self.ctx.has_requested_repaint())
     }
 
     fn key_to_preview(&mut self) -> Duration {
@@ -106,14 +135,12 @@ fn median(measure: impl FnMut(usize) -> Duration) -> Duration {
 }
 
 fn main() {
-    println!("{:>6} {:>10} {:>22} {:>22}", "fields", "rows", "frame", "key to preview");
-    let mut first = None;
-    for (fields, rows) in [(20, 1_000), (20, 2_000_000), (2_000, 1_000)] {
-        let folder = tempfile::tempdir().unwrap();
-        let mut window = Window::open(folder.path(), fields, rows);
-        let times = [window.scrolling_frame(), window.key_to_preview()].map(|time| time.as_secs_f64() * 1e3);
-        let base = *first.get_or_insert(times);
-        let [frame, key] = [0, 1].map(|which| format!("{:.2} ms ({:.1}×)", times[which], times[which] / base[which]));
-        println!("{fields:>6} {rows:>10} {frame:>22} {key:>22}");
+    println!("fields    source       frame  key to preview  idle frames");
+    for (fields, bytes) in SHAPES {
+        let home = tempfile::tempdir().unwrap();
+        let mut window = Window::open(home.path(), fields, bytes);
+        let (frame, key, idle) = (window.scrolling_frame(), window.key_to_preview(), window.idle_frames());
+        let size = indicatif::DecimalBytes(bytes).to_string();
+        println!("{fields:>6} {size:>9} {frame:>11.2?} {key:>15.2?} {idle:>12}");
     }
 }

@@ -167,6 +167,8 @@ pub mod size {
     pub const GUTTER: f32 = 40.0;
     /// The width of a character of data, and about that of a letter of a name.
     pub const CHARACTER: f32 = 7.25;
+    /// The usual width of a letter of running text.
+    pub const LETTER: f32 = 6.75;
     pub const LINK: f32 = 1.25;
     pub const LINK_LIT: f32 = 2.0;
     pub const DASH: f32 = 4.5;

@@ -10,7 +10,7 @@ use crate::editor::widgets::{Button, Column, DialogFrame, Grid};
 const IN_TREES: [(&str, &str); 4] = [
     ("Select the row above or below", "Up, Down"),
     ("Fold or unfold", "Left, Right"),
-    ("Go to the sources or the targets", "Alt+Left, Alt+Right"),
+    ("Go to the other tree, along a link", "Alt+Left, Alt+Right"),
     ("Select several fields", "Ctrl+click, Shift+click"),
 ];
 

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::bars::Toast;
 pub(super) use self::results::{RecordTable, Tab, TextView};
-pub(super) use self::trees::{after, map_field};
+pub(super) use self::trees::{after, listed_fields, map_field};
 use self::{details::Details, events::EventsPane, results::Results, trees::Trees};
 use super::commands::Command;
 use super::state::{Outbox, Pane, Selection, Workspace};

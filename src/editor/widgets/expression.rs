@@ -10,7 +10,7 @@ use egui::{
     pos2, vec2,
 };
 
-use super::expression_completion::Completer;
+use super::expression_completion::{Completer, quoted_names};
 use super::expression_text::{append, highlighted, severity_color, signature};
 use super::{input_frame, styled};
 use crate::editor::theme::{self, colors, font, size};
@@ -123,7 +123,10 @@ impl<'a> ExpressionInput<'a> {
             let x = response.rect.x_range().clamp(caret.left()) - size::PAD;
             Rect::from_x_y_ranges(x..=x, if is_multiline { caret.y_range() } else { response.rect.y_range() })
         };
-        completer.update(text, cursor, typed, |cursor| self.checked.complete(self.place, text, cursor));
+        completer.update(text, cursor, typed, |cursor| {
+            quoted_names(self.checked.map(), text, cursor)
+                .unwrap_or_else(|| self.checked.complete(self.place, text, cursor))
+        });
         if let Some(cursor) = cursor {
             let problem = problems.first().filter(|_| self.explains && !completer.is_open());
             tip(ui, id, anchor(cursor), tip_text(ui, text, cursor, problem));

@@ -9,7 +9,8 @@ use egui::{Align, Color32, Event, Id, Key, Modifiers, Popup, PopupKind, Rect, Re
 use super::expression::select;
 use super::{Grid, badge, paint_text};
 use crate::editor::theme::{colors, font, size};
-use crate::script::{Completion, CompletionKind, Completions};
+use crate::map::Map;
+use crate::script::{Completion, CompletionKind, Completions, call_at};
 
 const ROWS_SHOWN: usize = 8;
 
@@ -21,6 +22,25 @@ struct List {
     chosen: usize,
     /// The row under the pointer, which a press accepts.
     hovered: Option<usize>,
+}
+
+/// The map's dictionaries or parameters, where the cursor is in the quoted name that a call of one starts with.
+pub(super) fn quoted_names(map: &Map, text: &str, cursor: usize) -> Option<Completions> {
+    let start = text[..cursor].rfind('"').filter(|quote| text[..*quote].trim_end().ends_with('('))?;
+    let (names, detail): (Vec<&String>, _) = match call_at(text, start)?.0.name {
+        "Lookup" => (map.dictionaries.iter().map(|dictionary| &dictionary.name).collect(), "Dictionary"),
+        "MacroValue" => (map.parameters.keys().collect(), "Parameter"),
+        _ => return None,
+    };
+    let typed = text[start + 1..cursor].to_lowercase();
+    let item = |name: &String| Completion {
+        label: name.clone(),
+        insert: format!("\"{}\"", name.replace('"', "\"\"")),
+        detail: detail.into(),
+        kind: CompletionKind::Variable,
+    };
+    let items = names.into_iter().filter(|name| name.to_lowercase().contains(&typed)).map(item).collect();
+    Some(Completions { replace: start..cursor + usize::from(text[cursor..].starts_with('"')), items })
 }
 
 pub(super) struct Completer {

@@ -55,6 +55,7 @@ pub struct Grid<'a> {
     rows: usize,
     row_height: f32,
     reveal: Option<usize>,
+    reveal_column: Option<usize>,
 }
 
 pub struct GridOutput {
@@ -67,7 +68,7 @@ pub struct GridOutput {
 impl<'a> Grid<'a> {
     /// With no columns, each row is one cell.
     pub fn new(name: &'a str, columns: &'a [Column], rows: usize) -> Self {
-        Self { name, columns, rows, row_height: size::GRID_ROW, reveal: None }
+        Self { name, columns, rows, row_height: size::GRID_ROW, reveal: None, reveal_column: None }
     }
 
     pub fn compact(self) -> Self {
@@ -86,6 +87,10 @@ impl<'a> Grid<'a> {
     /// Scrolls this row into view, with the one above it.
     pub fn reveal(self, row: Option<usize>) -> Self {
         Self { reveal: row, ..self }
+    }
+
+    pub fn reveal_column(self, column: Option<usize>) -> Self {
+        Self { reveal_column: column, ..self }
     }
 
     /// The left edge of each column and the right edge of the last.
@@ -112,14 +117,15 @@ impl<'a> Grid<'a> {
             let rect_of = |row: usize| {
                 Rect::from_min_size(origin + vec2(0.0, row as f32 * self.row_height), vec2(width, self.row_height))
             };
-            if let Some(row) = self.reveal {
-                ui.scroll_to_rect(
-                    Rect::from_x_y_ranges(
-                        ui.clip_rect().center().x..=ui.clip_rect().center().x,
-                        rect_of(row.saturating_sub(1)).top()..=rect_of(row).bottom(),
-                    ),
-                    None,
-                );
+            if self.reveal.or(self.reveal_column).is_some() {
+                let center = ui.clip_rect().center();
+                let x = self
+                    .reveal_column
+                    .map_or(center.x..=center.x, |at| origin.x + edges[at]..=origin.x + edges[at + 1]);
+                let y = self
+                    .reveal
+                    .map_or(center.y..=center.y, |row| rect_of(row.saturating_sub(1)).top()..=rect_of(row).bottom());
+                ui.scroll_to_rect(Rect::from_x_y_ranges(x, y), None);
             }
             scroll_while_dragging(ui);
             let first = edges.partition_point(|edge| *edge <= view.left()).saturating_sub(1);

@@ -21,8 +21,10 @@ use crate::editor::widgets::{
 };
 use crate::editor::wizards::events::choices::address_label;
 use crate::engine::Problem;
-use crate::map::{Key, Level, Map, Owner};
+use crate::map::{Event, Key, Level, Map, Owner};
 
+/// How many rows decide the width of the columns of records.
+const MEASURED_ROWS: usize = 50;
 const CREEP_PAUSE: Duration = Duration::from_millis(120);
 
 const ROW_COMMANDS: [(Command, &str); 6] = [
@@ -65,7 +67,7 @@ impl EventGrid {
             };
             empty_state(ui, "No events here yet: choose Add event", advice, None);
         } else {
-            let columns = columns();
+            let columns = columns(map, &shown);
             let output = Grid::new(scope.title(), &columns, shown.len())
                 .reveal(self.rows.take_reveal(&shown).or(self.creep.take()))
                 .show(ui, |row| {
@@ -114,9 +116,8 @@ impl EventGrid {
         let was_selected = self.rows.contains(index);
         self.rows.point(&response, shown, index);
         self.is_dragging |= response.drag_started_by(egui::PointerButton::Primary);
-        let checked = crate::engine::check(work.map());
         let problems: Vec<_> =
-            checked.problems.iter().filter(|problem| problem.place.owner.event() == Some(index)).collect();
+            work.checked.problems.iter().filter(|problem| problem.place.owner.event() == Some(index)).collect();
         paint_row(row, work, index, &problems);
         explain(&response, &map.events[index].note, &problems);
         let chosen = self.menu(Popup::context_menu(&response), ROW_COMMANDS, scope, map);
@@ -155,12 +156,30 @@ impl EventGrid {
     }
 }
 
-fn columns() -> [Column; 8] {
+fn record_name<'a>(map: &'a Map, address: &'a str) -> &'a str {
+    map.find(address).and_then(|path| map.node(&path)).map_or(address, |node| node.name())
+}
+
+/// `… / Order / Item`: the end of a long label tells records apart, so its start gives way.
+fn ending(label: &str, letters: usize) -> String {
+    let mut endings = label.match_indices(" / ").map(|(at, _)| format!("…{}", &label[at..]));
+    let fits = |text: &String| text.chars().count() <= letters;
+    let whole = Some(label.to_owned()).filter(fits);
+    whole.or_else(|| endings.clone().find(fits)).or_else(|| endings.by_ref().last()).unwrap_or(label.into())
+}
+
+fn columns(map: &Map, shown: &[usize]) -> [Column; 8] {
+    let fitting = |length: &dyn Fn(&Event) -> usize| {
+        let letters = shown.iter().take(MEASURED_ROWS).map(|index| length(&map.events[*index])).max().unwrap_or(0);
+        (letters as f32 * size::CHARACTER + size::PAD).clamp(size::COLUMN_NARROW, size::COLUMN_WIDE)
+    };
+    let record = fitting(&|event| record_name(map, &event.at).chars().count());
+    let target = fitting(&|event| event.to.chars().count()).max(size::COLUMN_NARROW + size::COLUMN_TINY);
     [
         Column::fixed("", size::ICON + size::GAP_SMALL),
-        Column::growing("Record", size::COLUMN_NARROW, 0.5),
+        Column::growing("Record", record, 0.3),
         Column::growing("Event", size::COLUMN, 2.0),
-        Column::growing("Target record", size::COLUMN_NARROW + size::COLUMN_TINY, 1.0),
+        Column::growing("Target record", target, 1.0),
         Column::growing("Condition", size::COLUMN_NARROW + size::PAD, 2.0),
         Column::growing("True actions", size::COLUMN_NARROW + size::COLUMN_TINY, 2.4),
         Column::growing("False actions", size::COLUMN_NARROW + size::COLUMN_TINY, 1.6),
@@ -173,7 +192,7 @@ fn paint_row(row: &GridRow<'_>, work: &Workspace, index: usize, problems: &[&Pro
     let event = &map.events[index];
     paint_icon(ui, row.cell(0).center(), icons::ICON_DRAG_INDICATOR, colors.faint);
     let is_faulty = |key| problems.iter().any(|problem| problem.place == Owner::Event(index).at(key));
-    let at = map.find(&event.at).and_then(|path| map.node(&path)).map_or(event.at.as_str(), |node| node.name());
+    let at = record_name(map, &event.at);
     row.text(
         1,
         if at.is_empty() { "Map" } else { at },
@@ -189,7 +208,7 @@ fn paint_row(row: &GridRow<'_>, work: &Workspace, index: usize, problems: &[&Pro
     }
     row.text(
         3,
-        &address_label(map, &event.to),
+        &ending(&address_label(map, &event.to), (row.cell(3).width() / size::LETTER) as usize),
         font::body(),
         if is_faulty(Key::To) { colors.red } else { colors.text },
     );
@@ -207,7 +226,7 @@ fn paint_row(row: &GridRow<'_>, work: &Workspace, index: usize, problems: &[&Pro
             7,
             &count(*fired),
             font::body(),
-            if work.is_stale { theme::faded(colors.muted) } else { colors.muted },
+            if work.is_outdated() { theme::faded(colors.muted) } else { colors.muted },
         );
     }
 }

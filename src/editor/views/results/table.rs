@@ -1,5 +1,4 @@
-//! A source's or a target's records as a table. A record shares its line with its first child, and with what occurs
-//! once beside it.
+//! A source's or a target's records as a table. A record shares its line with the first of each kind of child.
 
 use std::ops::Range;
 
@@ -79,6 +78,7 @@ pub struct RecordTable {
     /// The rows on each line.
     lines: Vec<Range<usize>>,
     followed_row: (usize, usize),
+    followed_field: Option<(usize, Option<usize>)>,
 }
 
 impl RecordTable {
@@ -152,8 +152,13 @@ impl RecordTable {
             .node()
             .filter(|path| port.contains(path))
             .and_then(|path| sample.layout().locate(&path.items));
+        let has_moved = std::mem::replace(&mut self.followed_field, selected) != selected;
+        let column = selected.filter(|_| has_moved).and_then(|(record, field)| {
+            self.cells.iter().position(|cell| *cell == (record, field.unwrap_or(0))).map(|cell| cell + 1)
+        });
         let mut click = None;
-        Grid::new(port.side.noun(), &self.columns, self.lines.len()).compact().reveal(reveal).show(ui, |row| {
+        let grid = Grid::new(port.side.noun(), &self.columns, self.lines.len()).compact();
+        grid.reveal(reveal).reveal_column(column).show(ui, |row| {
             let line = &self.lines[row.index];
             let mark = if is_current(line) { Mark::Related } else { Mark::None };
             let response = row.interact(&format!("{} line {}", port.side.noun(), row.index + 1), mark);
@@ -189,12 +194,7 @@ impl RecordTable {
 
 /// Whether a row of the record `next` can follow one of `earlier` on its line.
 fn shares_line(layout: &Layout, earlier: usize, next: usize) -> bool {
-    let repeats = |record: usize| layout.records[record].repeats;
-    match layout.records[next].parent {
-        _ if layout.contains(next, earlier) => false,
-        _ if layout.contains(earlier, next) => true,
-        parent => parent.is_some() && !(repeats(earlier) && repeats(next)),
-    }
+    !layout.contains(next, earlier) && layout.records[next].parent.is_some()
 }
 
 /// Paints one value, and returns the room of its cell.

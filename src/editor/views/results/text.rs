@@ -48,6 +48,8 @@ impl TextView {
             Column::fixed("", gutter.ceil() + size::PAD + size::UNDERLINE).right(),
             Column::growing("", self.widest as f32 * size::CHARACTER + size::PANE_HEADER, 1.0),
         ];
+        // A tab that separates cells must be seen; one that indents need not.
+        let tab = if matches!(format, Format::Delimited(_)) { "→" } else { "  " };
         ui.add_space(size::GAP_SMALL);
         Grid::new("text", &columns, self.lines.len()).row_height(size::CODE_LINE).show(ui, |row| {
             let (line, colors) = (&text[self.lines[row.index].clone()], colors(row.ui));
@@ -57,7 +59,7 @@ impl TextView {
             let mut job = LayoutJob::default();
             self.scanner_at(text, row.index).line(line, |piece, ink| {
                 let color = if is_faded { theme::faded(ink.color(colors)) } else { ink.color(colors) };
-                append(&mut job, &piece.replace('\t', "→").replace(char::is_control, " "), font::mono(), color);
+                append(&mut job, &piece.replace('\t', tab).replace(char::is_control, " "), font::mono(), color);
             });
             if !cut_off.is_empty() {
                 append(&mut job, "…", font::mono(), colors.faint);

@@ -1,9 +1,9 @@
 //! The commands, keys and menus that work on the trees' selection.
 
-use egui::{Context, Key, Modifiers, Ui};
+use egui::{Context, Event, Key, Modifiers, Ui};
 
-use super::outline::{name_of, parent_of};
-use super::{Editing, NEW_FIELD, NEW_RECORD, Trees, drop};
+use super::outline::{Outline, name_of, parent_of};
+use super::{Editing, NEW_FIELD, NEW_RECORD, Tree, Trees, drop};
 use crate::edit::Edit;
 use crate::editor::commands::Command;
 use crate::editor::dialogs::pick_source;
@@ -79,12 +79,9 @@ impl Trees {
         }
     }
 
-    /// After a selected field, or at the end of a selected record or port. Its name is then ready to be typed.
+    /// Its name is then ready to be typed.
     fn add(&mut self, item: Item, at: &NodePath, work: &Workspace, out: &mut Outbox) {
-        let (parent, index) = match (work.map().node(at), at.parent()) {
-            (Some(Node::Field(_)), Some(parent)) => (parent, position(at) + 1),
-            (node, _) => (at.clone(), node.map_or(0, |node| node.items().len())),
-        };
+        let (parent, index) = place_to_add(at, work);
         let added = parent.child(index);
         out.edit(Edit::InsertItems { parent, index, items: vec![item] });
         out.select(Selection::Node(added.clone()));
@@ -131,8 +128,12 @@ impl Trees {
         let current = self.trees[side as usize].outline.row_of(&work.selection);
         for (key, to) in [(Key::ArrowLeft, Side::Source), (Key::ArrowRight, Side::Target)] {
             if pressed(Modifiers::ALT, key) {
-                let rows = &self.trees[to as usize].outline.rows;
-                rows.get(current.unwrap_or(0)).or(rows.last()).into_iter().for_each(|row| out.select(row.node.clone()));
+                let Tree { outline: Outline { rows, .. }, lit, .. } = &self.trees[to as usize];
+                let linked = lit.iter().min().copied().filter(|_| to != side);
+                rows.get(linked.or(current).unwrap_or(0))
+                    .or(rows.last())
+                    .into_iter()
+                    .for_each(|row| out.select(row.node.clone()));
             }
         }
         const PAGE: isize = 10;
@@ -206,6 +207,24 @@ impl Trees {
                 });
             }
         }
+    }
+}
+
+/// After a selected field, or at the end of a selected record or port.
+fn place_to_add(at: &NodePath, work: &Workspace) -> (NodePath, usize) {
+    match (work.map().node(at), at.parent()) {
+        (Some(Node::Field(_)), Some(parent)) => (parent, position(at) + 1),
+        (node, _) => (at.clone(), node.map_or(0, |node| node.items().len())),
+    }
+}
+
+/// Text that is pasted on a record or a field becomes a list of fields.
+pub(super) fn paste_fields(ctx: &Context, work: &Workspace, out: &mut Outbox) {
+    let listed = |event: &Event| if let Event::Paste(text) = event { Some(drop::listed_fields(text)) } else { None };
+    let items = ctx.input(|input| input.events.iter().find_map(listed));
+    if let Some((items, at)) = items.zip(work.selection.node().filter(|path| !path.is_port())) {
+        let (parent, index) = place_to_add(at, work);
+        out.edit(Edit::InsertItems { parent, index, items });
     }
 }
 

@@ -2,10 +2,10 @@
 
 use egui::Context;
 
-use crate::edit::{Document, Edit, Mapping, copy_schema, map_record};
+use crate::edit::{Document, Edit, Mapping, copy_schema, map_record, unique_name};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::widgets::{Answer, Question};
-use crate::map::{Action, Event, Item, Map, Node, NodePath, On, Record, Side};
+use crate::map::{Action, Event, Field, Item, Map, Node, NodePath, On, Record, Side};
 
 /// The rows being dragged, all of one tree, in document order.
 pub struct Dragged(pub Vec<NodePath>);
@@ -181,4 +181,15 @@ fn copy_into(sources: &[NodePath], parent: NodePath, index: usize, work: &Worksp
     edits.push(Edit::MapFields { pairs, how: Mapping::Replace });
     out.edit(Edit::group("Add mapped fields", edits));
     out.select(Selection::Node(parent.child(index)));
+}
+
+/// Names on lines of their own, or on one line as a header row has them.
+pub fn listed_fields(text: &str) -> Vec<Item> {
+    let separators: &[char] = if text.trim().contains('\n') { &['\n'] } else { &[',', ';', '\t'] };
+    let mut names = indexmap::IndexSet::<String>::new();
+    for name in text.split(separators).map(|name| name.trim().trim_matches(['"', ','])).filter(|name| !name.is_empty())
+    {
+        names.insert(unique_name(name, |name| names.contains(name)));
+    }
+    names.into_iter().map(|name| Item::Field(Field::new(name))).collect()
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use crate::editor::state::Workspace;
 use crate::engine::{SourceSample, TargetRow, TargetSample};
 use crate::formats::Layout;
@@ -24,10 +26,12 @@ impl Live {
         let (source, row) = work.current_row;
         let sources = preview.sources.iter().enumerate();
         let targets = preview.output.iter().flat_map(|output| &output.targets);
-        Self([
-            sources.map(|(port, sample)| source_rows(sample, if port == source { row } else { 0 })).collect(),
-            targets.map(|sample| target_rows(work.map(), sample, (source as u32, row as u64))).collect(),
-        ])
+        let sources: Vec<_> =
+            sources.map(|(port, sample)| source_rows(sample, if port == source { row } else { 0 })).collect();
+        let shown = sources.get(source).into_iter().flatten().flatten().map(|row| *row as u64).collect();
+        let targets = targets.map(|sample| target_rows(work.map(), sample, (source as u32, row as u64), &shown));
+        let targets = targets.collect();
+        Self([sources, targets])
     }
 
     pub fn value<'a>(&self, work: &'a Workspace, path: &NodePath) -> Option<Shown<'a>> {
@@ -68,8 +72,14 @@ fn source_rows(sample: &SourceSample, current: usize) -> Vec<Option<usize>> {
     (0..sample.layout.records.len()).map(row_of).collect()
 }
 
-/// Of each record, the one that the current source row wrote, or the heading or total that it belongs to.
-fn target_rows(map: &Map, sample: &TargetSample, (source, current): (u32, u64)) -> Vec<Option<usize>> {
+/// Of each record, the one that the current source row wrote, or the heading or total that it belongs to, or
+/// else one that another of the `shown` source rows wrote.
+fn target_rows(
+    map: &Map,
+    sample: &TargetSample,
+    (source, current): (u32, u64),
+    shown: &HashSet<u64>,
+) -> Vec<Option<usize>> {
     let mut chosen = vec![None; sample.layout.records.len()];
     let mut is_settled = vec![false; chosen.len()];
     let event_of =
@@ -94,6 +104,8 @@ fn target_rows(map: &Map, sample: &TargetSample, (source, current): (u32, u64)) 
             (chosen[row.record], is_settled[row.record]) = (Some(index), true);
         } else if opens && at < current {
             chosen[row.record] = Some(index);
+        } else if shown.contains(&at) {
+            chosen[row.record].get_or_insert(index);
         }
     }
     chosen

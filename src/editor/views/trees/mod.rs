@@ -17,7 +17,7 @@ use egui::{Align2, DragAndDrop, Id, LayerId, Order, Popup, Rect, Stroke, Ui, pos
 use foldhash::HashSet;
 
 use self::drop::{Dragged, Landing};
-pub use self::drop::{after, map_field};
+pub use self::drop::{after, listed_fields, map_field};
 use self::facts::Facts;
 use self::lane::{Line, Socket};
 use self::live::Live;
@@ -88,6 +88,7 @@ impl Trees {
         let is_free = ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
         if work.pane == Pane::Trees && is_free && self.editing.is_none() && !Popup::is_any_open(ui.ctx()) {
             self.arrow_keys(ui.ctx(), work, out);
+            commands::paste_fields(ui.ctx(), work, out);
         }
 
         let room = ui.max_rect();

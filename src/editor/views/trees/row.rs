@@ -140,7 +140,11 @@ impl Trees {
                     TextEdit::singleline(text).id(id).font(font::body()).frame(Frame::NONE).align(Align2::LEFT_CENTER);
                 ui.add(input.desired_width(rect.width()).min_size(rect.size())).accessible_name("New name")
             } else {
-                ExpressionInput::new("Expression in place", &work.checked, &place).id(id).bare().show(ui, text)
+                ExpressionInput::new("Expression in place", &work.checked, &place)
+                    .id(id)
+                    .bare()
+                    .with_problem_tip()
+                    .show(ui, text)
             }
         });
         if is_new {

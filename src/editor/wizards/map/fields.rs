@@ -2,7 +2,7 @@
 
 use egui::{Align, Ui};
 
-use super::Draft;
+use super::{Draft, fields_of};
 use crate::edit::{Edit, Mapping};
 use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::views::after;
@@ -10,12 +10,7 @@ use crate::editor::widgets::{
     Button, Column, Grid, boxed, dropdown, empty_state, hint, paint_text, section, side_by_side, type_badge,
 };
 use crate::engine::Subject;
-use crate::map::{Map, Node, NodePath, Place, Side};
-
-fn fields_of(map: &Map, side: Side) -> Vec<(NodePath, &str)> {
-    let nodes = map.descendants(&NodePath::port(side, 0)).into_iter();
-    nodes.filter(|(_, node)| matches!(node, Node::Field(_))).map(|(path, node)| (path, node.name())).collect()
-}
+use crate::map::{NodePath, Place, Side};
 
 pub fn show(ui: &mut Ui, draft: &mut Draft) -> Result<(), String> {
     draft.deliver(ui.ctx());
@@ -68,8 +63,8 @@ fn pairs(ui: &mut Ui, draft: &Draft) -> Option<Edit> {
                 Subject::Node(path) => checked.map().field(path).map(|_| path),
                 _ => None,
             });
-        let choices =
-            std::iter::once((None, "Nothing yet")).chain(sources.iter().map(|(path, name)| (Some(path), *name)));
+        let choices = std::iter::once((None, "Nothing yet"))
+            .chain(sources.iter().map(|(path, name)| (Some(path), name.as_str())));
         if row.controls(1, |ui| dropdown(ui, &format!("Source of {name}"), f32::INFINITY, &mut source, choices)) {
             edit = Some(source.map_or(Edit::ClearFields(vec![target.clone()]), |source| {
                 Edit::map_field(source, target, Mapping::Replace)

@@ -18,7 +18,7 @@ use crate::editor::state::{Destination, Dialog, Outbox, Selection, Workspace};
 use crate::editor::theme::size;
 use crate::editor::views::{RecordTable, TextView, after};
 use crate::editor::widgets::{EscapeGuard, Step, Wizard, inside};
-use crate::map::{Map, NodePath, Side};
+use crate::map::{Map, Node, NodePath, Side};
 
 /// Enough to fill a page.
 const SAMPLE_SIZE: usize = 200;
@@ -135,4 +135,16 @@ impl Dialog for MapWizard {
         }
         !matches!(asked, Step::Finish | Step::Cancel)
     }
+}
+
+/// The fields of a draft's first port, each with its name, after its record's where the port has several.
+fn fields_of(map: &Map, side: Side) -> Vec<(NodePath, String)> {
+    let nodes = map.descendants(&NodePath::port(side, 0));
+    let is_nested = nodes.iter().filter(|(_, node)| matches!(node, Node::Record(_))).nth(1).is_some();
+    let named = |(path, node): (NodePath, Node<'_>)| {
+        let record = path.parent().filter(|_| is_nested).and_then(|parent| map.node(&parent));
+        let name = record.map_or(node.name().into(), |record| format!("{} · {}", record.name(), node.name()));
+        (path, name)
+    };
+    nodes.into_iter().filter(|(_, node)| matches!(node, Node::Field(_))).map(named).collect()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::{Align, Frame, ScrollArea, Ui, vec2};
 
 use super::file_text::FileText;
-use super::{Draft, two_columns};
+use super::{Draft, fields_of, two_columns};
 use crate::edit::{Edit, port_name};
 use crate::editor::files::paths;
 use crate::editor::forms::{self, PathInput, Purpose, format_choice, format_settings};
@@ -18,7 +18,7 @@ use crate::editor::widgets::{
 };
 use crate::editor::wizards::ruler::Ruler;
 use crate::formats::{Inferred, Question, format_for, infer, recognize};
-use crate::map::{Format, Item, Map, Node, NodePath, Port, Side};
+use crate::map::{Format, Item, Map, NodePath, Port, Side};
 use crate::value::Type;
 
 /// Reads the start of a file. Settings at their default are found from the file, and from its name.
@@ -35,7 +35,7 @@ pub struct SourcePage {
     settings: Option<Format>,
     inference: Lookup<(PathBuf, Option<Format>), Inferred>,
     questions: Vec<Question>,
-    fields: Vec<NodePath>,
+    fields: Vec<(NodePath, String)>,
     as_text: bool,
     text: FileText,
     ruler: Ruler,
@@ -117,8 +117,7 @@ impl SourcePage {
     }
 
     fn set_map(&mut self, ui: &Ui, map: Map) {
-        let nodes = map.descendants(&NodePath::port(Side::Source, 0)).into_iter();
-        self.fields = nodes.filter(|(_, node)| matches!(node, Node::Field(_))).map(|(path, _)| path).collect();
+        self.fields = fields_of(&map, Side::Source);
         self.draft.set(ui.ctx(), map);
     }
 
@@ -165,12 +164,12 @@ impl SourcePage {
         let columns = [Column::growing("", size::COLUMN, 1.0), Column::fixed("", size::INPUT_SMALL)];
         let (map, mut retyped) = (self.draft.work.map(), None);
         Grid::new("types", &columns, self.fields.len()).roomy().show(ui, |row| {
-            let path = &self.fields[row.index];
+            let (path, label) = &self.fields[row.index];
             let Some(field) = map.field(path) else { return };
             let badge = type_badge(row.ui, row.cell(0).left_center(), field.kind.or(Some(Type::Text)));
             let name = row.cell(0).with_min_x(badge.right() + size::GAP);
-            paint_text(row.ui, name, Align::Min, &field.name, font::body(), colors(row.ui).text);
-            let (name, mut kind) = (format!("Type of {}", field.name), field.kind);
+            paint_text(row.ui, name, Align::Min, label, font::body(), colors(row.ui).text);
+            let (name, mut kind) = (format!("Type of {label}"), field.kind);
             if row.controls(1, |ui| {
                 dropdown(ui, &name, f32::INFINITY, &mut kind, forms::type_choices(Side::Source, field.kind))
             }) {

@@ -11,13 +11,13 @@ use crate::editor::files::paths;
 use crate::editor::forms::{Found, PathInput, Purpose, can_write_in, format_choice, format_settings};
 use crate::editor::job::Lookup;
 use crate::editor::theme::{colors, size};
-use crate::editor::views::after;
+use crate::editor::views::{after, listed_fields};
 use crate::editor::widgets::{
     TextInput, boxed, caption, check_box, dropdown, empty_state, form_row, hint, notice, section, segmented,
 };
 use crate::engine::Severity;
 use crate::formats::{Inferred, format_for};
-use crate::map::{Field, Format, Item, Map, NodePath, Port, Record, Side};
+use crate::map::{Format, Item, Map, NodePath, Port, Record, Side};
 
 /// The usual one of each format.
 const EXTENSIONS: [&str; 6] = ["csv", "dat", "json", "jsonl", "xml", "xlsx"];
@@ -72,17 +72,6 @@ fn free_file((source, used): (PathBuf, Vec<PathBuf>)) -> Result<PathBuf, String>
 fn is_among((file, used): (PathBuf, Vec<PathBuf>)) -> Result<bool, String> {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     Ok(used.iter().any(|other| real(other) == real(&file)))
-}
-
-/// Names on lines of their own, or on one line as a header row has them.
-fn listed_fields(text: &str) -> Vec<Item> {
-    let separators: &[char] = if text.trim().contains('\n') { &['\n'] } else { &[',', ';', '\t'] };
-    let mut names = indexmap::IndexSet::<String>::new();
-    for name in text.split(separators).map(|name| name.trim().trim_matches(['"', ','])).filter(|name| !name.is_empty())
-    {
-        names.insert(unique_name(name, |name| names.contains(name)));
-    }
-    names.into_iter().map(|name| Item::Field(Field::new(name))).collect()
 }
 
 impl TargetPage {
