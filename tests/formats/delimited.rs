@@ -20,6 +20,7 @@ fn one_table_reads_the_same_however_it_was_saved() {
         "sep=^\na^b\nx^1\ny^2\n",
         "Report, first \"draft\n\n;;\n B ;other;A;\n1;?;x;\n;;;\n  \n2;?;y\n",
         "a\tb\nx\t1\t\t\ny\t2\n",
+        "b, a\n1, x\n2, \"y\"\n",
         "b|a\n1|x\n2|y\n",
         "a, \"b\"\n\"x\" , \"1\"\ny,2\n",
     ] {

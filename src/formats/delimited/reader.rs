@@ -65,9 +65,10 @@ impl DelimitedReader {
 
         let text = input.text();
         let (mut cursor, mut preamble) = (opening.cursor(), text[..opening.from].to_owned());
+        let mut header_row = None;
         if let Some(header) = &header {
             cursor = rows.cursor_at(header.range.start, header.line);
-            rows.next(text, &mut cursor);
+            header_row = rows.next(text, &mut cursor);
             preamble.extend([&text[header.range.clone()], line_end_at(text, header.range.end)]);
         }
         let rules = cell_rules(settings, delimiter);
@@ -80,6 +81,7 @@ impl DelimitedReader {
             chooser,
             tree: TreeBuilder::new(layout),
         };
+        header_row.iter().for_each(|row| records.readers[0].follow_spacing(row, text, delimiter));
         rows.filled(text, cursor).take(SETTLING_ROWS).for_each(|row| records.observe(&row));
         Ok(Self { input, rows, cursor, state: State::Rows, preamble: preamble.into(), records })
     }

@@ -61,7 +61,14 @@ pub struct RecordReader {
     most: Option<usize>,
     /// With this many cells or more, every field has one.
     enough: usize,
+    /// The delimiter, in a file that has a space after each.
+    spaced: Option<char>,
     unescaped: String,
+}
+
+/// Whether an unquoted cell starts at `start` with a space.
+fn has_space(text: &str, start: usize, delimiter: char) -> bool {
+    delimiter != ' ' && text[..start].ends_with(delimiter) && text[start..].starts_with(' ')
 }
 
 impl RecordReader {
@@ -79,7 +86,16 @@ impl RecordReader {
             }
         };
         let most = header.map(|row| row.header.names.len());
-        Self { fields, least, most, enough: least.max(needed), unescaped: String::new() }
+        Self { fields, least, most, enough: least.max(needed), spaced: None, unescaped: String::new() }
+    }
+
+    /// Where the header is typed as `id, name, city`, the space belongs to the delimiter in every row.
+    pub fn follow_spacing(&mut self, header: &Row, text: &str, delimiter: char) {
+        let is_spaced = |column| matches!(header.cell(column), Cell::Slice(at) if has_space(text, at.start, delimiter));
+        if header.width() > 1 && (1..header.width()).all(is_spaced) {
+            // No row is plain enough for the short way.
+            (self.spaced, self.enough) = (Some(delimiter), usize::MAX);
+        }
     }
 
     pub fn has_one_column(&self) -> bool {
@@ -121,6 +137,9 @@ impl RecordReader {
         let mut outcome = Ok(());
         for (column, reader) in &mut self.fields {
             outcome = outcome.and(match row.cell(*column) {
+                Cell::Slice(range) if self.spaced.is_some_and(|delimiter| has_space(text, range.start, delimiter)) => {
+                    reader.push_slice(text, range.start + 1..range.end, batch)
+                }
                 Cell::Slice(range) | Cell::Broken(range) => reader.push_slice(text, range, batch),
                 Cell::Escaped(range) => {
                     self.unescaped.clear();
