@@ -32,7 +32,7 @@ const fn number(unit: Unit, padded: bool) -> Part {
 }
 
 /// Longest first, where one begins another.
-const TOKENS: [(&str, Part); 23] = [
+const TOKENS: [(&str, Part); 24] = [
     ("yyyy", Part::Year),
     ("yy", Part::ShortYear),
     ("month", Part::MonthName { short: false }),
@@ -40,6 +40,7 @@ const TOKENS: [(&str, Part); 23] = [
     ("mmmm", Part::MonthName { short: false }),
     ("mmm", Part::MonthName { short: true }),
     ("mm", number(Unit::Month, true)),
+    ("mi", number(Unit::Minute, true)),
     ("m", number(Unit::Month, false)),
     ("dddd", Part::WeekdayName { short: false }),
     ("ddd", Part::WeekdayName { short: true }),
@@ -62,6 +63,8 @@ const TOKENS: [(&str, Part); 23] = [
 pub struct DateMask {
     parts: Vec<Part>,
     twelve_hours: bool,
+    /// The first unquoted letter that means nothing. ISO's `T` and `Z` stand for themselves.
+    pub(super) stray: Option<char>,
 }
 
 impl Part {
@@ -79,7 +82,7 @@ impl Part {
 
 impl DateMask {
     pub(super) fn parse(mut letters: &[Letter]) -> Option<Self> {
-        let mut parts = Vec::new();
+        let (mut parts, mut stray) = (Vec::new(), None);
         while let Some(first) = letters.first() {
             let begins = |token: &str| {
                 token.len() <= letters.len() && token.chars().zip(letters).all(|(wanted, letter)| letter.is(wanted))
@@ -89,7 +92,12 @@ impl DateMask {
                     (token.len(), Part::HalfOfDay { capitals: first.letter.is_uppercase() })
                 }
                 Some((token, part)) => (token.len(), *part),
-                None => (1, Part::Literal(first.letter)),
+                None => {
+                    let is_stray =
+                        !first.literal && first.letter.is_ascii_alphabetic() && !first.is('T') && !first.is('Z');
+                    stray = stray.or(is_stray.then_some(first.letter));
+                    (1, Part::Literal(first.letter))
+                }
             };
             parts.push(part);
             letters = &letters[length..];
@@ -105,7 +113,7 @@ impl DateMask {
             }
         }
         let twelve_hours = parts.iter().any(|part| matches!(part, Part::HalfOfDay { .. }));
-        (!fields.is_empty()).then_some(Self { parts, twelve_hours })
+        (!fields.is_empty()).then_some(Self { parts, twelve_hours, stray })
     }
 
     pub fn has_date(&self) -> bool {

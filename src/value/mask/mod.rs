@@ -58,7 +58,16 @@ impl Mask {
                 return Err(ValueError::bad_argument(message));
             }
         };
-        Ok(Self { text: text.into(), kind })
+        let refusal = match &kind {
+            MaskKind::Date(date) => date.stray.map(|stray| (stray, "means nothing; put plain words in double quotes")),
+            MaskKind::Number(number) => number.stray().map(|stray| (stray, "cannot stand among the decimal places")),
+        };
+        match refusal {
+            Some((stray, why)) => {
+                Err(ValueError::bad_argument(format!("in the mask {}, `{stray}` {why}", quoted(text))))
+            }
+            None => Ok(Self { text: text.into(), kind }),
+        }
     }
 
     pub fn as_str(&self) -> &str {

@@ -24,6 +24,8 @@ struct Section {
     most_places: usize,
     grouped: bool,
     percent: bool,
+    /// The first sign among the places that is no digit, as the `E` of `0.0E+00`.
+    stray: Option<char>,
 }
 
 impl Section {
@@ -51,6 +53,7 @@ impl Section {
             most_places: digits(fraction),
             grouped: whole.iter().any(|letter| letter.is(',')),
             percent: letters.iter().any(|letter| letter.is('%')),
+            stray: fraction.iter().skip(1).find(|letter| !is_digit(letter)).map(|letter| letter.letter),
         }
     }
 
@@ -128,6 +131,10 @@ impl NumberMask {
         let mut sections = letters.split(|letter| letter.is(';')).map(Section::parse);
         let (positive, negative) = (sections.next().unwrap_or_default(), sections.next());
         Self { positive, negative: negative.filter(|section| *section != Section::default()), has_comma }
+    }
+
+    pub(super) fn stray(&self) -> Option<char> {
+        self.positive.stray.or(self.negative.as_ref().and_then(|section| section.stray))
     }
 
     /// The decimal mark in force where the port's is `mark`.
