@@ -3,10 +3,12 @@
 use super::evaluate::{evaluate, evaluate_into, short, test, with_values};
 use super::functions::arrays;
 use super::program::{Handler, Op, Routine};
-use super::{Expr, Host, Interrupt, Library, Program};
-use crate::value::{ErrorCode, Short, Value, ValueError};
+use super::{Expr, Host, Interrupt, Library, Program, Variable};
+use crate::value::{ErrorCode, Short, Text, Value, ValueError};
 
 const MAX_CALLS: usize = 2000;
+/// Text longer than this is added to in place, not joined anew.
+const LONG_TEXT: usize = 256;
 
 impl Program {
     #[inline(always)]
@@ -114,7 +116,7 @@ impl Routine {
             }
         }
         let named = self.result.filter(|_| progress.next != RETURNED);
-        let named = named.and_then(|local| host.machine_mut().variable_mut(super::Variable::Local(local)).take());
+        let named = named.and_then(|local| host.machine_mut().variable_mut(Variable::Local(local)).take());
         Ok(named.unwrap_or(progress.last_value))
     }
 }
@@ -128,9 +130,34 @@ fn jump<'a>(host: &impl Host<'a>, progress: &mut Progress, to: usize) -> Result<
     if host.is_cancelled() { Err(Interrupt::Cancelled) } else { Ok(()) }
 }
 
+/// `s = s & rest`, where `s` holds `text`.
+#[inline(never)]
+fn append<'a>(host: &mut impl Host<'a>, variable: Variable, mut text: Text, rest: &[Expr]) -> Result<(), Interrupt> {
+    let mut more = String::new();
+    for part in rest {
+        more += &evaluate(host, part)?.to_text()?;
+        Text::check_length(text.len() + more.len())?;
+    }
+    let held = host.machine_mut().variable_mut(variable);
+    // The variable lets go first, so that the text has one owner.
+    *held = None;
+    text.append(&more);
+    *held = Some(Value::Text(text));
+    Ok(())
+}
+
 #[inline(always)]
 fn step<'a>(host: &mut impl Host<'a>, op: &Op, progress: &mut Progress) -> Result<(), Interrupt> {
     match op {
+        Op::Assign(variable, Expr::Join(parts))
+            if let [Expr::Variable { variable: first, .. }, rest @ ..] = parts.as_slice()
+                && first == variable
+                && let Some(Value::Text(text)) = host.machine().variable(*variable)
+                && text.len() > LONG_TEXT =>
+        {
+            let text = text.clone();
+            append(host, *variable, text, rest)?
+        }
         Op::Assign(variable, value) => match short(host, value) {
             Some(number) => number.store(host.machine_mut().variable_mut(*variable).get_or_insert_default()),
             None => *host.machine_mut().variable_mut(*variable) = Some(evaluate(host, value)?),

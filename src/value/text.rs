@@ -77,6 +77,20 @@ impl Text {
         Ok(Self::new(text))
     }
 
+    /// Adds to the end. Text that nothing else holds grows in place, so that building it takes linear time.
+    /// The caller checks the length.
+    pub fn append(&mut self, more: &str) {
+        let length = self.len() + more.len();
+        if let Repr::Slice { start: 0, end, buffer } = &mut self.0
+            && let Some(own) = Arc::get_mut(buffer).filter(|own| own.len() == *end as usize)
+        {
+            own.push_str(more);
+            *end = length as u32;
+        } else {
+            *self = Self::slice_of(&Arc::new([self.as_str(), more].concat()), 0..length);
+        }
+    }
+
     /// Refuses a length past [`MAX_TEXT_BYTES`]. Call it before building text whose size a user controls.
     #[inline]
     pub fn check_length(bytes: usize) -> Result<(), ValueError> {
