@@ -2,11 +2,13 @@
 
 #![cfg(feature = "editor")]
 
+mod commands;
 mod event_grid;
 mod event_wizards;
 mod fields;
 mod files;
 mod map_parts;
+mod nested;
 mod ruler;
 mod script_editor;
 mod support;

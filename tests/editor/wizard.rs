@@ -127,3 +127,68 @@ fn order_totals_are_designed_saved_reopened_and_run() {
     run(&check(&saved), &Setup::for_file(window.file("orders.ron")), &Control::default());
     assert_eq!(window.read("orders_out.csv"), totals);
 }
+
+#[test]
+fn the_source_page_shows_the_text_and_takes_another_format() {
+    let mut window = Window::launch(&[("orders.txt", "{\"id\": 1}\n{\"id\": 2}\n")], Some("orders.txt"));
+    window.choose("Format", "JSON Lines");
+    window.click("Text");
+    assert!(window.shows("{\"id\": 2}"));
+    window.click_all(&["Next", "Next", "Finish"]);
+    assert_eq!(window.output(), "id\n1\n2\n");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_shows_its_text_beside_the_cause() {
+    let window = Window::launch(&[("cut.json", "[{\"id\": oops")], Some("cut.json"));
+    assert!(window.shows("cut.json: ") && window.shows("[{\"id\": oops"));
+}
+
+#[test]
+fn the_targets_format_and_extension_follow_each_other() {
+    let mut window = wizard("id\n1\n");
+    window.click("Next");
+    window.fill("Target file", "new.json");
+    assert!(window.shows("\"id\""));
+    window.choose("Format", "JSON Lines");
+    window.click_all(&["Next", "Finish", "Run"]);
+    assert_eq!(window.read("new.jsonl"), "{\"id\":1}\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_read_only_folder_is_neither_suggested_nor_taken() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let closed = folder.path().join("closed");
+    std::fs::create_dir(&closed).unwrap();
+    std::fs::write(closed.join("orders.csv"), ORDERS_CSV).unwrap();
+    let set_mode = |mode| std::fs::set_permissions(&closed, PermissionsExt::from_mode(mode)).unwrap();
+    set_mode(0o555);
+    let mut window = Window::launch_in(folder, Some("closed/orders.csv"));
+    window.click("Next");
+    assert!(!window.node("Target file").value().unwrap().contains("closed"));
+    window.fill("Target file", closed.join("out.csv").to_str().unwrap());
+    assert!(window.shows("cannot be written to"));
+    set_mode(0o755);
+}
+
+#[test]
+fn a_lookup_is_built_from_an_empty_map() {
+    let files = [("people.csv", "who,country\nAda,DE\n"), ("countries.csv", "code,name\nDE,Germany\n")];
+    let mut window = Window::launch(&files, None);
+    window.click("Empty map");
+    for (file, _) in files {
+        window.click("Add a source");
+        window.fill("Source file", window.file(file).to_str().unwrap());
+        window.click("Add");
+    }
+    window.click_all(&["Add a target", "Add"]);
+    window.select(fieldloom::editor::state::Selection::Dictionaries);
+    window.click_all(&["Add dictionary", "Finish", "/out/Row/country"]);
+    window.fill("Expression in place", "Lookup(\"");
+    window.press(Key::Tab);
+    window.type_text(", country)");
+    assert_eq!(window.output(), "who,country\nAda,Germany\n");
+}
