@@ -15,7 +15,7 @@ pub fn codec(format: &Format) -> io::Result<&dyn Codec> {
         Format::Json(settings) => Ok(settings),
         Format::JsonLines(settings) => Ok(settings),
         Format::Xml(settings) => Ok(settings),
-        Format::Excel(settings) => super::excel::codec(settings),
+        Format::Excel(settings) => Ok(settings),
         Format::Memory => Err(io::Error::other("a Memory port has no file")),
     }
 }

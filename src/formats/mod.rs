@@ -8,6 +8,7 @@ mod delimited;
 mod dispatch;
 mod excel;
 pub mod fixed_width;
+mod header;
 pub mod implied;
 pub mod infer;
 pub mod json;

@@ -84,6 +84,14 @@ impl CellReader {
         Self { shortcut, index, field: field.clone(), kind, rules: rules.clone(), convention, currency: None }
     }
 
+    /// For values that the format itself has typed, and spells with a point or as ISO. A date's mask still reads a
+    /// number such as 20260131.
+    pub fn for_exact(field: &FieldLayout, index: usize) -> Self {
+        let mask = field.mask.clone().filter(|_| field.kind.is_some_and(Type::is_temporal));
+        let rules = CellRules { decimal: Some(DecimalMark::Point), ..CellRules::default() };
+        Self::new(&FieldLayout { mask, ..field.clone() }, index, &rules)
+    }
+
     /// Whether [`Self::observe`] has anything to learn.
     pub fn has_convention(&self) -> bool {
         self.field.mask.is_none()

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::header::Header;
 use super::opening::{Opening, UTF16_HINT, check_unfinished_row};
 use super::scan::Row;
-use super::shape::{SHAPE_ROWS, delimiter_score, header_index, record_types};
+use super::shape::{delimiter_score, record_types};
 use super::{cell_rules, check_settings};
 use crate::formats::ReadError;
-use crate::formats::infer::{self, Column, Draft, Inferred, Names, SAMPLE_BYTES, usable_name};
+use crate::formats::header::{Header, SHAPE_ROWS, header_index};
+use crate::formats::infer::{self, Column, Draft, Inferred, Names, SAMPLE_BYTES};
 use crate::formats::text::TextInput;
 use crate::map::{Delimited, Fallback, Field, Format, Record};
 use crate::value::spelling::DecimalMark;
@@ -108,7 +108,7 @@ fn positional_columns<'a>(rows: &[&Row<'a>], may_be_short: bool) -> Vec<Column<'
 }
 
 fn named_columns<'a>(header_row: &Row, rows: &[Row<'a>]) -> Vec<Column<'a>> {
-    let header = Header::of(header_row);
+    let header = Header::of(header_row.cells());
     let (least, most) = (header.named_width(), header.names.len());
     // The cells of a misshapen row may be in the wrong columns.
     let fits = |row: &&Row| row.width() >= least && (row.width() <= most || row.filled_width() <= least);
@@ -119,15 +119,7 @@ fn named_columns<'a>(header_row: &Row, rows: &[Row<'a>]) -> Vec<Column<'a>> {
         if title.is_empty() && cells.iter().all(|cell| cell.trim().is_empty()) {
             continue;
         }
-        let path = match header.like_named(title) {
-            [_] if !title.is_empty() => title.clone(),
-            like_named => format!("{title}#{}", like_named.partition_point(|earlier| *earlier <= column)),
-        };
-        let name = names.unique(if title.is_empty() { format!("field{}", column + 1) } else { usable_name(title) });
-        columns.push(Column {
-            field: Field { path: if path == name { String::new() } else { path }, ..Field::new(name) },
-            cells,
-        });
+        columns.push(Column { field: header.field(column, &mut names), cells });
     }
     columns
 }

@@ -1,6 +1,5 @@
 //! Comma-separated values and their kin.
 
-mod header;
 mod infer;
 mod opening;
 mod reader;

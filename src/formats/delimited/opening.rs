@@ -3,18 +3,16 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::header::Header;
 use super::record::Tags;
 use super::scan::{Cursor, Row, Rows};
 use super::{MAX_ROW_BYTES, cell_rules, dialect};
 use crate::formats::cell::CellReader;
+pub use crate::formats::header::HEADER_ROWS;
+use crate::formats::header::Header;
 use crate::formats::text::{TextInput, count_line_ends};
 use crate::formats::{FieldLayout, Layout, ReadError};
 use crate::map::Delimited;
 use crate::value::Type;
-
-/// The header is among this many rows, blank ones aside.
-pub const HEADER_ROWS: usize = 50;
 
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 
@@ -88,10 +86,8 @@ impl Opening {
                 {
                     break;
                 }
-                let header = Header::of(&row);
-                let found = fields.iter().filter(|field| !header.find(&field.path).is_empty()).count();
-                // Where no row is the header, the message shows the one most like it.
-                let width = if found == fields.len() { 0 } else { header.named_width().min(fields.len().max(2)) };
+                let header = Header::of(row.cells());
+                let (found, width) = header.likeness(fields);
                 let rank = (found, width, Reverse(row.line));
                 if nearest.as_ref().is_none_or(|(best, _)| rank > *best) {
                     let (columns, range, line) = (Vec::new(), row.range(), row.line);

@@ -3,11 +3,11 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
-use super::header::Header;
 use super::opening::{Opening, line_end_at};
 use super::scan::{Cursor, Dialect, Rows};
 use super::writer::Quoter;
 use super::{check_settings, dialect};
+use crate::formats::header::Header;
 use crate::formats::text::{self, TextOutput};
 use crate::formats::{Batch, RejectsWriter};
 use crate::map::Delimited;
@@ -23,7 +23,7 @@ impl Shape {
     fn of(batch: &Batch, settings: &Delimited) -> Self {
         let (preamble, dialect) = (Arc::clone(&batch.preamble), dialect(settings, batch.delimiter.unwrap_or(',')));
         let rows = Rows::of(dialect, &preamble, Opening::of(&preamble, settings).from, true);
-        let header = rows.next(&preamble, &mut Cursor::at(1)).map(|row| Header::of(&row));
+        let header = rows.next(&preamble, &mut Cursor::at(1)).map(|row| Header::of(row.cells()));
         Self { preamble, dialect, header }
     }
 
@@ -61,7 +61,8 @@ impl Started {
         self.other.take_if(|(shape, _)| !shape.describes(batch));
         let (shape, columns) = self.other.get_or_insert_with(|| {
             let shape = Shape::of(batch, settings);
-            let columns = self.shape.header.as_ref().zip(shape.header.as_ref()).map(matching_columns);
+            let columns =
+                self.shape.header.as_ref().zip(shape.header.as_ref()).map(|(ours, theirs)| ours.matching(theirs));
             (shape, columns.unwrap_or_default())
         });
         let (rows, mut quoter) = (Rows::of(shape.dialect, raw, 0, true), Quoter::new(self.shape.dialect));
@@ -77,14 +78,6 @@ impl Started {
             _ => quoter.row(std::iter::once(raw), out),
         }
     }
-}
-
-fn matching_columns((ours, theirs): (&Header, &Header)) -> Vec<Option<usize>> {
-    let matching = |(column, name): (usize, &String)| {
-        let occurrence = ours.like_named(name).binary_search(&column).ok()?;
-        theirs.like_named(name).get(occurrence).copied()
-    };
-    ours.names.iter().enumerate().map(matching).collect()
 }
 
 impl RejectsWriter for DelimitedRejects {

@@ -1,23 +1,14 @@
-//! What a sample's rows show of a file's shape: its delimiter, its header, and whether it has several record types.
+//! What a sample's rows show of a file's shape: its delimiter, and whether it has several record types.
 
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
 
-use super::opening::HEADER_ROWS;
 use super::scan::Row;
+use crate::formats::header::{TableRow, commonest};
 use crate::formats::infer::looks_like_value;
 
-/// The shape is judged by this many rows.
-pub const SHAPE_ROWS: usize = 200;
 const MAX_RECORD_TYPES: usize = 40;
-
-/// The commonest of `sizes`, the largest among equals, and how often it occurs.
-fn commonest(sizes: impl Iterator<Item = usize>) -> (usize, usize) {
-    let mut sizes: Vec<usize> = sizes.collect();
-    sizes.sort_unstable();
-    sizes.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).max_by_key(|(_, count)| *count).unwrap_or_default()
-}
 
 /// How well a delimiter cuts `rows` into a table: 0 if it is no delimiter at all.
 pub fn delimiter_score(rows: &[Row], delimiter: char) -> usize {
@@ -37,49 +28,17 @@ pub fn delimiter_score(rows: &[Row], delimiter: char) -> usize {
     if is_one_column || is_stray { 0 } else { split.len() + commonest(split.iter().map(|row| row.width())).1 }
 }
 
-/// The cells with text. The empty corner above a column of row labels counts as one.
-fn fill(row: &Row) -> usize {
-    let count = row.cells().filter(|cell| !cell.trim().is_empty()).count();
-    count + usize::from(count + 1 == row.width() && row.cell_text(0).is_empty())
-}
-
-/// In how many columns of numbers or dates `row` has a name, and in how many it has one more such value.
-fn contrast(row: &Row, below: &[Row]) -> (usize, usize) {
-    let is_year = |cell: &str| cell.trim().parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
-    let (mut names, mut values) = (0, 0);
-    for (column, cell) in row.cells().enumerate().filter(|(_, cell)| !cell.trim().is_empty()) {
-        let cells = below.iter().take(20).map(|row| row.cell_text(column));
-        let cells: Vec<Cow<str>> = cells.filter(|cell| !cell.trim().is_empty()).collect();
-        let is_typed = cells.iter().filter(|cell| looks_like_value(cell)).count() * 2 > cells.len();
-        let is_heading_year = is_year(&cell) && !cells.iter().any(|cell| is_year(cell)) && column > 0;
-        match looks_like_value(&cell) && !is_heading_year {
-            true if is_typed || below.is_empty() => values += 1,
-            false if is_typed => names += 1,
-            _ => {}
-        }
+impl TableRow for Row<'_> {
+    fn line(&self) -> u64 {
+        self.line
     }
-    (names, values)
-}
 
-/// Which row is the header, if any is.
-pub fn header_index(rows: &[Row]) -> Option<usize> {
-    let fills: Vec<usize> = rows.iter().take(SHAPE_ROWS).map(fill).collect();
-    let top = &fills[..fills.len().min(HEADER_ROWS)];
-    let fullest = *top.iter().max()?;
-    let usual = commonest(fills.iter().copied().filter(|fill| *fill > 1)).0;
-    let first = top.iter().position(|fill| fill * 2 > usual && *fill >= fullest.min(2)).unwrap_or(0);
-    let is_header = |index: usize| {
-        let (names, values) = contrast(&rows[index], &rows[index + 1..]);
-        (names > values, values == 0)
-    };
-    // A title may fill most of the width, as `Printed,2026-01-31` does, but less of it than the header below.
-    let widest = top.iter().position(|fill| *fill == fullest).unwrap_or(first);
-    let stands_apart = widest > first && rows[widest].line > rows[widest - 1].line + 1 && rows[first].width() < fullest;
-    match (is_header(widest), is_header(first)) {
-        ((true, _), _) => Some(widest),
-        ((_, true), _) if stands_apart => Some(widest),
-        (_, (true, _) | (_, true)) => Some(first),
-        _ => None,
+    fn width(&self) -> usize {
+        self.width()
+    }
+
+    fn cell_text(&self, column: usize) -> Cow<'_, str> {
+        self.cell_text(column)
     }
 }
 

@@ -2,12 +2,10 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
-use super::header::{key, numbered};
 use super::opening::{HeaderRow, Opening};
 use super::scan::{Dialect, positions};
 use super::{check_settings, dialect, has_header};
+use crate::formats::header::column_names;
 use crate::formats::text::{TextInput, TextOutput};
 use crate::formats::{FieldLayout, Layout, ReadError, Writer};
 use crate::map::Delimited;
@@ -182,18 +180,6 @@ fn existing_header(settings: &Delimited, fields: &[FieldLayout], path: &Path) ->
     let refused = |error: ReadError| io::Error::other(format!("{error}; the target's rows cannot be appended to it"));
     let mut input = TextInput::open(path, &settings.encoding).map_err(|error| refused(error.into()))?;
     Opening::of(input.text(), settings).find_header(&mut input, settings, fields).map_err(refused)
-}
-
-/// Each field's path, where `Total#2` is `Total` if it is indeed the second of that name.
-fn column_names(fields: &[FieldLayout]) -> impl Iterator<Item = &str> {
-    let mut counts = HashMap::<String, usize>::default();
-    fields.iter().map(move |field| {
-        let is_next = |(name, number): &(&str, usize)| counts.get(&key(name)).unwrap_or(&0) + 1 == *number;
-        let name = numbered(&field.path).filter(is_next).filter(|_| field.path != field.name);
-        let name = name.map_or(field.path.as_str(), |(name, _)| name);
-        *counts.entry(key(name)).or_default() += 1;
-        name
-    })
 }
 
 fn is_formula(text: &str) -> bool {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::scan::{Kind, Token};
 use crate::formats::cell::{CellReader, CellRules, Unsettled};
 use crate::formats::{Batch, FieldLayout};
-use crate::value::spelling::DecimalMark;
 use crate::value::{Text, Type, Value, quoted};
 
 pub struct FieldReader {
@@ -25,8 +24,6 @@ pub struct FieldReader {
 
 impl FieldReader {
     pub fn new(field: &FieldLayout, index: usize, slot: usize) -> Self {
-        let with_point = CellRules { decimal: Some(DecimalMark::Point), ..CellRules::default() };
-        let mask = field.mask.clone().filter(|_| field.kind.is_some_and(Type::is_temporal));
         Self {
             slot,
             index,
@@ -35,7 +32,7 @@ impl FieldReader {
             is_boolean: field.kind == Some(Type::Boolean),
             takes_null: field.on_empty.is_null() && !field.required,
             strings: CellReader::new(field, index, &CellRules::default()),
-            numbers: CellReader::new(&FieldLayout { mask, ..field.clone() }, index, &with_point),
+            numbers: CellReader::for_exact(field, index),
         }
     }
 

@@ -1,14 +1,22 @@
 //! Finds a record's fields among the names of a header row.
 
+mod guess;
+
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::scan::Row;
-use crate::formats::FieldLayout;
+pub use guess::{SHAPE_ROWS, TableRow, commonest, header_index};
+
+use super::FieldLayout;
+use super::infer::{Names, usable_name};
+use crate::map::Field;
 use crate::value::quoted;
 
+/// The header is among this many rows, blank ones aside.
+pub const HEADER_ROWS: usize = 50;
+
 /// A column's name as it is compared.
-pub fn key(name: &str) -> String {
+fn key(name: &str) -> String {
     name.trim().to_lowercase().nfc().collect()
 }
 
@@ -24,8 +32,8 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn of(row: &Row) -> Self {
-        let names: Vec<String> = row.cells().map(|name| name.trim().to_owned()).collect();
+    pub fn of(cells: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        let names: Vec<String> = cells.map(|name| name.as_ref().trim().to_owned()).collect();
         let mut columns = HashMap::<_, Vec<_>>::default();
         for (column, name) in names.iter().enumerate() {
             columns.entry(key(name)).or_default().push(column);
@@ -51,6 +59,32 @@ impl Header {
         self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)
     }
 
+    /// How many of `fields` it has, and then how wide it is. Where no row is the header, a message shows the likest.
+    pub fn likeness(&self, fields: &[FieldLayout]) -> (usize, usize) {
+        let found = fields.iter().filter(|field| !self.find(&field.path).is_empty()).count();
+        (found, if found == fields.len() { 0 } else { self.named_width().min(fields.len().max(2)) })
+    }
+
+    /// For each of its columns, the like-named one of `other`.
+    pub fn matching(&self, other: &Self) -> Vec<Option<usize>> {
+        let matching = |(column, name): (usize, &String)| {
+            let occurrence = self.like_named(name).binary_search(&column).ok()?;
+            other.like_named(name).get(occurrence).copied()
+        };
+        self.names.iter().enumerate().map(matching).collect()
+    }
+
+    /// A field that reads `column`, with a name that is not yet among `names`.
+    pub fn field(&self, column: usize, names: &mut Names) -> Field {
+        let title = &self.names[column];
+        let path = match self.like_named(title) {
+            [_] if !title.is_empty() => title.clone(),
+            like_named => format!("{title}#{}", like_named.partition_point(|earlier| *earlier <= column)),
+        };
+        let name = names.unique(if title.is_empty() { format!("field{}", column + 1) } else { usable_name(title) });
+        Field { path: if path == name { String::new() } else { path }, ..Field::new(name) }
+    }
+
     /// The column of each field, or why they cannot be found.
     pub fn columns_of(&self, fields: &[FieldLayout]) -> Result<Vec<usize>, String> {
         let missing: Vec<_> =
@@ -72,7 +106,19 @@ impl Header {
     }
 }
 
-fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+/// Each field's path, where `Total#2` is `Total` if it is indeed the second of that name.
+pub fn column_names(fields: &[FieldLayout]) -> impl Iterator<Item = &str> {
+    let mut counts = HashMap::<String, usize>::default();
+    fields.iter().map(move |field| {
+        let is_next = |(name, number): &(&str, usize)| counts.get(&key(name)).unwrap_or(&0) + 1 == *number;
+        let name = numbered(&field.path).filter(is_next).filter(|_| field.path != field.name);
+        let name = name.map_or(field.path.as_str(), |(name, _)| name);
+        *counts.entry(key(name)).or_default() += 1;
+        name
+    })
+}
+
+pub fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
     const SHOWN: usize = 60;
     let more = names.len().saturating_sub(SHOWN);
     let shown = names.take(SHOWN).map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
