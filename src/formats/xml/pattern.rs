@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::path::{ItemPath, Step};
-use super::scan::is_same;
+use super::syntax::{is_same, is_same_namespace};
 use super::{field_misfit, members};
 use crate::formats::{Layout, Member, Misfit};
 use crate::map::Xml;
@@ -38,7 +38,7 @@ impl<T> Named<T> {
         let mut loose = None;
         let mut is_exact = |index: &usize| match &self.entries[*index] {
             entry if !is_same(entry.local.as_bytes(), local) => false,
-            Entry { namespace: Some(wanted), .. } => wanted == namespace(),
+            Entry { namespace: Some(wanted), .. } => is_same_namespace(wanted, namespace()),
             _ => loose.replace(*index).is_some(),
         };
         let exact = if self.entries.len() <= FEW_NAMES {

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::entities::{Entities, forbidden, with_line_feeds};
 use super::syntax::{
     Context, Name, Stop, XML_NAMESPACE, XSI_NAMESPACE, after, bad, byte_at, find_special, forbidden_character,
-    has_word, skip_spaces,
+    has_word, is_same, skip_spaces,
 };
 use super::window::Window;
 use super::{MAX_DEPTH, MAX_VALUE_BYTES};
@@ -123,7 +123,7 @@ impl Scanner {
 
     #[inline]
     fn namespace_of(&self, prefix: &str) -> Option<&str> {
-        match self.state.bindings.iter().rfind(|binding| binding.prefix == prefix) {
+        match self.state.bindings.iter().rfind(|binding| is_same(binding.prefix.as_bytes(), prefix.as_bytes())) {
             Some(binding) => Some(&binding.namespace),
             None if prefix.is_empty() => Some(""),
             None => (prefix == "xml").then_some(XML_NAMESPACE),
@@ -458,10 +458,4 @@ impl Scanner {
         }
         Ok(Token::Other)
     }
-}
-
-/// Names are short, so that a call to compare memory would take longer than the comparison.
-#[inline(always)]
-pub fn is_same(one: &[u8], other: &[u8]) -> bool {
-    one.len() == other.len() && one.iter().zip(other).all(|(one, other)| one == other)
 }

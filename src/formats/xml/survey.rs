@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::scan::{Scanner, Token};
-use super::syntax::{is_blank, is_space};
+use super::syntax::{is_blank, is_same, is_same_namespace, is_space};
 use crate::formats::ReadError;
 use crate::value::Type;
 use crate::value::spelling::{iso_date, iso_temporal};
@@ -234,7 +234,7 @@ fn take_reachable(start: usize, graph: &mut HashMap<usize, Vec<usize>>) -> Vec<u
 impl Name {
     #[inline]
     fn is(&self, local: &str, namespace: &str) -> bool {
-        self.local == local && self.namespace == namespace
+        is_same(self.local.as_bytes(), local.as_bytes()) && is_same_namespace(&self.namespace, namespace)
     }
 }
 

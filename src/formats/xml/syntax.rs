@@ -202,3 +202,15 @@ pub fn write_attribute(name: &str, value: &str, out: &mut Vec<u8>) {
 pub fn write_namespace(prefix: &str, namespace: &str, out: &mut Vec<u8>) {
     write_attribute(&["xmlns", if prefix.is_empty() { "" } else { ":" }, prefix].concat(), namespace, out);
 }
+
+/// Names are short, so that a call to compare memory would take longer than the comparison.
+#[inline(always)]
+pub fn is_same(one: &[u8], other: &[u8]) -> bool {
+    one.len() == other.len() && one.iter().zip(other).all(|(one, other)| one == other)
+}
+
+/// Comparing memory at the dangling pointer of an empty `String` stalls some processors for hundreds of cycles.
+#[inline(always)]
+pub fn is_same_namespace(one: &str, other: &str) -> bool {
+    one.len() == other.len() && (one.is_empty() || one == other)
+}
