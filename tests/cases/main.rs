@@ -6,6 +6,7 @@ mod case;
 mod functions;
 mod layout;
 mod program;
+mod random;
 mod reference;
 mod samples;
 mod system;
@@ -20,7 +21,7 @@ type Verdict<T = ()> = Result<T, Failed>;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn main() -> ExitCode {
-    let trials = [case::trials, samples::trials, functions::trials, reference::trials, system::trials];
+    let trials = [case::trials, samples::trials, functions::trials, reference::trials, system::trials, random::trials];
     let trials = trials.iter().flat_map(|family| family()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
