@@ -1,0 +1,206 @@
+//! Times the program reading and writing each file format, at a small and a large size.
+//!
+//! `cargo bench --bench formats [-- NAME]` runs the cases whose name holds NAME. `SMALL_MB` (1),
+//! `LARGE_MB` (500) and `EXCEL_ROWS` (500000) set the sizes, and `FIELDLOOM` names another build to time. The files go
+//! in the folder for temporary files.
+//!
+//! Writing is timed from a CSV file. Reading converts every field and writes only a count.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Instant;
+
+const MB: f64 = 1e6;
+/// A row's size in each format is learnt from this many.
+const MODEL_ROWS: u64 = 2000;
+/// A run is repeated until this much time has gone, and the fastest counts.
+const SECONDS_PER_MEASURE: f64 = 0.5;
+
+/// Each field's name, type and width.
+const FIELDS: [(&str, &str, usize); 6] = [
+    ("id", "Integer", 10),
+    ("day", "Date", 10),
+    ("customer", "Text", 12),
+    ("description", "Text", 24),
+    ("qty", "Integer", 4),
+    ("price", "Decimal", 8),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Table,
+    /// The rows stand in a root.
+    Rooted,
+    /// One repeating parent holds all the rows, and has a field after them.
+    OneParent,
+}
+
+struct Case {
+    name: &'static str,
+    format: &'static str,
+    file: &'static str,
+    shape: Shape,
+}
+
+const fn case(name: &'static str, format: &'static str, file: &'static str, shape: Shape) -> Case {
+    Case { name, format, file, shape }
+}
+
+const CASES: &[Case] = &[
+    case("CSV", "Delimited()", "data.csv", Shape::Table),
+    case("Fixed width", "FixedWidth()", "data.txt", Shape::Table),
+    case("JSON", "Json()", "data.json", Shape::Table),
+    case("JSON, one parent", "Json()", "data.json", Shape::OneParent),
+    case("JSON Lines", "JsonLines()", "data.jsonl", Shape::Table),
+    case("XML", "Xml()", "data.xml", Shape::Rooted),
+    case("XML, one parent", "Xml()", "data.xml", Shape::OneParent),
+    case("Excel", "Excel()", "data.xlsx", Shape::Table),
+];
+
+impl Case {
+    /// The port, and the address of its rows. A target's fields copy those of the source `in`.
+    fn port(&self, name: &str) -> (String, String) {
+        let value = |text: &str| if name == "out" { format!(", value: {text:?}") } else { String::new() };
+        let field = |(name, kind, width): (&str, &str, usize)| {
+            let width = if self.format == "FixedWidth()" { format!(", width: {width}") } else { String::new() };
+            format!("Field(name: {name:?}, type: {kind}{width}{})", value(name))
+        };
+        let row = format!(r#"Record(name: "Row", items: [{}])"#, FIELDS.map(field).join(", "));
+        let parent = format!(r#"Record(name: "Parent", items: [{row}, Field(name: "end"{})])"#, value("1"));
+        let rooted = |inner: &str| format!(r#"Record(name: "Root", repeats: false, items: [{inner}])"#);
+        let (records, address) = match self.shape {
+            Shape::Table => (row, "Row"),
+            Shape::Rooted => (rooted(&row), "Root/Row"),
+            Shape::OneParent => (rooted(&parent), "Root/Parent/Row"),
+        };
+        let Self { file, format, .. } = self;
+        (
+            format!("(name: {name:?}, file: {file:?}, format: {format}, records: [{records}])"),
+            format!("/{name}/{address}"),
+        )
+    }
+
+    fn writing_map(&self) -> String {
+        let ((source, at), (target, to)) =
+            (case("", "Delimited()", "rows.csv", Shape::Table).port("in"), self.port("out"));
+        map(&source, &target, &[event(&at, &to, "RecordStarted", "OutputRecord()")])
+    }
+
+    fn reading_map(&self) -> String {
+        let (source, at) = self.port("in");
+        let target = r#"(name: "out", file: "count.csv", format: Delimited(header: false), records: [
+            Record(name: "R", items: [Field(name: "rows", aggregate: Count)])])"#;
+        let events = [
+            event(&at, "/out/R", "RecordStarted", "Aggregate"),
+            event("/in", "/out/R", "SourceEnded", "OutputRecord()"),
+        ];
+        map(&source, target, &events)
+    }
+
+    /// Writes a file of so many rows and reads it back. Returns its size and the two measures.
+    fn measure(&self, rows: u64) -> (f64, [Measure; 2]) {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        write_rows(&folder.join("rows.csv"), rows);
+        let measures = [self.writing_map(), self.reading_map()].map(|map| Measure::of(folder, &map));
+        assert_eq!(fs::read_to_string(folder.join("count.csv")).unwrap().trim(), rows.to_string());
+        (fs::metadata(folder.join(self.file)).unwrap().len() as f64, measures)
+    }
+}
+
+fn event(at: &str, to: &str, on: &str, action: &str) -> String {
+    format!("(at: {at:?}, to: {to:?}, on: {on}, then: [{action}])")
+}
+
+fn map(source: &str, target: &str, events: &[String]) -> String {
+    format!("Map(version: 1, sources: [{source}], targets: [{target}], events: [{}])", events.join(", "))
+}
+
+fn write_rows(path: &Path, rows: u64) {
+    let customers = ["Adams", "García", "Müller", "O'Neil", "Ito"];
+    let things = ["Hex bolt M8", "\"Washer, zinc plated\"", "\"Pipe 3/4\"\" copper\"", "Ball valve & handle", "Gauge"];
+    let mut out = BufWriter::new(File::create(path).unwrap());
+    writeln!(out, "{}", FIELDS.map(|field| field.0).join(",")).unwrap();
+    for row in 0..rows {
+        let bits = row.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20;
+        let pick = |shift: u32, count: u64| (bits >> shift) % count;
+        let (customer, thing) = (customers[pick(0, 5) as usize], things[pick(4, 5) as usize]);
+        let (id, month, day) = (10_000_000 + row, pick(8, 12) + 1, pick(12, 28) + 1);
+        let (qty, euros, cents) = (pick(16, 40) + 1, pick(20, 200), pick(28, 100));
+        writeln!(out, "{id},2026-{month:02}-{day:02},{customer},{thing},{qty},{euros}.{cents:02}").unwrap();
+    }
+    out.into_inner().unwrap().sync_all().unwrap();
+}
+
+struct Measure {
+    seconds: f64,
+    peak_bytes: Option<f64>,
+}
+
+impl Measure {
+    fn of(folder: &Path, map: &str) -> Self {
+        let (map_file, messages) = (folder.join("map.ron"), folder.join("messages.txt"));
+        fs::write(&map_file, map).unwrap();
+        let (mut best, first) = (Self { seconds: f64::MAX, peak_bytes: None }, Instant::now());
+        while first.elapsed().as_secs_f64() < SECONDS_PER_MEASURE {
+            let mut command =
+                Command::new(std::env::var_os("FIELDLOOM").unwrap_or(env!("CARGO_BIN_EXE_fieldloom").into()));
+            command.arg("run").arg(&map_file).stdin(Stdio::null()).stderr(File::create(&messages).unwrap());
+            let start = Instant::now();
+            let (has_succeeded, peak_bytes) = wait(command.spawn().unwrap());
+            best = Self { seconds: best.seconds.min(start.elapsed().as_secs_f64()), peak_bytes };
+            assert!(has_succeeded, "{}", fs::read_to_string(&messages).unwrap());
+        }
+        best
+    }
+}
+
+/// Whether the process succeeded, and its peak resident memory.
+#[cfg(unix)]
+fn wait(child: Child) -> (bool, Option<f64>) {
+    let (mut status, unit) = (0, if cfg!(target_os = "macos") { 1.0 } else { 1024.0 });
+    // SAFETY: `rusage` is plain numbers, and both pointers are to locals that outlive the call.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        assert!(libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) > 0);
+        usage
+    };
+    (status == 0, Some(usage.ru_maxrss as f64 * unit))
+}
+
+#[cfg(not(unix))]
+fn wait(mut child: Child) -> (bool, Option<f64>) {
+    (child.wait().unwrap().success(), None)
+}
+
+fn setting(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
+fn main() {
+    let wanted =
+        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default().to_lowercase();
+    println!("The ratio is the large file's time per byte over the small one's. Times include starting the program.\n");
+    println!("| Format | Job | Small MB | MB/s | Large MB | MB/s | Seconds | Ratio | Peak MB |");
+    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
+    for case in CASES.iter().filter(|case| case.name.to_lowercase().contains(&wanted)) {
+        let row_bytes = case.measure(MODEL_ROWS).0 / MODEL_ROWS as f64;
+        let rows_in = |name: &str, default: f64| setting(name, default) * MB / row_bytes;
+        let large_rows =
+            if case.name == "Excel" { setting("EXCEL_ROWS", 500_000.0) } else { rows_in("LARGE_MB", 500.0) };
+        let [(small_bytes, small), (large_bytes, large)] =
+            [rows_in("SMALL_MB", 1.0), large_rows].map(|rows| case.measure(rows.ceil() as u64));
+        for ((job, small), large) in ["write", "read"].into_iter().zip(small).zip(large) {
+            let (small_mb, large_mb, seconds) = (small_bytes / MB, large_bytes / MB, large.seconds);
+            let (small_rate, large_rate) = (small_mb / small.seconds, large_mb / seconds);
+            let peak = large.peak_bytes.map_or("unknown".into(), |bytes| format!("{:.0}", bytes / MB));
+            println!(
+                "| {} | {job} | {small_mb:.1} | {small_rate:.0} | {large_mb:.1} | {large_rate:.0} | {seconds:.2} | {:.2} | {peak} |",
+                case.name,
+                small_rate / large_rate,
+            );
+        }
+    }
+}
