@@ -40,8 +40,9 @@ impl Schema<'_> {
     /// Prefixes that no name has are kept too, since values such as those of `xsi:type` may have them.
     fn take_declarations(&mut self) {
         let are_all_in_namespaces = self.survey.shapes[1..].iter().all(|shape| !shape.name.namespace.is_empty());
+        let given = self.settings.namespaces.clone();
         for (prefix, namespace) in &self.survey.declarations {
-            if !prefix.is_empty() || are_all_in_namespaces {
+            if (!prefix.is_empty() || are_all_in_namespaces) && !given.values().any(|known| known == namespace) {
                 self.settings.namespaces.entry(prefix.clone()).or_insert_with(|| namespace.clone());
             }
         }
