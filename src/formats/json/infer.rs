@@ -15,6 +15,8 @@ use crate::value::Type;
 
 /// An object with fewer keys than this is never taken for a map.
 const FEWEST_MAP_KEYS: u64 = 32;
+/// Arrays with more elements than this are records even if each must be raw, since one field may not hold them.
+const LONG_ARRAY: u64 = 10_000;
 
 /// The records, and whether the file has one a line, whatever it was called.
 pub fn infer(path: &Path, dialect: Dialect) -> Result<(bool, Vec<Item>), ReadError> {
@@ -86,7 +88,7 @@ fn add_items(object: &Place, name_prefix: &str, path_prefix: &str, items: &mut V
             Item::Record(Record { path: path.clone(), repeats, ..Record::new(&name, items_of(inner, &own_name)) })
         };
         match &place.content {
-            Content::Array(element) if is_described_element(element) => items.push(record(true, element)),
+            Content::Array(element) if is_described_element(element) || element.count > place.count * LONG_ARRAY => items.push(record(true, element)),
             Content::Object(_) if described_keys(place).is_some() && place.count == object.count => {
                 add_items(place, &format!("{name}_"), &format!("{path}/"), items);
             }
