@@ -7,7 +7,7 @@ pub struct Sample {
     pub title: &'static str,
     pub summary: &'static str,
     /// Each file's name and content. The map is `map.ron`.
-    pub files: &'static [(&'static str, &'static str)],
+    pub files: &'static [(&'static str, &'static [u8])],
 }
 
 macro_rules! sample {
@@ -17,8 +17,8 @@ macro_rules! sample {
             title: $title,
             summary: $summary,
             files: &[
-                ("map.ron", include_str!(concat!("../sample_maps/", $name, "/map.ron"))),
-                $(($file, include_str!(concat!("../sample_maps/", $name, "/", $file)))),+
+                ("map.ron", include_bytes!(concat!("../sample_maps/", $name, "/map.ron"))),
+                $(($file, include_bytes!(concat!("../sample_maps/", $name, "/", $file)))),+
             ],
         }
     };
@@ -26,6 +26,8 @@ macro_rules! sample {
 
 pub const ALL: &[Sample] = &[
     sample!("orders_to_xml", "Orders to XML", "Nesting: order lines become a tree.", ["orders.csv"]),
+    sample!("json_to_tables", "Nested JSON to two tables", "Flattening: orders and their lines.", ["orders.json"]),
+    sample!("import_template", "Workbook to a template", "Excel: a price list to import.", ["price_list.xlsx"]),
     sample!("order_totals", "Order totals", "Control breaks: sum the lines of each order.", ["order_lines.csv"]),
     sample!("checked_invoices", "Checked invoices", "Rejects: set bad rows aside, with reasons.", ["invoices.csv"]),
     sample!("country_lookup", "Country lookup", "A dictionary from a second file.", ["contacts.csv", "countries.csv"]),

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use fieldloom::formats::{Batch, Chooser, Layout, open_reader, open_writer};
 use fieldloom::map::{Map, Port};
 use fieldloom::value::Value;
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use tempfile::NamedTempFile;
 
 /// A port from the RON of its keys other than `name`.
@@ -62,6 +64,30 @@ pub fn read(port: &Port, content: impl AsRef<[u8]>) -> Vec<String> {
     }
     lines.extend(error.map(|error| format!("error: {error}")));
     lines
+}
+
+/// Each record's number and values, from a file that has nothing wrong with it.
+pub fn records(port: &Port, content: impl AsRef<[u8]>) -> Vec<(usize, Vec<Value>)> {
+    let ((batches, error), layout) = (batches(port, content, None), layout(port));
+    assert_eq!(error, None);
+    let mut records = Vec::new();
+    for batch in &batches {
+        assert!(batch.faults.is_empty(), "{:?}", batch.faults);
+        for (index, record) in batch.nodes.iter().map(|node| node.record as usize).enumerate() {
+            records.push((record, batch.values_of(index, layout.records[record].fields.len()).to_vec()));
+        }
+    }
+    records
+}
+
+/// Runs `check` on seeded random values.
+pub fn for_all<S: Strategy>(strategy: S, check: impl Fn(S::Value)) {
+    let config = Config { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
+    let outcome = TestRunner::new(config).run(&strategy, |value| {
+        check(value);
+        Ok(())
+    });
+    outcome.unwrap();
 }
 
 /// Asserts that the last thing read, a record or the error, holds each of `words`.

@@ -46,17 +46,16 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
 /// Writes a sample's files beneath `home`, and returns its map. A copy that the user has changed is left alone.
 pub fn working_copy(home: &Path, sample: &Sample) -> io::Result<PathBuf> {
     let is_untouched = |folder: &Path| {
-        let holds =
-            |(name, text): &(&str, &str)| std::fs::read(folder.join(name)).is_ok_and(|old| old == text.as_bytes());
+        let holds = |(name, bytes): &(&str, &[u8])| std::fs::read(folder.join(name)).is_ok_and(|old| old == *bytes);
         sample.files.iter().all(holds)
     };
     let folder_named = |name: &str| home.join("samples").join(name);
     let is_taken = |name: &str| folder_named(name).exists() && !is_untouched(&folder_named(name));
     let folder = folder_named(&crate::edit::unique_name(sample.name, is_taken));
-    for (name, text) in sample.files {
+    for (name, bytes) in sample.files {
         let file = folder.join(name);
         std::fs::create_dir_all(file.parent().unwrap_or(&folder))?;
-        std::fs::write(file, text)?;
+        std::fs::write(file, bytes)?;
     }
     Ok(folder.join("map.ron"))
 }

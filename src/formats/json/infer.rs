@@ -88,7 +88,9 @@ fn add_items(object: &Place, name_prefix: &str, path_prefix: &str, items: &mut V
             Item::Record(Record { path: path.clone(), repeats, ..Record::new(&name, items_of(inner, &own_name)) })
         };
         match &place.content {
-            Content::Array(element) if is_described_element(element) || element.count > place.count * LONG_ARRAY => items.push(record(true, element)),
+            Content::Array(element) if is_described_element(element) || element.count > place.count * LONG_ARRAY => {
+                items.push(record(true, element))
+            }
             Content::Object(_) if described_keys(place).is_some() && place.count == object.count => {
                 add_items(place, &format!("{name}_"), &format!("{path}/"), items);
             }

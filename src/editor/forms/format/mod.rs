@@ -1,6 +1,8 @@
 //! Each format's settings.
 
+mod excel;
 mod fixed_width;
+mod json;
 mod xml;
 
 use egui::Ui;
@@ -13,7 +15,10 @@ pub fn format_settings(ui: &mut Ui, format: &mut Format, side: Side) {
     match format {
         Format::Delimited(settings) => delimited(ui, settings, side),
         Format::FixedWidth(settings) => fixed_width::settings(ui, settings, side),
+        Format::Json(settings) => json::settings(ui, settings, side),
+        Format::JsonLines(settings) => encoding(ui, &mut settings.encoding, "UTF-8"),
         Format::Xml(settings) => xml::settings(ui, settings, side),
+        Format::Excel(settings) => excel::settings(ui, settings, side),
         _ => {}
     }
 }
