@@ -29,7 +29,7 @@ const MAP: &str = r#"Map(version: 1,
                     Field(name: "n", value: "Sum(Line.qty)"), Field(name: "all", value: "Count(out.Head)"),
                     Record(name: "Part", repeats: false, items: [Field(name: "p", value: "out.Item.n")]),
                 ]),
-                Record(name: "Note", items: [Field(name: "t", value: "Lookup(\"held\", id) & Count(held.M)")]),
+                Record(name: "Note", items: [Field(name: "t", value: "Lookup(\"held\", id) & Lookup(\"held\", 2) & Count(held.M)")]),
             ]),
             Record(name: "Total", items: [
                 Field(name: "sum", value: "id", aggregate: Sum),

@@ -20,6 +20,27 @@ pub(in crate::engine) struct DictionaryState {
     is_being_read: bool,
 }
 
+/// What one reading of a Memory target gave a dictionary.
+pub(super) struct Addition {
+    dictionary: usize,
+    /// Where the reading went on from, and the new keys. With none, it read everything.
+    since: Option<((u64, u64, usize), Vec<Text>)>,
+}
+
+impl Addition {
+    pub fn take_back(self, dictionaries: &mut [DictionaryState]) {
+        let state = &mut dictionaries[self.dictionary];
+        match (self.since, &mut state.entries) {
+            (Some((read_at, keys)), Some(entries)) => {
+                let entries = Arc::make_mut(entries);
+                keys.iter().for_each(|key| _ = entries.remove(key));
+                state.read_at = Some(read_at);
+            }
+            _ => *state = DictionaryState::default(),
+        }
+    }
+}
+
 impl Run<'_> {
     #[inline]
     pub(super) fn lookup(&mut self, index: usize, key: &Value) -> Flow<Value> {
@@ -74,6 +95,7 @@ impl Run<'_> {
                 place: Some(place),
             }));
         }
+        let mut since = state.read_at.filter(|_| known_rows.is_some()).map(|read_at| (read_at, Vec::new()));
         let mut entries =
             state.entries.take().filter(|_| known_rows.is_some()).map_or_else(listed, Arc::unwrap_or_clone);
         // A preview holds only a sample of the source, and a dictionary needs all of it.
@@ -90,7 +112,10 @@ impl Run<'_> {
             run.visited = visited;
             let (key, value) = pair?;
             match entries.entry(key) {
-                Entry::Vacant(entry) => _ = entry.insert(value),
+                Entry::Vacant(entry) => {
+                    since.iter_mut().for_each(|(_, keys)| keys.push(entry.key().clone()));
+                    entry.insert(value);
+                }
                 Entry::Occupied(entry) if entry.key().is_empty() || super::groups::same_key(entry.get(), &value) => {}
                 Entry::Occupied(entry) => {
                     let (key, old, new) = (quoted(entry.key()), entry.get().quoted(), value.quoted());
@@ -105,6 +130,9 @@ impl Run<'_> {
             Ok(ControlFlow::Continue(()))
         });
         self.skipped_memory_rows = None;
+        if info.is_memory {
+            self.undo.note(Addition { dictionary: index, since });
+        }
         sample.into_iter().for_each(|sample| self.ports[port].source = sample);
         self.dictionaries[index] =
             DictionaryState { entries: result.is_ok().then(|| entries.into()), read_at: now, is_being_read: false };

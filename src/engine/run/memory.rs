@@ -17,7 +17,7 @@ pub(super) struct Memory {
     pub consumed: usize,
     /// It changes with the content.
     pub version: u64,
-    /// It changes when rows leave, and not when they are added.
+    /// It changes when rows leave or move, and not when they are added or taken back.
     pub removals: u64,
     /// Each reading gives its records new ordinals, so that nothing kept from an earlier one is mistaken for them.
     next_ordinal: u64,
@@ -25,7 +25,8 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn rewind(&mut self, consumed: usize, has_lost_rows: bool) {
-        if has_lost_rows || consumed != self.consumed {
+        self.version += u64::from(has_lost_rows);
+        if consumed != self.consumed {
             self.consume_to(consumed);
         }
     }
@@ -144,7 +145,7 @@ impl Run<'_> {
     pub(super) fn compact_memory(&mut self, port: PortId) {
         let state = &mut self.ports[port];
         if self.undo.depth() == 0 && state.memory.consumed == state.rows.len() {
-            state.memory.consumed = 0;
+            state.memory.rewind(0, false);
             // It fails only in a preview, whose end reports that.
             drop(self.drain.drain(port, &mut state.rows, false));
         }

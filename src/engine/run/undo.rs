@@ -4,6 +4,7 @@
 //! target holds is saved before it is first changed.
 
 use super::Run;
+use super::dictionaries::Addition;
 use super::write::TargetRecord;
 use crate::engine::fold::{Before, Index};
 use crate::engine::schema::{PortId, RecordId};
@@ -14,6 +15,7 @@ enum Saved {
     TotalFed(usize, Before),
     TotalRestarted(usize, Index),
     Monitor(usize, Option<Value>),
+    Dictionary(Addition),
 }
 
 struct Mark {
@@ -56,6 +58,10 @@ impl Undo {
                 self.saved.clear();
             }
         }
+    }
+
+    pub fn note(&mut self, addition: Addition) {
+        self.saved.extend(self.marks.last().map(|_| Saved::Dictionary(addition)));
     }
 
     /// Where a running total should note what it overwrites, if that may be undone.
@@ -121,6 +127,7 @@ impl Run<'_> {
                 }
                 Saved::TotalFed(total, before) => self.totals[total].restore(before),
                 Saved::TotalRestarted(total, old) => self.totals[total] = old,
+                Saved::Dictionary(addition) => addition.take_back(&mut self.dictionaries),
                 Saved::Monitor(monitor, value) => self.groups.monitored[monitor] = value,
             }
         }
