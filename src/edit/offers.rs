@@ -95,6 +95,14 @@ impl Outlines {
         found.map(|(items, ..)| NodePath { items, ..*port })
     }
 
+    /// The name that `end` has, or would get.
+    pub fn name(&self, map: &Map, end: &End) -> String {
+        match end {
+            End::Node(path) => map.node(path).map_or("", Node::name).into(),
+            End::Offer(port, route) => self.get(port).map(|outline| outline.name_of(route)).unwrap_or_default(),
+        }
+    }
+
     /// The address of a node, or the port and the steps of an offer.
     pub fn describe(&self, map: &Map, end: &End) -> String {
         match end {

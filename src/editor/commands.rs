@@ -119,6 +119,11 @@ commands! {
         AddRecord "Add record",
     }
     Map {
+        Reload "Reload from sample or schema…",
+        Repair "Point at another item…",
+        Keep "Keep without repair",
+    }
+    Map {
         PickSource "Map from source field…" CTRL + M,
         AutoMap "Auto-map…" CTRL_SHIFT + M,
         EditScript "Open in script editor…" CTRL + E,

@@ -7,6 +7,7 @@ mod files;
 mod forms;
 mod job;
 mod preview;
+mod schemas;
 pub mod state;
 pub mod theme;
 pub mod views;

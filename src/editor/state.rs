@@ -8,7 +8,7 @@ use egui::{Context, Id};
 
 use super::commands::Command;
 use super::files::{Recovered, paths};
-use crate::edit::{Document, Edit};
+use crate::edit::{Document, Edit, End, Outlines, Refusal};
 use crate::engine::{Checked, Failure, Outcome, Preview, PreviewOutput, Setup, check};
 use crate::map::{Map, NodePath, Place, Side};
 use crate::samples::Sample;
@@ -34,6 +34,8 @@ pub enum Selection {
     AllRecords(NodePath),
     /// Of a record.
     RecordEvents(NodePath),
+    /// Steps down from a record: a start that its items' paths share, or an item that its schema offers.
+    Part(NodePath, Vec<String>),
 }
 
 impl Selection {
@@ -45,7 +47,8 @@ impl Selection {
             | Self::AllEvents(path)
             | Self::PortEvents(path)
             | Self::AllRecords(path)
-            | Self::RecordEvents(path) => Some(path),
+            | Self::RecordEvents(path)
+            | Self::Part(path, _) => Some(path),
         }
     }
 
@@ -103,6 +106,11 @@ pub struct Workspace {
     pub current_row: (usize, usize),
     /// How many records of each source the preview reads.
     pub sample_size: usize,
+    pub outlines: Outlines,
+    /// Grows whenever `outlines` changes.
+    pub outlines_serial: u64,
+    /// Why a port's schema is not among them.
+    pub schema_errors: foldhash::HashMap<NodePath, String>,
     pub selection: Selection,
     pub pane: Pane,
 }
@@ -126,6 +134,9 @@ impl Workspace {
             waiting: None,
             current_row: (0, 0),
             sample_size: SAMPLE_SIZE,
+            outlines: Outlines::default(),
+            outlines_serial: 0,
+            schema_errors: Default::default(),
             selection: Selection::Map,
             pane: Pane::Trees,
         }
@@ -146,6 +157,23 @@ impl Workspace {
                 (parent, _) => parent.map_or(Selection::Map, Selection::Node),
             };
         }
+    }
+
+    /// The node that a row stands for, or its place in a schema.
+    pub fn end(&self, selection: &Selection) -> Option<End> {
+        let Selection::Part(record, steps) = selection else { return selection.node().cloned().map(End::Node) };
+        let from = self.outlines.route(self.map(), &End::Node(record.clone()))?;
+        Some(End::Offer(record.root(), self.outlines.get(record)?.follow(&from, steps)?))
+    }
+
+    /// The selection, if it is a field or record of a schema that the map lacks.
+    pub fn selected_offer(&self) -> Option<End> {
+        let offer = self.end(&self.selection)?;
+        let End::Offer(port, route) = &offer else { return None };
+        let outline = self.outlines.get(port)?;
+        let member = outline.member(&outline.item_route(route.clone()))?;
+        ((member.is_record || member.leaf().is_some()) && self.outlines.locate(self.map(), &offer).is_none())
+            .then_some(offer)
     }
 
     pub fn name(&self) -> String {
@@ -241,6 +269,7 @@ pub(super) enum Request {
     Tell(String),
     ShowRow(usize, usize),
     SampleSize(usize),
+    ReadSchemas,
     Leave(Destination),
     Enter(Destination),
     Save { to: Option<PathBuf>, then: Option<Destination> },
@@ -254,6 +283,10 @@ impl Outbox {
     /// One undo step. If the edit is refused, the user is told why.
     pub fn edit(&mut self, edit: Edit) {
         self.0.push(Request::Edit(edit));
+    }
+
+    pub fn edit_or_tell(&mut self, edit: Result<Edit, Refusal>) {
+        self.0.push(edit.map_or_else(|refusal| Request::Tell(refusal.0), Request::Edit));
     }
 
     /// Successive edits from one `input` are one undo step, until [`Self::end_typing`].
@@ -293,6 +326,10 @@ impl Outbox {
 
     pub fn set_sample_size(&mut self, records: usize) {
         self.0.push(Request::SampleSize(records));
+    }
+
+    pub fn read_schemas_again(&mut self) {
+        self.0.push(Request::ReadSchemas);
     }
 
     /// Asks about unsaved work first.

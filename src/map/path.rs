@@ -72,6 +72,14 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub fn repair(self) -> &'a str {
+        match self {
+            Self::Port(_) => "",
+            Self::Record(record) => &record.repair,
+            Self::Field(field) => &field.repair,
+        }
+    }
+
     pub fn items(self) -> &'a [Item] {
         match self {
             Self::Port(port) => &port.records,

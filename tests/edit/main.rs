@@ -5,6 +5,7 @@ mod document;
 mod events;
 mod random;
 mod rename;
+mod schemas;
 mod start;
 mod tree;
 

@@ -10,6 +10,7 @@ mod files;
 mod map_parts;
 mod nested;
 mod ruler;
+mod schemas;
 mod script_editor;
 mod support;
 mod wizard;

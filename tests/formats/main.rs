@@ -3,6 +3,7 @@
 mod delimited;
 mod fixed_width;
 mod inference;
+mod schemas;
 mod support;
 mod writing;
 mod xml;

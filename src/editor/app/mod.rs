@@ -10,6 +10,7 @@ use egui::{Context, LayerId, Order, Popup, Ui, ViewportCommand};
 use self::documents::Documents;
 use super::commands::Command;
 use super::preview::PreviewWorker;
+use super::schemas::SchemaReader;
 use super::state::{Destination, Dialog, Outbox, Pane, Request, Selection, Workspace};
 use super::views::{self, Preferences, Views};
 use super::{NAME, job, theme};
@@ -35,6 +36,7 @@ pub struct Editor {
     dialogs: Vec<Box<dyn Dialog>>,
     toast: views::Toast,
     previews: PreviewWorker,
+    schemas: SchemaReader,
     documents: Documents,
     title: String,
     /// The menus and dialogs that opened in the last frame.
@@ -58,6 +60,7 @@ impl Editor {
             dialogs: Vec::new(),
             toast: views::Toast::default(),
             previews: PreviewWorker::default(),
+            schemas: SchemaReader::default(),
             documents: Documents::new(&ctx, options.home),
             title: String::new(),
             opened: Vec::new(),
@@ -108,6 +111,7 @@ impl Editor {
                 self.work.sample_size = records;
                 self.previews.request(&self.ctx, &self.work);
             }
+            Request::ReadSchemas => self.schemas = SchemaReader::default(),
             Request::Leave(destination) => self.leave(destination),
             Request::Enter(destination) => self.enter(destination),
             Request::Save { to, then } => self.save_map(to, then),
@@ -190,6 +194,7 @@ impl eframe::App for Editor {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.previews.deliver(&self.ctx, &mut self.work);
         self.poll_documents();
+        self.schemas.deliver(&self.ctx, &mut self.work);
         let pressed = self.take_input();
 
         let available = self.available_commands();

@@ -8,6 +8,6 @@ mod run;
 
 pub use choose_file::{open, save_as};
 pub use help::{about, shortcuts};
-pub use palette::{Palette, pick_source};
+pub use palette::{Palette, pick_replacement, pick_source};
 pub use questions::{changed_on_disk, message, recover, save_failed, unsaved_work};
 pub use run::RunDialog;

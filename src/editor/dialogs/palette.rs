@@ -2,6 +2,7 @@
 
 use egui::{Align2, Context, Frame, Id, Key, Modal, Modifiers, Theme, vec2};
 
+use crate::edit::End;
 use crate::editor::commands::Command;
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{self, colors, font, size};
@@ -131,18 +132,36 @@ impl Dialog for Palette {
     }
 }
 
+fn entry_for((value, text): (End, String), work: &Workspace) -> Entry<End> {
+    let address = work.outlines.describe(work.map(), &value);
+    let group = address.trim_end_matches("/.").rsplit_once('/').unwrap_or_default().0.into();
+    let note = match &value {
+        End::Node(path) => work.map().field(path).and_then(|field| field.kind).map(|kind| kind.to_string()),
+        End::Offer(..) => Some("in the schema".into()),
+    };
+    Entry { value, text, group, note: note.unwrap_or_default() }
+}
+
 /// Mapping by keyboard.
-pub fn pick_source(target: NodePath, work: &Workspace) -> impl Dialog + use<> {
+pub fn pick_source(target: End, work: &Workspace) -> impl Dialog + use<> {
     let map = work.map();
-    let nodes = (0..map.sources.len()).flat_map(|port| map.descendants(&NodePath::port(Side::Source, port)));
-    let entries = nodes.filter_map(|(path, node)| {
-        let Node::Field(field) = node else { return None };
-        let note = field.kind.map(|kind| kind.to_string()).unwrap_or_default();
-        Some(Entry { text: field.name.clone(), group: map.address(&path.parent()?), note, value: path })
-    });
-    let name = format!("Source field for {}", map.node(&target).map_or("", Node::name));
-    let mut picker = Picker::new(name, entries.collect());
+    let ports = || (0..map.sources.len()).map(|port| NodePath::port(Side::Source, port));
+    let nodes = ports().flat_map(|port| map.descendants(&port)).filter(|(_, node)| matches!(node, Node::Field(_)));
+    let offers = ports().flat_map(|port| work.outlines.offers(map, &End::Node(port), true));
+    let fields = nodes.map(|(path, node)| (End::Node(path), node.name().into())).chain(offers);
+    let name = format!("Source field for {}", work.outlines.name(map, &target));
+    let mut picker = Picker::new(name, fields.map(|field| entry_for(field, work)).collect());
     move |ctx: &Context, work: &Workspace, out: &mut Outbox| {
         picker.show_then(ctx, |source| map_field(source, target.clone(), work, out))
+    }
+}
+
+/// What an item that needs repair is to stand for now.
+pub fn pick_replacement(broken: NodePath, work: &Workspace) -> impl Dialog + use<> {
+    let found = work.outlines.replacements(work.map(), &broken);
+    let name = format!("New place of {}", work.map().node(&broken).map_or("", Node::name));
+    let mut picker = Picker::new(name, found.into_iter().map(|other| entry_for(other, work)).collect());
+    move |ctx: &Context, work: &Workspace, out: &mut Outbox| {
+        picker.show_then(ctx, |other| out.edit_or_tell(work.outlines.point_at(work.map(), &broken, &other)))
     }
 }

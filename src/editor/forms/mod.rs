@@ -2,9 +2,11 @@
 
 mod format;
 mod path;
+mod schema_file;
 
 pub use format::{character, format_choice, format_settings};
 pub use path::{Found, PathInput, Purpose, can_write_in};
+pub use schema_file::{SchemaInput, root_choice};
 
 use crate::map::{AggregateKind, Field, Side};
 use crate::value::Type;

@@ -4,9 +4,10 @@ use std::str::FromStr;
 
 use egui::{ScrollArea, Ui};
 
+use super::schema_details;
 use crate::edit::Edit;
 use crate::editor::forms::{self, format_settings};
-use crate::editor::state::{Outbox, Workspace};
+use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, size};
 use crate::editor::widgets::{
     Button, TextInput, check_box, dropdown, form_row, notice, padded, pane_header_of_height, script_row, severity_color,
@@ -65,6 +66,10 @@ impl Details {
             ui.push_id(path, |ui| {
                 padded(ui, |ui| {
                     ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
+                    if let Selection::Part(..) = work.selection {
+                        return schema_details::part(ui, work, out);
+                    }
+                    path.into_iter().for_each(|path| schema_details::opening(ui, path, work, out));
                     let mut form = Form { ui, work, out, owner: &owner };
                     match &mut edited {
                         Subject::Map { name, note } => {
@@ -76,6 +81,8 @@ impl Details {
                         Subject::Field(path, field) => form.field(field, path.side),
                     }
                     let here = work.checked.problems.iter().filter(|problem| problem.place.owner == owner);
+                    let repair = path.and_then(|path| work.map().node(path)).map_or("", Node::repair);
+                    let here = here.filter(|problem| repair.is_empty() || !problem.message.starts_with(repair));
                     here.for_each(|problem| notice(ui, &problem.message, severity_color(ui, problem.severity)));
                 });
             });
@@ -215,7 +222,22 @@ impl Form<'_> {
             self.choice("If the file exists", &mut port.mode, std::iter::once((replace, "Replace it")).chain(append));
             self.script("File per record", Key::FilePer, &mut port.file_per);
         }
+        self.schema(port);
         self.note(&mut port.note);
+    }
+
+    fn schema(&mut self, port: &mut Port) {
+        if port.format.capabilities().trees || port.schema.is_some() {
+            let mut schema = port.schema.take().unwrap_or_default();
+            self.settled_text("Schema file", "None", &mut schema.file);
+            if !schema.file.is_empty() {
+                self.settled_text("Schema root", "The first", &mut schema.root);
+                port.schema = Some(schema);
+            }
+        }
+        if port.format.capabilities().has_file {
+            schema_details::reload_button(self.ui, self.out);
+        }
     }
 
     fn record(&mut self, record: &mut Record, side: Side) {

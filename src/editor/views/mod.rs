@@ -4,6 +4,7 @@ mod bars;
 mod details;
 pub mod events;
 mod results;
+mod schema_details;
 mod split;
 mod start;
 mod trees;

@@ -2,35 +2,46 @@
 
 use egui::Context;
 
-use crate::edit::{Likeness, Matching, Proposal, propose};
+use crate::edit::{End, Likeness, Mapping, Matching, Proposal, propose};
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{colors, font, icons, size};
+use crate::editor::views::after;
 use crate::editor::widgets::{
     Column, Grid, Step, Wizard, boxed, counted, dropdown, empty_state, hint, paint_check, paint_icon, segmented,
 };
-use crate::map::{Map, Node, NodePath, Side};
+use crate::map::{Node, NodePath, Side};
 
 pub struct AutoMap {
     matching: Matching,
     /// The source and the target, where it is not all of them.
     scopes: [Option<NodePath>; 2],
     /// Each with whether it is accepted.
-    proposals: Vec<(Proposal, bool)>,
+    proposals: Vec<((End, End), Likeness, bool)>,
 }
 
 impl AutoMap {
     pub fn new(work: &Workspace) -> Self {
         let mut dialog = Self { matching: Matching::Name, scopes: [None, None], proposals: Vec::new() };
-        dialog.propose(work.map());
+        dialog.propose(work);
         dialog
     }
 
-    fn propose(&mut self, map: &Map) {
-        let proposals = propose(map, self.scopes[0].as_ref(), self.scopes[1].as_ref(), self.matching);
-        self.proposals = proposals.into_iter().map(|proposal| (proposal, true)).collect();
+    fn propose(&mut self, work: &Workspace) {
+        let own = propose(work.map(), self.scopes[0].as_ref(), self.scopes[1].as_ref(), self.matching);
+        let as_pair = |one: &Proposal| ((End::Node(one.source.clone()), End::Node(one.target.clone())), one.likeness);
+        let mut pairs: Vec<_> = own.iter().map(as_pair).collect();
+        if self.matching == Matching::Name && !work.outlines.0.is_empty() {
+            let [from, to] = Side::BOTH.map(|side| match &self.scopes[side as usize] {
+                Some(scope) => vec![End::Node(scope.clone())],
+                None => (0..work.map().ports(side).len()).map(|port| End::Node(NodePath::port(side, port))).collect(),
+            });
+            pairs.extend(work.outlines.propose(&after(work.map(), Proposal::accept(own)), &from, &to));
+        }
+        self.proposals = pairs.into_iter().map(|(pair, likeness)| (pair, likeness, true)).collect();
     }
 
-    fn choices(&mut self, ui: &mut egui::Ui, map: &Map) {
+    fn choices(&mut self, ui: &mut egui::Ui, work: &Workspace) {
+        let map = work.map();
         let mut changed =
             segmented(ui, &mut self.matching, &[(Matching::Name, "By name"), (Matching::Position, "By position")]);
         for (scope, side) in self.scopes.iter_mut().zip(Side::BOTH) {
@@ -41,11 +52,11 @@ impl AutoMap {
             changed |= dropdown(ui, if side == Side::Source { "From" } else { "To" }, size::INPUT, scope, choices);
         }
         if changed {
-            self.propose(map);
+            self.propose(work);
         }
     }
 
-    fn list(&mut self, ui: &mut egui::Ui, map: &Map) {
+    fn list(&mut self, ui: &mut egui::Ui, work: &Workspace) {
         if self.proposals.is_empty() {
             empty_state(
                 ui,
@@ -63,15 +74,15 @@ impl AutoMap {
             Column::fixed("Why", size::COLUMN),
         ];
         Grid::new("proposals", &columns, self.proposals.len()).show(ui, |row| {
-            let ((proposal, is_accepted), colors) = (&mut self.proposals[row.index], colors(row.ui));
-            let [source, target] = [&proposal.source, &proposal.target].map(|path| map.address(path));
+            let (((source, target), likeness, is_accepted), colors) = (&mut self.proposals[row.index], colors(row.ui));
+            let [source, target] = [source, target].map(|end| work.outlines.describe(work.map(), end));
             *is_accepted ^= row.interact(&format!("{source} to {target}"), false).clicked();
             paint_check(row.ui, row.cell(0).center(), *is_accepted, false);
             let ink = if *is_accepted { colors.text } else { colors.faint };
             row.text(1, &source, font::body(), ink);
             paint_icon(row.ui, row.cell(2).center(), icons::ICON_ARROW_FORWARD, colors.faint);
             row.text(3, &target, font::body(), ink);
-            let (why, color) = match proposal.likeness {
+            let (why, color) = match likeness {
                 Likeness::SameName => ("Same name", colors.green),
                 Likeness::NearName => ("Similar name", colors.amber),
                 Likeness::SamePosition => ("Same position", colors.muted),
@@ -83,18 +94,17 @@ impl AutoMap {
 
 impl Dialog for AutoMap {
     fn show(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) -> bool {
-        let accepted = self.proposals.iter().filter(|(_, is_accepted)| *is_accepted).count();
+        let accepted = self.proposals.iter().filter(|(.., is_accepted)| *is_accepted).count();
         let button = format!("Map {}", counted(accepted as u64, "field"));
         let step = Wizard::single("Auto-map", size::DIALOG, &button).show(ctx, |ui| {
-            ui.horizontal(|ui| self.choices(ui, work.map()));
+            ui.horizontal(|ui| self.choices(ui, work));
             hint(ui, "Fields that have a value keep it. Click a pair to leave it out.");
-            boxed(ui, ui.available_height(), |ui| self.list(ui, work.map()));
+            boxed(ui, ui.available_height(), |ui| self.list(ui, work));
             if accepted == 0 { Err(String::new()) } else { Ok(()) }
         });
         if step == Step::Finish {
-            out.edit(Proposal::accept(
-                self.proposals.drain(..).filter_map(|(proposal, keep)| keep.then_some(proposal)),
-            ));
+            let pairs: Vec<_> = self.proposals.drain(..).filter_map(|(pair, _, keep)| keep.then_some(pair)).collect();
+            out.edit_or_tell(work.outlines.map_fields(work.map(), &pairs, Mapping::Replace).map(|(edit, _)| edit));
         }
         step == Step::Stay
     }

@@ -4,8 +4,10 @@ mod auto_map;
 pub mod dictionary;
 pub mod events;
 mod map;
+mod reload;
 pub mod ruler;
 pub mod script;
 
 pub(super) use auto_map::AutoMap;
 pub(super) use map::MapWizard;
+pub(super) use reload::ReloadDialog;

@@ -25,15 +25,15 @@ impl Outline {
         let place = members[..last].iter().position(is_shared);
         let from = |start: usize| {
             let parts = place.filter(|place| *place < start).into_iter().chain(start..words.len());
-            let name = parts.map(|part| words[part].as_str()).collect::<Vec<_>>().join("_");
-            match spell_name(&name) == name {
-                true => name,
-                false if name.starts_with(char::is_alphabetic) => format!("{name}_"),
-                false => format!("item_{name}"),
-            }
+            parts.map(|part| words[part].as_str()).collect::<Vec<_>>().join("_")
         };
-        let numbered = (2..).map(|number| format!("{}_{number}", from(last)));
-        (0..=last).rev().map(from).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+        // For a keyword, or a name that starts with a digit.
+        let name = from(last);
+        let mended = if name.starts_with(char::is_alphabetic) { name + "_" } else { format!("item_{name}") };
+        let numbered = (2..).map(|number| format!("{}_{number}", mended.trim_end_matches('_')));
+        let own = (0..=last).rev().map(from).filter(|name| spell_name(name) == *name);
+        let if_needed = (spell_name(&from(last)) != from(last)).then(|| mended.clone());
+        own.chain(if_needed).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
     }
 }
 

@@ -2,14 +2,15 @@
 
 use egui::{Context, Event, Key, Modifiers, Ui};
 
-use super::outline::{Outline, name_of, parent_of};
-use super::{Editing, NEW_FIELD, NEW_RECORD, Tree, Trees, drop};
+use super::outline::{Outline, name_of};
+use super::{Editing, NEW_FIELD, NEW_RECORD, Tree, Trees, drop, offers};
 use crate::edit::Edit;
 use crate::editor::commands::Command;
-use crate::editor::dialogs::pick_source;
+use crate::editor::dialogs::{pick_replacement, pick_source};
 use crate::editor::forms;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::widgets::{Answer, Question, counted, menu_item};
+use crate::editor::wizards::ReloadDialog;
 use crate::editor::wizards::script::ScriptEditor;
 use crate::map::{AggregateKind, Field, Item, Node, NodePath, Place, Record, Side};
 use crate::value::Type;
@@ -27,7 +28,18 @@ impl Trees {
     pub fn can(&self, command: Command, work: &Workspace) -> bool {
         let (map, path) = (work.map(), work.selection.node());
         let is_target = path.is_some_and(|path| path.side == Side::Target);
+        let takes_value =
+            || work.selection.side() == Side::Target && offers::field_end(&work.selection, work).is_some();
         match command {
+            Command::Change | Command::PickSource if takes_value() => true,
+            Command::Reload => work
+                .selection
+                .path()
+                .and_then(|path| map.port(path))
+                .is_some_and(|port| port.format.capabilities().has_file),
+            Command::Repair | Command::Keep => {
+                path.and_then(|path| map.node(path)).is_some_and(|node| !node.repair().is_empty())
+            }
             Command::Filter | Command::FoldAll | Command::UnfoldAll => true,
             Command::Add | Command::AddRecord => work.selection.path().is_some(),
             Command::Change | Command::Rename | Command::Delete => path.is_some(),
@@ -52,7 +64,25 @@ impl Trees {
             return self.fold_all(work.selection.side(), command == Command::FoldAll, work, out);
         }
         let Some(path) = work.selection.path().cloned() else { return };
+        if let Some(offer) = work.selected_offer().filter(|_| command == Command::Add) {
+            return self.add_offer(&offer, false, work, out);
+        }
         match command {
+            Command::Change if work.selection.node().is_none() => self.type_into(&work.selection, work, out),
+            Command::Reload => out.open(ReloadDialog::new(path.root(), work)),
+            Command::Repair => out.open(pick_replacement(path, work)),
+            Command::Keep => {
+                let keep = |path: NodePath| match map.node(&path)? {
+                    Node::Field(own) => {
+                        Some(Edit::SetField { path, field: Field { repair: String::new(), ..own.clone() } })
+                    }
+                    Node::Record(own) => {
+                        Some(Edit::SetRecord { path, record: Record { repair: String::new(), ..own.clone() } })
+                    }
+                    Node::Port(_) => None,
+                };
+                out.edit(Edit::group("Keep", self.chosen(work).into_iter().filter_map(keep).collect()));
+            }
             Command::Add if !path.is_port() => self.add(Item::Field(Field::new(NEW_FIELD)), &path, work, out),
             Command::Add | Command::AddRecord => {
                 self.add(Item::Record(Record::new(NEW_RECORD, Vec::new())), &path, work, out)
@@ -72,7 +102,9 @@ impl Trees {
                 let index = if command == Command::MoveUp { position(&path) - 1 } else { position(&path) + 2 };
                 drop::move_nodes(std::slice::from_ref(&path), path.parent(), index, work, out);
             }
-            Command::PickSource => out.open(pick_source(path, work)),
+            Command::PickSource => offers::field_end(&work.selection, work)
+                .into_iter()
+                .for_each(|target| out.open(pick_source(target, work))),
             Command::EditScript => out.open(ScriptEditor::new(Place::value_of(&path), work)),
             Command::Clear => out.edit(Edit::ClearFields(self.chosen(work))),
             _ => {}
@@ -100,9 +132,12 @@ impl Trees {
 
     pub(super) fn fold(&mut self, node: &Selection, work: &Workspace) {
         let name = name_of(work.map(), node);
-        if !self.folded.remove(&name) {
-            self.folded.insert(name);
-        }
+        let outline = &self.trees[node.side() as usize].outline;
+        let is_open = outline.row_of(node).is_some_and(|row| outline.rows[row].is_open == Some(true));
+        let (from, to) =
+            if is_open { (&mut self.unfolded, &mut self.folded) } else { (&mut self.folded, &mut self.unfolded) };
+        from.remove(&name);
+        to.insert(name);
         self.built = None;
     }
 
@@ -112,6 +147,8 @@ impl Trees {
         for port in (0..map.ports(side).len()).map(|port| NodePath::port(side, port)) {
             self.folded.remove(&name_of(map, &Selection::AllRecords(port.clone())));
             self.folded.remove(&map.address(&port));
+            let is_part = |name: &String| name.contains(&format!(" in {}/", map.address(&port)));
+            if folds { &mut self.unfolded } else { &mut self.folded }.retain(|name| !is_part(name));
             for (path, _) in map.descendants(&port).iter().filter(|(_, node)| matches!(node, Node::Record(_))) {
                 _ = if folds { self.folded.insert(map.address(path)) } else { self.folded.remove(&map.address(path)) };
             }
@@ -156,11 +193,8 @@ impl Trees {
         match (pressed(Modifiers::NONE, Key::ArrowLeft), pressed(Modifiers::NONE, Key::ArrowRight), is_open) {
             (true, _, Some(true)) | (_, true, Some(false)) => self.fold(&work.selection, work),
             (true, ..) => {
-                let mut above = std::iter::successors(parent_of(&work.selection), parent_of);
-                above
-                    .find(|node| self.trees[side as usize].outline.row_of(node).is_some())
-                    .into_iter()
-                    .for_each(|node| out.select(node));
+                let above = current.and_then(|row| rows[..row].iter().rfind(|above| above.depth < rows[row].depth));
+                above.into_iter().for_each(|above| out.select(above.node.clone()));
             }
             _ => {}
         }
@@ -170,15 +204,22 @@ impl Trees {
         use Command::*;
         ui.spacing_mut().item_spacing.y = 0.0;
         let Some(path) = work.selection.path() else { return };
-        let add = if path.is_port() { "Add record" } else { "Add field" };
+        let add = match work.selected_offer() {
+            Some(_) => "Add to the map",
+            None if path.is_port() => "Add record",
+            None => "Add field",
+        };
         let field = work.map().field(path);
-        let groups: [&[(Command, &str)]; 3] = [
+        let groups: [&[(Command, &str)]; 5] = [
+            &[(Repair, ""), (Keep, "")],
             &[(Change, "Edit expression"), (EditScript, ""), (PickSource, ""), (Clear, "")],
             &[(Add, add), (AddRecord, "Add child record"), (Rename, ""), (Duplicate, "")],
             &[(MoveUp, ""), (MoveDown, ""), (Delete, "")],
+            &[(Reload, "")],
         ];
         let fits = |command: Command| match command {
-            Change => self.can(EditScript, work),
+            Change => self.can(PickSource, work),
+            Reload => path.is_port(),
             AddRecord => !path.is_port(),
             _ => self.can(command, work),
         };

@@ -1,10 +1,8 @@
 //! What dropping rows on a row means.
 
-use egui::Context;
-
-use crate::edit::{Document, Edit, Mapping, copy_schema, map_record, unique_name};
+use super::offers::map_field;
+use crate::edit::{Document, Edit, End, Mapping, copy_schema, unique_name};
 use crate::editor::state::{Outbox, Selection, Workspace};
-use crate::editor::widgets::{Answer, Question};
 use crate::map::{Action, Event, Field, Item, Map, Node, NodePath, On, Record, Side};
 
 /// The rows being dragged, all of one tree, in document order.
@@ -17,12 +15,13 @@ pub enum Landing {
         index: usize,
     },
     Field {
-        source: NodePath,
-        target: NodePath,
+        source: End,
+        target: End,
     },
-    Record {
-        source: NodePath,
-        target: NodePath,
+    /// Records, or parts of records.
+    Beneath {
+        source: End,
+        target: End,
     },
     /// Copies of the dragged rows go into a target's record or port, mapped.
     Copy {
@@ -62,10 +61,11 @@ pub fn landing(map: &Map, dragged: &[NodePath], onto: &Selection, height: f32) -
     }
     let (source, target) =
         if first.side == Side::Source { (first.clone(), path.clone()) } else { (path.clone(), first.clone()) };
+    let (source, target) = (End::Node(source), End::Node(target));
     let landing = match (held, node) {
         (Node::Field(_), Node::Field(_)) if dragged.len() == 1 => Landing::Field { source, target },
         (Node::Record(_), Node::Record(_)) if end > 0 || path.side == Side::Source => {
-            Landing::Record { source, target }
+            Landing::Beneath { source, target }
         }
         _ if path.side == Side::Source => return None,
         (Node::Field(_), Node::Field(_)) => {
@@ -86,7 +86,8 @@ impl Landing {
         match self {
             Self::Move { .. } => "Move here",
             Self::Field { .. } => "Map to this field",
-            Self::Record { .. } => "Map like names, and write this record",
+            Self::Beneath { source: End::Node(_), target: End::Node(_) } => "Map like names, and write this record",
+            Self::Beneath { .. } => "Map like names",
             Self::Copy { .. } => "Add to the target",
         }
     }
@@ -95,9 +96,11 @@ impl Landing {
         match self {
             Self::Move { parent, index } => move_nodes(dragged, parent, index, work, out),
             Self::Field { source, target } => map_field(source, target, work, out),
-            Self::Record { source, target } => {
-                out.edit(map_record(work.map(), &source, &target));
-                out.select(Selection::Node(target));
+            Self::Beneath { source, target } => {
+                out.edit_or_tell(work.outlines.map_beneath(work.map(), &source, &target));
+                if let End::Node(target) = target {
+                    out.select(Selection::Node(target));
+                }
             }
             Self::Copy { parent, index } => copy_into(dragged, parent, index, work, out),
         }
@@ -122,26 +125,6 @@ pub fn after(map: &Map, edit: Edit) -> Map {
     let mut trial = Document::unsaved(map.clone());
     let _ = trial.apply(edit);
     trial.map().clone()
-}
-
-/// Asks first where the target has a value.
-pub fn map_field(source: NodePath, target: NodePath, work: &Workspace, out: &mut Outbox) {
-    let Some(field) = work.map().field(&target) else { return };
-    out.select(Selection::Node(target.clone()));
-    if field.value.trim().is_empty() {
-        return out.edit(Edit::map_field(&source, &target, Mapping::Replace));
-    }
-    let name = work.map().node(&source).map_or("", Node::name);
-    let title = format!("{} has a value", field.name);
-    let text = format!("Replace {} with {name}, or append {name} to it?", crate::value::quoted(&field.value));
-    out.open(move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
-        let answer =
-            Question { title: &title, text: &text, choices: &["Replace", "Append"], decline: "Cancel" }.show(ctx);
-        if let Some(Answer::Chose(choice)) = answer {
-            out.edit(Edit::map_field(&source, &target, if choice == 0 { Mapping::Replace } else { Mapping::Append }));
-        }
-        answer.is_none()
-    });
 }
 
 fn copy_into(sources: &[NodePath], parent: NodePath, index: usize, work: &Workspace, out: &mut Outbox) {

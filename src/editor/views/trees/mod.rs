@@ -5,7 +5,9 @@ mod drop;
 mod facts;
 mod header;
 mod lane;
+mod levels;
 mod live;
+mod offers;
 mod outline;
 mod paint;
 mod row;
@@ -17,10 +19,11 @@ use egui::{Align2, DragAndDrop, Id, LayerId, Order, Popup, Rect, Stroke, Ui, pos
 use foldhash::HashSet;
 
 use self::drop::{Dragged, Landing};
-pub use self::drop::{after, listed_fields, map_field};
+pub use self::drop::{after, listed_fields};
 use self::facts::Facts;
 use self::lane::{Line, Socket};
 use self::live::Live;
+pub use self::offers::map_field;
 pub use self::outline::MAP_PARTS;
 use self::outline::{Builder, Filter, Outline};
 use super::{ViewMode, pane, split};
@@ -28,7 +31,7 @@ use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Pane, Selection, Workspace};
 use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{Grid, GridOutput, counted, empty_state};
-use crate::map::{Key, Node, NodePath, Owner, Place, Side};
+use crate::map::{Key, NodePath, Owner, Place, Side};
 
 const NEW_FIELD: &str = "field";
 const NEW_RECORD: &str = "Row";
@@ -46,17 +49,23 @@ struct Tree {
 struct Editing {
     path: NodePath,
     is_name: bool,
+    /// The field was taken from its schema for this typing.
+    is_added: bool,
     /// The text so far and the text before, once the input has been drawn.
     texts: Option<(String, String)>,
 }
 
 impl Editing {
     fn name(path: NodePath) -> Self {
-        Self { path, is_name: true, texts: None }
+        Self { path, is_name: true, is_added: false, texts: None }
     }
 
     fn value(path: NodePath) -> Self {
-        Self { path, is_name: false, texts: None }
+        Self { path, is_name: false, is_added: false, texts: None }
+    }
+
+    fn id(&self) -> Id {
+        Id::unique(("in place", &self.path, self.is_name))
     }
 }
 
@@ -64,6 +73,10 @@ impl Editing {
 pub struct Trees {
     trees: [Tree; 2],
     folded: HashSet<String>,
+    /// What a schema offers starts folded.
+    unfolded: HashSet<String>,
+    /// The row whose drag began last, unless it was one of several.
+    held: Option<Selection>,
     /// Several selected nodes of one tree.
     marked: BTreeSet<NodePath>,
     editing: Option<Editing>,
@@ -73,7 +86,7 @@ pub struct Trees {
     live: Live,
     // What each of those was worked out for.
     facts_revision: Option<u64>,
-    built: Option<(u64, ViewMode, [Filter; 2])>,
+    built: Option<([u64; 2], ViewMode, [Filter; 2])>,
     followed: Option<Selection>,
     live_key: Option<(u64, (usize, usize))>,
 
@@ -121,18 +134,26 @@ impl Trees {
         let has_moved = self.followed.as_ref() != Some(&work.selection);
         if has_moved {
             self.followed = Some(work.selection.clone());
-            for above in std::iter::successors(outline::parent_of(&work.selection), outline::parent_of) {
+            for above in outline::holders(map, &work.selection) {
                 if self.folded.remove(&outline::name_of(map, &above)) {
                     self.built = None;
                 }
             }
         }
-        let key = Some((revision, mode, [0, 1].map(|side| self.trees[side].filter.clone())));
+        let key = Some(([revision, work.outlines_serial], mode, [0, 1].map(|side| self.trees[side].filter.clone())));
         let is_rebuilt = self.built != key;
         if is_rebuilt {
             self.built = key;
             for (tree, side) in self.trees.iter_mut().zip(Side::BOTH) {
-                let builder = Builder { map, facts: &self.facts, mode, filter: &tree.filter, folded: &self.folded };
+                let builder = Builder {
+                    map,
+                    facts: &self.facts,
+                    mode,
+                    filter: &tree.filter,
+                    folded: &self.folded,
+                    unfolded: &self.unfolded,
+                    outlines: &work.outlines,
+                };
                 tree.outline = builder.build(side);
             }
         }
@@ -243,17 +264,18 @@ impl Trees {
             DragAndDrop::clear_payload(ui.ctx());
             return landing.into_iter().for_each(|landing| landing.perform(&dragged.0, work, out));
         }
-        let Some(first) = dragged.0.first() else { return };
-        let (colors, side) = (colors(ui), first.side as usize);
+        let Some(first) = self.held.clone().or(dragged.0.first().cloned().map(Selection::Node)) else { return };
+        let (colors, side) = (colors(ui), first.side() as usize);
+        let outline = &self.trees[side].outline;
+        let row = outline.row_of(&first).or_else(|| outline.anchor_of(first.node()?));
         let painter = ui.ctx().layer_painter(LayerId::new(Order::Tooltip, Id::unique("dragged rows")));
-        if let Some(row) = self.trees[side].outline.anchor_of(first).filter(|_| !grids[side].viewport.contains(pointer))
-        {
+        if let Some(row) = row.filter(|_| !grids[side].viewport.contains(pointer)) {
             let y = grids[side].viewport.y_range().clamp(grids[side].top + (row as f32 + 0.5) * size::ROW);
             let from = pos2([lane.left(), lane.right()][side], y);
             lane::curve(&painter, from, pointer, Stroke::new(size::LINK_LIT, colors.accent), false);
         }
         let name = match dragged.0.len() {
-            1 => work.map().node(first).map_or("", Node::name).into(),
+            0 | 1 => work.end(&first).map(|end| work.outlines.name(work.map(), &end)).unwrap_or_default(),
             many => counted(many as u64, "item"),
         };
         let text = landing.map_or(name.clone(), |landing| format!("{name} · {}", landing.advice()));

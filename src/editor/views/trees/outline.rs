@@ -3,10 +3,12 @@
 use foldhash::{HashMap, HashSet};
 
 use super::facts::Facts;
+use super::levels::Levels;
+use crate::edit::Outlines;
 use crate::editor::state::Selection;
-use crate::editor::theme::size;
 use crate::editor::views::ViewMode;
-use crate::map::{Field, Item, Map, NodePath, Side};
+use crate::formats::schemas::{Route, steps_of};
+use crate::map::{Field, Map, NodePath, Side};
 
 pub const MAP_PARTS: [(Selection, &str); 4] = [
     (Selection::MapEvents, "Map Events"),
@@ -19,14 +21,16 @@ pub const MAP_PARTS: [(Selection, &str); 4] = [
 pub enum Showing {
     #[default]
     All,
+    InMap,
     Mapped,
     Unmapped,
     Faulty,
 }
 
 impl Showing {
-    pub const ALL: [(Self, &str); 4] = [
+    pub const ALL: [(Self, &str); 5] = [
         (Self::All, "All fields"),
+        (Self::InMap, "Fields in the map"),
         (Self::Mapped, "Mapped fields"),
         (Self::Unmapped, "Unmapped fields"),
         (Self::Faulty, "Faulty fields"),
@@ -41,7 +45,7 @@ pub struct Filter {
 
 impl Filter {
     pub fn is_active(&self) -> bool {
-        !self.text.trim().is_empty() || self.showing != Showing::All
+        !self.text.trim().is_empty() || !matches!(self.showing, Showing::All | Showing::InMap)
     }
 }
 
@@ -50,6 +54,16 @@ pub struct Row {
     pub depth: usize,
     /// `None` for a row that holds no others.
     pub is_open: Option<bool>,
+    pub part: Option<Part>,
+}
+
+/// What is known of a `Selection::Part`.
+pub struct Part {
+    pub title: String,
+    /// Where its schema has it.
+    pub route: Option<Route>,
+    /// The map has nothing at or beneath it.
+    pub is_offered: bool,
 }
 
 #[derive(Default)]
@@ -59,6 +73,10 @@ pub struct Outline {
     /// About how far the longest field name reaches.
     pub name_width: f32,
     pub has_folded_record: bool,
+    /// The row of the folded part that hides an item.
+    pub hidden: HashMap<NodePath, usize>,
+    /// The depth of a top-level record.
+    pub top_depth: usize,
 }
 
 /// A node's accessible name. It outlasts moves, so folds are kept by it too.
@@ -67,6 +85,7 @@ pub fn name_of(map: &Map, node: &Selection) -> String {
     match node {
         Selection::Node(path) => map.address(path),
         Selection::Map => "The map".into(),
+        Selection::Part(path, steps) => format!("{} in {}", steps.join("/"), map.address(path)),
         Selection::RecordEvents(path) => format!("Events of {}", map.address(path)),
         _ => node.path().map_or(title_of(node).into(), |path| format!("{} of {}", title_of(node), port(path))),
     }
@@ -88,11 +107,26 @@ pub fn title_of(node: &Selection) -> &'static str {
 pub fn parent_of(node: &Selection) -> Option<Selection> {
     match node {
         Selection::Map => None,
+        Selection::Part(path, steps) if steps.len() > 1 => {
+            Some(Selection::Part(path.clone(), steps[..steps.len() - 1].into()))
+        }
         Selection::Node(path) => path
             .parent()
             .map(|parent| if parent.is_port() { Selection::AllRecords(parent) } else { Selection::Node(parent) }),
         _ => Some(node.path().cloned().map_or(Selection::Map, Selection::Node)),
     }
+}
+
+/// Every row that may hold `node`, with the parts of paths that lie between an item and its record.
+pub fn holders(map: &Map, node: &Selection) -> Vec<Selection> {
+    let mut found: Vec<_> = std::iter::successors(parent_of(node), parent_of).collect();
+    for path in std::iter::successors(node.path().cloned(), NodePath::parent) {
+        let Some((parent, port)) = path.parent().zip(map.port(&path)) else { break };
+        let item = map.node(&parent).zip(path.items.last()).and_then(|(parent, index)| parent.items().get(*index));
+        let steps = item.map(|item| steps_of(&port.format, item)).unwrap_or_default();
+        found.extend((1..=steps.len()).map(|length| Selection::Part(parent.clone(), steps[..length].into())));
+    }
+    found
 }
 
 pub struct Builder<'a> {
@@ -101,11 +135,14 @@ pub struct Builder<'a> {
     pub mode: ViewMode,
     pub filter: &'a Filter,
     pub folded: &'a HashSet<String>,
+    pub unfolded: &'a HashSet<String>,
+    pub outlines: &'a Outlines,
 }
 
 impl Builder<'_> {
     pub fn build(&self, side: Side) -> Outline {
-        let mut outline = Outline::default();
+        let top_depth = 1 + usize::from(self.shows_events());
+        let mut outline = Outline { top_depth, ..Outline::default() };
         for (index, port) in self.map.ports(side).iter().enumerate() {
             let path = NodePath::port(side, index);
             if !self.branch(&mut outline, Selection::Node(path.clone()), 0) {
@@ -118,7 +155,7 @@ impl Builder<'_> {
                     continue;
                 }
             }
-            self.items(&mut outline, &path, &port.records, 1 + usize::from(self.shows_events()));
+            Levels::new(self, &path, port).record(&mut outline, &path, &port.records, None, top_depth);
         }
         if side == Side::Source && self.shows_events() && self.branch(&mut outline, Selection::Map, 0) {
             MAP_PARTS.into_iter().for_each(|(part, _)| outline.leaf(part, 1));
@@ -127,65 +164,38 @@ impl Builder<'_> {
         outline
     }
 
-    fn shows_events(&self) -> bool {
+    pub fn shows_events(&self) -> bool {
         self.mode == ViewMode::Advanced && !self.filter.is_active()
     }
 
     /// Returns whether the row is unfolded.
-    fn branch(&self, outline: &mut Outline, node: Selection, depth: usize) -> bool {
+    pub fn branch(&self, outline: &mut Outline, node: Selection, depth: usize) -> bool {
         let is_open = self.filter.is_active() || !self.folded.contains(&name_of(self.map, &node));
-        outline.rows.push(Row { node, depth, is_open: Some(is_open) });
+        outline.rows.push(Row { node, depth, is_open: Some(is_open), part: None });
         is_open
     }
 
-    fn items(&self, outline: &mut Outline, parent: &NodePath, items: &[Item], depth: usize) {
-        let wanted = self.filter.text.trim().to_lowercase();
-        for (index, item) in items.iter().enumerate() {
-            let path = parent.child(index);
-            match item {
-                Item::Field(field) if self.passes(&path, field, &wanted) => {
-                    let width = depth as f32 * size::INDENT + field.name.chars().count() as f32 * size::CHARACTER;
-                    outline.name_width = outline.name_width.max(width);
-                    outline.leaf(Selection::Node(path), depth);
-                }
-                Item::Field(_) => {}
-                Item::Record(record) => {
-                    let start = outline.rows.len();
-                    if self.branch(outline, Selection::Node(path.clone()), depth) {
-                        // Most records of a deep tree have no events, and a row for each would crowd out the fields.
-                        let events = Selection::RecordEvents(path.clone());
-                        if self.shows_events() && (parent.is_port() || self.facts.event_counts.contains_key(&events)) {
-                            outline.leaf(events, depth + 1);
-                        }
-                        self.items(outline, &path, &record.items, depth + 1);
-                    } else {
-                        outline.has_folded_record = true;
-                    }
-                    let is_named = !wanted.is_empty() && record.name.to_lowercase().contains(&wanted);
-                    if self.filter.is_active() && outline.rows.len() == start + 1 && !is_named {
-                        outline.rows.pop();
-                    }
-                }
-            }
-        }
-    }
-
-    fn passes(&self, path: &NodePath, field: &Field, wanted: &str) -> bool {
+    pub fn passes(&self, path: &NodePath, field: &Field) -> bool {
         let is_mapped =
             || !field.value.trim().is_empty() || field.aggregate.is_some() || self.facts.linked.contains(path);
-        let is_shown = match self.filter.showing {
-            Showing::All => true,
+        match self.filter.showing {
+            Showing::All | Showing::InMap => true,
             Showing::Mapped => is_mapped(),
             Showing::Unmapped => !is_mapped(),
             Showing::Faulty => self.facts.problems.contains_key(&Selection::Node(path.clone())),
-        };
-        is_shown && (wanted.is_empty() || field.name.to_lowercase().contains(wanted))
+        }
     }
 }
 
 impl Outline {
-    fn leaf(&mut self, node: Selection, depth: usize) {
-        self.rows.push(Row { node, depth, is_open: None });
+    pub fn leaf(&mut self, node: Selection, depth: usize) {
+        self.rows.push(Row { node, depth, is_open: None, part: None });
+    }
+
+    pub fn describe_last(&mut self, part: Part) {
+        if let Some(row) = self.rows.last_mut() {
+            row.part = Some(part);
+        }
     }
 
     pub fn row_of(&self, node: &Selection) -> Option<usize> {
@@ -196,7 +206,8 @@ impl Outline {
     pub fn anchor_of(&self, path: &NodePath) -> Option<usize> {
         let node = Selection::Node(path.clone());
         self.row_of(&node).or_else(|| {
-            let shown = std::iter::successors(Some(node), parent_of).find_map(|node| self.row_of(&node));
+            let row_for = |node: Selection| self.row_of(&node).or_else(|| self.hidden.get(node.node()?).copied());
+            let shown = std::iter::successors(Some(node), parent_of).find_map(row_for);
             shown.filter(|row| self.rows[*row].is_open == Some(false))
         })
     }

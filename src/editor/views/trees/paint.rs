@@ -74,9 +74,8 @@ fn problem_mark(ui: &Ui, end: Rect, response: &Response, (severity, message): (S
     response.clone().on_hover_text_at_pointer(message);
 }
 
-/// A line down from each nested record that holds the row.
-fn guides(ui: &Ui, parts: &Parts, node: &Selection) {
-    let holders = node.path().map_or(0, |path| path.items.len().saturating_sub(usize::from(node.node().is_some())));
+/// A line down from each nested record or part that holds the row.
+fn guides(ui: &Ui, parts: &Parts, holders: usize) {
     for level in 1..holders {
         let x = (parts.icon.center().x - level as f32 * size::INDENT).floor() + size::HAIRLINE / 2.0;
         ui.painter().vline(x, parts.icon.y_range(), (size::HAIRLINE, colors(ui).border));
@@ -109,7 +108,10 @@ impl Trees {
         let is_here = |place: &Place| matches!(&place.owner, Owner::Node(at) if Some(at) == path);
         let failure = work.failure().filter(|failure| failure.place.as_ref().is_some_and(is_here));
         problem = failure.map(|failure| (Severity::Error, failure.message.as_str())).or(problem);
-        guides(ui, parts, &entry.node);
+        guides(ui, parts, entry.depth.saturating_sub(tree.outline.top_depth));
+        if entry.part.is_some() {
+            return;
+        }
         let end = match path.and_then(|path| Some((path, map.node(path)?))) {
             Some((path, Node::Port(port))) => {
                 let sample = work
@@ -119,6 +121,7 @@ impl Trees {
                     .and_then(|preview| preview.sources.get(path.port));
                 problem =
                     problem.or(sample.and_then(|sample| sample.error.as_deref()).map(|error| (Severity::Error, error)));
+                problem = problem.or(work.schema_errors.get(path).map(|error| (Severity::Warning, error.as_str())));
                 let end = titled(&port.name, port.format.label());
                 if let Some(sample) = sample.filter(|sample| sample.error.is_none()) {
                     let noun = if sample.layout.records.len() == 1 { "row" } else { "record" };
@@ -222,7 +225,11 @@ impl Trees {
                 colors.amber,
             );
         } else if field.value.is_empty() {
-            append(&mut job, "drop a field or type an expression", font::mono(), colors.link);
+            let (advice, color) = match field.required {
+                true => ("required: drop a field or type", colors.red),
+                false => ("drop a field or type an expression", colors.link),
+            };
+            append(&mut job, advice, font::mono(), color);
         }
         append_script(ui, &mut job, &field.value);
         paint_job(ui, parts.expression, Align::Min, job);

@@ -6,11 +6,12 @@ use egui::{
     Align, Align2, DragAndDrop, Frame, Key, Layout, Popup, Rect, Response, Sense, StrokeKind, TextEdit, Ui, vec2,
 };
 
-use super::drop::{self, Cue, Dragged};
+use super::drop::{self, Cue, Dragged, Landing};
 use super::outline::name_of;
 use super::paint::Parts;
-use super::{Editing, Trees};
+use super::{Editing, Trees, offers};
 use crate::edit::Edit;
+use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{ExpressionInput, GridRow, Mark, inside, select};
@@ -29,6 +30,9 @@ impl Trees {
         };
         let response = row.interact(&name_of(map, &node), mark);
         let parts = Parts::of(row.rect, side, entry.depth, tree.outline.name_width);
+        if let Some(part) = &entry.part {
+            offers::paint(row.ui, &parts, (&node, part), &response, work);
+        }
         self.paint(row, side, &parts, &response, work, out);
 
         let x = response.interact_pointer_pos().map_or(row.rect.center().x, |pointer| pointer.x);
@@ -44,6 +48,8 @@ impl Trees {
                 (_, Some(path)) if is_plain && response.double_clicked() => {
                     self.editing = Some(Editing::name(path.clone()))
                 }
+                (_, None) if parts.expression.x_range().contains(x) => self.type_into(&node, work, out),
+                (_, None) if is_branch && response.double_clicked() => self.fold(&node, work),
                 _ => {}
             }
         } else if response.secondary_clicked() && !is_marked {
@@ -87,8 +93,10 @@ impl Trees {
     }
 
     fn drag(&mut self, row: &GridRow<'_>, node: &Selection, response: &Response, work: &Workspace) {
-        if let Some(path) = node.node().filter(|_| response.drag_started_by(egui::PointerButton::Primary)) {
-            let paths = if self.marked.contains(path) { self.chosen(work) } else { vec![path.clone()] };
+        if response.drag_started_by(egui::PointerButton::Primary) && work.end(node).is_some() {
+            let is_marked = node.node().is_some_and(|path| self.marked.contains(path));
+            let paths = if is_marked { self.chosen(work) } else { node.node().into_iter().cloned().collect() };
+            self.held = (paths.len() <= 1).then(|| node.clone());
             DragAndDrop::set_payload(row.ui.ctx(), Dragged(paths));
         }
         let Some((dragged, pointer)) = response.dnd_hover_payload::<Dragged>().zip(row.ui.ctx().pointer_latest_pos())
@@ -96,7 +104,7 @@ impl Trees {
             return;
         };
         let height = (pointer.y - row.rect.top()) / row.rect.height();
-        let Some((landing, cue)) = drop::landing(work.map(), &dragged.0, node, height) else { return };
+        let Some((landing, cue)) = self.landing_on(&dragged, node, height, work) else { return };
         self.landing = Some(landing);
         let (painter, accent, rect) = (row.ui.painter(), colors(row.ui).accent, row.highlight());
         match cue {
@@ -106,22 +114,33 @@ impl Trees {
         };
     }
 
+    fn landing_on(&self, dragged: &Dragged, onto: &Selection, height: f32, work: &Workspace) -> Option<(Landing, Cue)> {
+        match dragged.0.is_empty() || matches!(onto, Selection::Part(..)) {
+            true => offers::landing(self.held.as_ref()?, onto, work),
+            false => drop::landing(work.map(), &dragged.0, onto, height),
+        }
+    }
+
     /// A link can be drawn from socket to socket, as well as from row to row.
     pub(super) fn drag_sockets(&mut self, ui: &Ui, work: &Workspace) {
-        for socket in self.sockets.drain(..) {
+        for socket in std::mem::take(&mut self.sockets) {
             let rect = Rect::from_center_size(socket.center, vec2(size::GAP + size::GAP_SMALL, size::ROW));
             let response = ui.interact(rect, ui.make_persistent_id(&socket.path), Sense::DRAG);
             response.dnd_set_drag_payload(Dragged(vec![socket.path.clone()]));
+            if response.drag_started() {
+                self.held = Some(Selection::Node(socket.path.clone()));
+            }
             let from_across = |dragged: &Arc<Dragged>| dragged.0.iter().all(|path| path.side != socket.path.side);
             if let Some(dragged) = response.dnd_hover_payload::<Dragged>().filter(from_across) {
-                let landing = drop::landing(work.map(), &dragged.0, &Selection::Node(socket.path), 1.0);
+                let landing = self.landing_on(&dragged, &Selection::Node(socket.path), 1.0, work);
                 self.landing = landing.map(|(landing, _)| landing);
             }
         }
     }
 
     fn type_in_place(&mut self, ui: &mut Ui, parts: &Parts, work: &Workspace, out: &mut Outbox) {
-        let Some(Editing { path, is_name, texts }) = &mut self.editing else { return };
+        let Some(editing) = &mut self.editing else { return };
+        let (id, Editing { path, is_name, is_added, texts }) = (editing.id(), editing);
         let (map, place, is_new) = (work.map(), Place::value_of(path), texts.is_none());
         let saved = if *is_name { map.node(path).map(Node::name) } else { map.text(&place) }.unwrap_or_default();
         let (text, before) = texts.get_or_insert_with(|| (saved.into(), saved.into()));
@@ -131,7 +150,7 @@ impl Trees {
             }
             false => parts.expression,
         };
-        let (colors, id) = (colors(ui), egui::Id::unique(("in place", &*path, *is_name)));
+        let colors = colors(ui);
         let well = rect.expand2(vec2(size::GAP_SMALL, -size::HAIRLINE));
         ui.painter().rect(well, size::RADIUS_SMALL, colors.sunken, (size::HAIRLINE, colors.accent), StrokeKind::Inside);
         let response = inside(ui, "in place", rect, Layout::left_to_right(Align::Center), |ui| {
@@ -156,6 +175,8 @@ impl Trees {
             if is_over && !is_cancelled && text != before {
                 out.edit(Edit::rename(path, text.clone()));
             }
+        } else if is_cancelled && *is_added {
+            out.command(Command::Undo);
         } else if response.changed() || is_cancelled {
             let text = if is_cancelled { before } else { text }.clone();
             out.typed(Edit::group("Edit expression", vec![Edit::SetText { place, text }]), id);

@@ -23,11 +23,9 @@ pub fn show(ui: &mut Ui, draft: &mut Draft) -> Result<(), String> {
             return;
         }
         section(ui, "Preview", |_| ());
-        boxed(ui, ui.available_height(), |ui| {
-            match draft.work.checked.problems.first().filter(|_| draft.work.checked.has_errors()) {
-                Some(problem) => _ = empty_state(ui, "No preview yet", &problem.message, None),
-                None => _ = draft.table.show(ui, &draft.work, &NodePath::port(Side::Target, 0)),
-            }
+        boxed(ui, ui.available_height(), |ui| match draft.work.checked.obstacle() {
+            Some(problem) => _ = empty_state(ui, "No preview yet", &problem.message, None),
+            None => _ = draft.table.show(ui, &draft.work, &NodePath::port(Side::Target, 0)),
         });
     });
     Ok(())

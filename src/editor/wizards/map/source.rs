@@ -8,7 +8,7 @@ use super::file_text::FileText;
 use super::{Draft, fields_of, two_columns};
 use crate::edit::{Edit, port_name};
 use crate::editor::files::paths;
-use crate::editor::forms::{self, PathInput, Purpose, format_choice, format_settings};
+use crate::editor::forms::{self, PathInput, Purpose, SchemaInput, format_choice, format_settings};
 use crate::editor::job::Lookup;
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::views::after;
@@ -18,7 +18,7 @@ use crate::editor::widgets::{
 };
 use crate::editor::wizards::ruler::Ruler;
 use crate::formats::{Inferred, Question, format_for, infer, recognize};
-use crate::map::{Format, Item, Map, NodePath, Port, Side};
+use crate::map::{Format, Item, Map, NodePath, Port, SchemaFile, Side};
 use crate::value::Type;
 
 /// Reads the start of a file. Settings at their default are found from the file, and from its name.
@@ -39,6 +39,7 @@ pub struct SourcePage {
     as_text: bool,
     text: FileText,
     ruler: Ruler,
+    schema_input: SchemaInput,
     /// A map of just this source.
     draft: Draft,
 }
@@ -61,6 +62,7 @@ impl SourcePage {
             as_text: false,
             text: FileText::default(),
             ruler: Ruler::default(),
+            schema_input: SchemaInput::new(Side::Source),
             draft: Draft::default(),
         }
     }
@@ -68,7 +70,8 @@ impl SourcePage {
     /// The source, as the map at `map_file` would hold it.
     pub fn port(&self, map_file: Option<&Path>) -> Port {
         let port = self.draft.work.map().sources.first().cloned().unwrap_or_default();
-        Port { file: paths::as_written(&self.path, map_file), ..port }
+        let schema = port.schema.map(|own| SchemaFile { file: paths::as_written(own.file.as_ref(), map_file), ..own });
+        Port { file: paths::as_written(&self.path, map_file), schema, ..port }
     }
 
     pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {
@@ -95,7 +98,7 @@ impl SourcePage {
             }
             (_, None) => _ = empty_state(ui, "Reading…", "Only the start of the file is read.", None),
         });
-        if state == Some(Ok(())) { Ok(()) } else { Err(String::new()) }
+        if state == Some(Ok(())) { self.schema_misfit().map_or(Ok(()), Err) } else { Err(String::new()) }
     }
 
     fn read(&mut self, ui: &Ui) {
@@ -103,9 +106,15 @@ impl SourcePage {
         if path != self.path {
             (self.path, self.settings) = (path, None);
         }
-        let is_new = self.inference.ask(ui.ctx(), (self.path.clone(), self.settings.clone()), inferred);
-        let Some(Ok(found)) = self.inference.answer().filter(|_| is_new) else { return };
-        let port = Port {
+        if self.inference.ask(ui.ctx(), (self.path.clone(), self.settings.clone()), inferred) {
+            self.start(ui);
+        }
+    }
+
+    /// With a schema, the source has those of its items that the file holds.
+    fn start(&mut self, ui: &Ui) {
+        let Some(Ok(found)) = self.inference.answer() else { return };
+        let mut port = Port {
             name: port_name(&self.path),
             file: self.path.to_string_lossy().into(),
             format: found.format.clone(),
@@ -113,7 +122,29 @@ impl SourcePage {
             ..Port::default()
         };
         self.questions = found.questions.clone();
+        if let Some((file, outline)) =
+            self.schema_input.outline().filter(|_| found.format.capabilities().trees && self.schema_misfit().is_none())
+        {
+            let held = outline.routes(&found.records).into_iter().map(|(_, route, _)| route);
+            port = outline.start(port, file.to_string_lossy().into());
+            outline.grow(&mut port, held.filter(|route| outline.member(route).is_some_and(|own| own.leaf().is_some())));
+            self.questions.clear();
+        }
         self.set_map(ui, Map { sources: vec![port], ..Map::default() });
+    }
+
+    /// Why the schema that was asked for cannot be used.
+    fn schema_misfit(&self) -> Option<String> {
+        let found = self.inference.answer()?.ok().filter(|found| found.format.capabilities().trees)?;
+        match self.schema_input.outline() {
+            None => (!self.schema_input.is_empty()).then(|| "Choose a schema file, or none.".into()),
+            Some((_, own)) if !found.format.is_laid_out_like(&own.format) => {
+                Some(format!("The schema describes {}.", own.format.label()))
+            }
+            Some((_, own)) => {
+                own.routes(&found.records).is_empty().then(|| format!("The file does not start with {}.", own.root))
+            }
+        }
     }
 
     fn set_map(&mut self, ui: &Ui, map: Map) {
@@ -153,6 +184,13 @@ impl SourcePage {
             self.apply(ui, Edit::SetPort { path: NodePath::port(Side::Source, 0), port });
         } else if format != shown {
             self.settings = Some(format);
+        }
+        if is_read && self.format(true).capabilities().trees {
+            section(ui, "Schema file", |_| ());
+            let folder = self.path.parent().unwrap_or(&self.folder);
+            if self.schema_input.show(ui, folder, "Optional: an XSD or a JSON Schema.") {
+                self.start(ui);
+            }
         }
         if is_read {
             section(ui, "Fields", |ui| hint(ui, &counted(self.fields.len() as u64, "field")));

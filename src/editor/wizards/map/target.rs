@@ -6,16 +6,15 @@ use egui::{Align, ScrollArea, Ui};
 
 use super::source::inferred;
 use super::{Draft, two_columns};
-use crate::edit::{Edit, connect, schema_for, schema_like, unique_name};
+use crate::edit::{Edit, Outlines, connect, schema_for, schema_like, unique_name};
 use crate::editor::files::paths;
-use crate::editor::forms::{Found, PathInput, Purpose, can_write_in, format_choice, format_settings};
+use crate::editor::forms::{Found, PathInput, Purpose, SchemaInput, can_write_in, format_choice, format_settings};
 use crate::editor::job::Lookup;
 use crate::editor::theme::{colors, size};
 use crate::editor::views::{after, listed_fields};
 use crate::editor::widgets::{
     TextInput, boxed, caption, check_box, dropdown, empty_state, form_row, hint, notice, section, segmented,
 };
-use crate::engine::Severity;
 use crate::formats::{Inferred, format_for};
 use crate::map::{Format, Item, Map, NodePath, Port, Record, Side};
 
@@ -26,6 +25,7 @@ const EXTENSIONS: [&str; 6] = ["csv", "dat", "json", "jsonl", "xml", "xlsx"];
 enum Schema {
     Source,
     Sample,
+    File,
     List,
 }
 
@@ -55,6 +55,7 @@ pub struct TargetPage {
     replaces: Option<PathBuf>,
     sample_input: PathInput,
     sample: Lookup<(PathBuf, Option<Format>), Inferred>,
+    schema_input: SchemaInput,
     drafted: Option<(Choices, PathBuf)>,
     pub draft: Draft,
 }
@@ -96,6 +97,7 @@ impl TargetPage {
             replaces: None,
             sample_input: PathInput::new("Sample file", Purpose::Read, String::new()),
             sample: Lookup::default(),
+            schema_input: SchemaInput::new(Side::Target),
             drafted: None,
             draft,
         }
@@ -130,6 +132,7 @@ impl TargetPage {
                 self.base.sources.get(self.choices.source).map(|source| schema_for(source, &self.choices.format))
             }
             Schema::Sample => self.sample.answer().and_then(Result::ok).map(|found| schema_like(&found.records)),
+            Schema::File => None,
             Schema::List => Some(vec![Item::Record(Record::new("Row", listed_fields(&self.choices.list)))]),
         }
         .unwrap_or_default()
@@ -143,6 +146,11 @@ impl TargetPage {
         let copied = self.base.sources.get(source).filter(|_| self.choices.schema == Schema::Source);
         let format = copied.into_iter().fold(format, |format, source| format.with_names_of(&source.format));
         let port = Port { name: name.trim().into(), file, format, records: self.records(), ..Port::default() };
+        let schema = self.schema_input.outline().filter(|_| self.choices.schema == Schema::File);
+        let port = match schema {
+            Some((file, outline)) => outline.start(port, paths::as_written(file, self.draft.work.file.as_deref())),
+            None => port,
+        };
         let index = self.base.targets.len();
         let mut edits = vec![Edit::InsertPort { side: Side::Target, index, port }];
         let (source, target) = (NodePath::port(Side::Source, source), NodePath::port(Side::Target, index));
@@ -150,6 +158,10 @@ impl TargetPage {
             && let Edit::Group { edits: steps, .. } = connect(&after(&self.base, edits[0].clone()), &source, &target)
         {
             edits.extend(steps.into_iter().filter(|step| adds_events || !matches!(step, Edit::InsertEvents { .. })));
+        }
+        if let Some((_, outline)) = schema.filter(|_| adds_events) {
+            let connected = after(&self.base, Edit::group("", edits.clone()));
+            edits.extend(Outlines::of(target.clone(), outline.clone()).first_mapping(&connected, &source, &target));
         }
         Edit::group("Add target", edits)
     }
@@ -178,6 +190,11 @@ impl TargetPage {
             Schema::Sample if !matches!(self.sample.answer(), Some(Ok(_))) => {
                 Err("Choose a sample of the output.".into())
             }
+            Schema::File => match self.schema_input.outline() {
+                Some((_, outline)) if self.choices.format.is_laid_out_like(&outline.format) => file,
+                Some((_, outline)) => Err(format!("The schema describes {}.", outline.format.label())),
+                None => Err("Choose a schema file.".into()),
+            },
             _ => file,
         }
     }
@@ -239,13 +256,20 @@ impl TargetPage {
     fn settings(&mut self, ui: &mut Ui) {
         ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
         section(ui, "Fields", |_| ());
-        let schemas =
-            [(Schema::Source, "As the source"), (Schema::Sample, "From a sample"), (Schema::List, "Typed list")];
-        segmented(ui, &mut self.choices.schema, &schemas[usize::from(self.base.sources.is_empty())..]);
+        let schemas = [
+            (Schema::Source, "As the source"),
+            (Schema::Sample, "From a sample"),
+            (Schema::File, "Schema file"),
+            (Schema::List, "Typed list"),
+        ];
+        for row in schemas[usize::from(self.base.sources.is_empty())..].chunks(2) {
+            segmented(ui, &mut self.choices.schema, row);
+        }
         ui.add_space(size::GAP_SMALL);
         match self.choices.schema {
             Schema::Source => _ = hint(ui, "The same records and fields. You can add, rename and delete them later."),
             Schema::Sample => self.sample_file(ui),
+            Schema::File => self.schema_file(ui),
             Schema::List => {
                 let input = TextInput::new("Field names").hint("One name a line, or a pasted header row").mono();
                 input.lines(5).show(ui, &mut self.choices.list);
@@ -263,6 +287,18 @@ impl TargetPage {
         format_settings(ui, &mut choices.format, Side::Target);
         if !self.base.targets.is_empty() {
             form_row(ui, "", |ui| check_box(ui, "Add an event that writes it", &mut choices.adds_events));
+        }
+    }
+
+    fn schema_file(&mut self, ui: &mut Ui) {
+        let advice =
+            "An XSD or a JSON Schema. The target starts with what it requires, and the editor offers the rest.";
+        if self.schema_input.show(ui, &self.folder(), advice) {
+            self.drafted = None;
+            let formats = self.schema_input.outline().map(|(_, outline)| &outline.format);
+            if let Some(format) = formats.filter(|format| !self.choices.format.is_laid_out_like(format)) {
+                self.choices.format = format.clone();
+            }
         }
     }
 
@@ -285,7 +321,7 @@ impl TargetPage {
         let (index, has_file) = (self.base.targets.len(), self.choices.format.capabilities().has_file);
         section(ui, "What it would hold", |_| ());
         let Draft { work, table, text, .. } = &mut self.draft;
-        let error = work.checked.problems.first().filter(|problem| problem.severity == Severity::Error);
+        let error = work.checked.obstacle();
         let sample = work.output().and_then(|output| output.targets.get(index)).filter(|_| error.is_none());
         boxed(ui, ui.available_height(), |ui| match sample {
             Some(sample) if has_file && !sample.text.trim().is_empty() => text.show_target(ui, work, index),

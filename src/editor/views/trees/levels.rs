@@ -1,0 +1,227 @@
+//! A record's rows: its items under the path prefixes that they share, among what its schema offers besides.
+
+use foldhash::HashSet;
+
+use super::outline::{Builder, Outline, Part, Showing, name_of};
+use crate::edit::REACH;
+use crate::editor::state::Selection;
+use crate::editor::theme::size;
+use crate::formats::schemas::{self, Member, Route, local_name, steps_of};
+use crate::map::{Item, NodePath, Port};
+
+/// The filter shows at most this many of a schema's other items.
+const MOST_FOUND: usize = 200;
+
+/// A record's item, with its index and its steps.
+type Entry<'a> = (usize, &'a Item, Vec<String>);
+
+pub struct Levels<'a> {
+    builder: &'a Builder<'a>,
+    port: &'a Port,
+    schema: Option<&'a schemas::Outline>,
+    wanted: String,
+    /// The offers that the filter's text finds, and those that hold them.
+    found: HashSet<Route>,
+}
+
+/// A place beneath a record.
+#[derive(Clone, Copy)]
+struct Level<'a> {
+    record: &'a NodePath,
+    steps: &'a [String],
+    route: Option<&'a [usize]>,
+    depth: usize,
+}
+
+/// Each word is in some step, and the last word is in the last: `cdtr iban` finds `CdtrAcct/Id/IBAN`.
+fn is_found<'a>(wanted: &str, steps: impl Iterator<Item = &'a str>) -> bool {
+    let steps: Vec<String> = steps.filter(|step| *step != ".").map(str::to_lowercase).collect();
+    let words = || wanted.split([' ', '/', '_']).filter(|word| !word.is_empty());
+    words().next_back().zip(steps.last()).is_some_and(|(word, step)| step.contains(word))
+        && words().all(|word| steps.iter().any(|step| step.contains(word)))
+}
+
+impl<'a> Levels<'a> {
+    pub fn new(builder: &'a Builder<'a>, path: &NodePath, port: &'a Port) -> Self {
+        let (schema, wanted) = (builder.outlines.get(path), builder.filter.text.trim().to_lowercase());
+        let mut found = HashSet::default();
+        if let Some(schema) = schema.filter(|_| !wanted.is_empty()) {
+            let routes = schema.nearest(&[], REACH).into_iter().map(|(route, _)| route);
+            let matches = |route: &Route| is_found(&wanted, schema.along(route).iter().map(|own| own.step.as_str()));
+            for route in routes.filter(matches).take(MOST_FOUND) {
+                found.extend((1..=route.len()).map(|length| route[..length].to_vec()));
+            }
+        }
+        Self { builder, port, schema, wanted, found }
+    }
+
+    /// The rows of the port or record at `record`, whose route is `route`.
+    pub fn record(
+        &self,
+        outline: &mut Outline,
+        record: &NodePath,
+        items: &[Item],
+        route: Option<&[usize]>,
+        depth: usize,
+    ) {
+        let steps =
+            |item: &Item| if record.is_port() { vec![String::new()] } else { steps_of(&self.port.format, item) };
+        let entries: Vec<Entry<'_>> =
+            items.iter().enumerate().map(|(index, item)| (index, item, steps(item))).collect();
+        if record.is_port() {
+            for entry in &entries {
+                let route = self.schema.and_then(|schema| schema.route_of(&[], entry.1));
+                self.item(outline, record, entry, route.as_deref(), depth);
+            }
+        } else {
+            self.level(outline, Level { record, steps: &[], route, depth }, &entries);
+        }
+    }
+
+    fn members(&self, route: Option<&[usize]>) -> &'a [Member] {
+        self.schema.zip(route).map_or(&[], |(schema, route)| schema.members(route))
+    }
+
+    /// `entries` all lie at or beneath `level`.
+    fn level(&self, outline: &mut Outline, level: Level<'_>, entries: &[Entry<'_>]) {
+        let at = level.steps.len();
+        let runs = entries.chunk_by(|a, b| a.2.get(at).is_some() && a.2.get(at) == b.2.get(at));
+        let route_of = |run: &[Entry<'_>]| {
+            let (schema, route) = self.schema.zip(level.route)?;
+            schema.follow(route, &[run[0].2.get(at).cloned().unwrap_or(".".into())])
+        };
+        let runs: Vec<_> = runs.map(|run| (run, route_of(run))).collect();
+        let present: HashSet<usize> = runs.iter().filter_map(|(_, route)| route.as_ref()?.last().copied()).collect();
+        let mut offers = (0..self.members(level.route).len()).filter(|number| !present.contains(number)).peekable();
+        for (run, route) in runs {
+            let number = route.as_ref().and_then(|route| route.last());
+            while let Some(offer) = offers.next_if(|offer| number.is_some_and(|number| offer < number)) {
+                self.offer(outline, level, offer);
+            }
+            self.run(outline, level, run, route.as_deref());
+        }
+        offers.for_each(|offer| self.offer(outline, level, offer));
+    }
+
+    /// Neighbours that share their next step, which leads to `route`.
+    fn run(&self, outline: &mut Outline, level: Level<'_>, run: &[Entry<'_>], route: Option<&[usize]>) {
+        let (at, first, members) = (level.steps.len(), &run[0], self.members(route));
+        // With no schema there is nothing to find between two steps, so they share a row.
+        let shares = |step: &usize| run.iter().all(|entry| entry.2.get(*step) == first.2.get(*step));
+        let end = if route.is_some() { at + 1 } else { (at..first.2.len()).take_while(shares).count() + at };
+        let steps = &first.2[..end.min(first.2.len())];
+        let inner = Level { steps, route, depth: level.depth + 1, ..level };
+        let ends_here = run.iter().all(|entry| entry.2.len() <= end);
+        let has_text = members.first().is_some_and(Member::is_own_value);
+        if ends_here && (members.is_empty() || has_text || first.1.as_record().is_some()) {
+            run.iter().for_each(|entry| self.item(outline, level.record, entry, route, level.depth));
+            // An element's text stands for the element, and what else it could have stays out of the way.
+            if first.1.as_field().is_some() && members.len() > 1 && self.is_offered(route.unwrap_or_default()) {
+                let part = Part { title: "attributes".into(), route: route.map(Route::from), is_offered: true };
+                let deeper = Level { depth: inner.depth + 1, ..inner };
+                self.part(outline, inner, part, |outline| {
+                    (1..members.len()).for_each(|one| self.offer(outline, deeper, one))
+                });
+            }
+            return;
+        }
+        let title = steps[at..].iter().map(|step| self.title(step)).collect::<Vec<_>>().join(" / ");
+        let part = Part { title, route: route.map(Route::from), is_offered: false };
+        let is_open =
+            self.part(outline, Level { depth: level.depth, ..inner }, part, |own| self.level(own, inner, run));
+        if !is_open {
+            let row = outline.rows.len() - 1;
+            outline.hidden.extend(run.iter().map(|(index, ..)| (level.record.child(*index), row)));
+        }
+    }
+
+    fn title(&self, step: &str) -> String {
+        match step {
+            "." => "its value".into(),
+            _ if step.starts_with('@') => step.into(),
+            _ => local_name(&self.port.format, step).into(),
+        }
+    }
+
+    fn is_offered(&self, route: &[usize]) -> bool {
+        matches!(self.builder.filter.showing, Showing::All | Showing::Unmapped)
+            && (self.wanted.is_empty() || self.found.contains(route))
+    }
+
+    fn offer(&self, outline: &mut Outline, level: Level<'_>, number: usize) {
+        let (route, member) =
+            ([level.route.unwrap_or_default(), &[number]].concat(), &self.members(level.route)[number]);
+        if !self.is_offered(&route) {
+            return;
+        }
+        let steps = [level.steps, std::slice::from_ref(&member.step)].concat();
+        let part = Part { title: self.title(&member.step), route: Some(route.clone()), is_offered: true };
+        let members = self.members(Some(&route)).len();
+        if members == 0 {
+            outline.leaf(Selection::Part(level.record.clone(), steps), level.depth);
+            return outline.describe_last(part);
+        }
+        let inner = Level { steps: &steps, route: Some(&route), depth: level.depth + 1, ..level };
+        let own = Level { depth: level.depth, ..inner };
+        self.part(outline, own, part, |outline| (0..members).for_each(|number| self.offer(outline, inner, number)));
+    }
+
+    /// A row that holds others. Returns whether it is unfolded.
+    fn part(&self, outline: &mut Outline, level: Level<'_>, part: Part, content: impl FnOnce(&mut Outline)) -> bool {
+        let (node, builder, start) =
+            (Selection::Part(level.record.clone(), level.steps.into()), self.builder, outline.rows.len());
+        let (name, is_offered) = (name_of(builder.map, &node), part.is_offered);
+        let is_open = match is_offered {
+            true => !self.wanted.is_empty() || builder.unfolded.contains(&name),
+            false => builder.filter.is_active() || !builder.folded.contains(&name),
+        };
+        outline.leaf(node, level.depth);
+        outline.rows[start].is_open = Some(is_open);
+        outline.describe_last(part);
+        if is_open {
+            content(outline);
+        }
+        match (is_open && outline.rows.len() == start + 1, is_offered) {
+            (true, true) => outline.rows[start].is_open = None,
+            (true, false) => _ = outline.rows.pop(),
+            (false, _) => {}
+        }
+        is_open
+    }
+
+    fn item(&self, outline: &mut Outline, parent: &NodePath, entry: &Entry<'_>, route: Option<&[usize]>, depth: usize) {
+        let ((index, item, steps), builder) = (entry, self.builder);
+        let path = parent.child(*index);
+        let is_named = !self.wanted.is_empty() && {
+            let above = builder.map.address(parent);
+            item.name().to_lowercase().contains(&self.wanted)
+                || is_found(&self.wanted, above.split('/').chain(steps.iter().map(String::as_str)))
+        };
+        match item {
+            Item::Field(field) if builder.passes(&path, field) && (is_named || self.wanted.is_empty()) => {
+                let width = depth as f32 * size::INDENT + field.name.chars().count() as f32 * size::CHARACTER;
+                outline.name_width = outline.name_width.max(width);
+                outline.leaf(Selection::Node(path), depth);
+            }
+            Item::Field(_) => {}
+            Item::Record(record) => {
+                let start = outline.rows.len();
+                if builder.branch(outline, Selection::Node(path.clone()), depth) {
+                    // Most records of a deep tree have no events, and a row for each would crowd out the fields.
+                    let events = Selection::RecordEvents(path.clone());
+                    if builder.shows_events() && (parent.is_port() || builder.facts.event_counts.contains_key(&events))
+                    {
+                        outline.leaf(events, depth + 1);
+                    }
+                    self.record(outline, &path, &record.items, route, depth + 1);
+                } else {
+                    outline.has_folded_record = true;
+                }
+                let is_faulty = builder.filter.showing == Showing::Faulty && !record.repair.is_empty();
+                if builder.filter.is_active() && outline.rows.len() == start + 1 && !is_named && !is_faulty {
+                    outline.rows.pop();
+                }
+            }
+        }
+    }
+}
