@@ -131,13 +131,21 @@ fn fields_may_follow_more_children_than_a_batch_holds() {
 }
 
 #[test]
-fn nothing_is_read_ahead_once_a_parent_has_its_fields() {
-    let port = xml("", &["head", &record("i", &["."])]);
-    let cut_off = file(format!("<r><head>h</head>{}", "<i>1</i>".repeat(100_000)));
+fn nothing_is_read_ahead_for_fields_whose_place_has_been_passed() {
+    let port = xml("", &["head/id", "head/note", &record("i", &["."]), "@absent"]);
+    let cut_off = file(format!("<r><head><id>h</id></head>{}", "<i>1</i>".repeat(100_000)));
     let (mut reader, mut batch) =
         (open_reader(&port.format, &layout(&port), cut_off.path(), None).unwrap(), Batch::default());
     assert!(reader.read(&mut batch).unwrap());
     assert_eq!((batch.value(0, 0).to_string().as_str(), batch.raw(1)), ("h", "<i>1</i>"));
+}
+
+#[test]
+fn a_field_in_a_second_wrapper_is_never_lost_in_silence() {
+    let (items, children) = ("<i/>".repeat(50_000), record("i", &[]));
+    let content = format!("<r><w><a>1</a></w>{items}<w><b>2</b></w></r>");
+    assert_eq!(read(&xml("", &["w/a", &children, "w/b"]), &content)[0], "1|2");
+    assert_ends_with_words(&xml("", &["w/a", "w/b", &children]), &content, &["error", "w/b", "list the field after"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::absence::Places;
 use super::pattern::Slot;
 use super::scan::Scanner;
 use super::walk::{Content, Visitor};
@@ -29,9 +30,15 @@ pub struct Occurrence {
     /// For each field, the `number` of the occurrence in which it was last found.
     found_in: Vec<u64>,
     pub missing: usize,
+    /// The fields that were taken to be absent when it was handed over.
+    passed: Vec<usize>,
 }
 
 impl Occurrence {
+    fn has(&self, field: usize) -> bool {
+        self.found_in[field] == self.number
+    }
+
     /// Notes a field as found, and returns whether it is for the first time.
     #[inline(always)]
     pub fn find(&mut self, field: usize) -> bool {
@@ -132,11 +139,25 @@ impl Builder {
     pub fn settle_absent(&mut self, record: usize, occurrence: Option<&Occurrence>) {
         for index in 0..self.cells[record].demanding.len() {
             let (field, occurrence) = (self.cells[record].demanding[index], occurrence.unwrap_or(&self.latest[record]));
-            if occurrence.found_in[field] != occurrence.number {
-                // Only a number or a date can be unsettled, and this is neither.
-                let _ = self.store(Slot { record, field }, Content::Null);
+            if !occurrence.has(field) {
+                self.store_absent(record, field);
             }
         }
+    }
+
+    fn store_absent(&mut self, record: usize, field: usize) {
+        // Only the text of a number or a date can be unsettled.
+        let _ = self.store(Slot { record, field }, Content::Null);
+    }
+
+    /// A field of a record that has been handed over was read ahead, unless it was taken to be absent.
+    #[cold]
+    fn check_late(&self, Slot { record, field }: Slot) -> Result<(), String> {
+        if !self.latest[record].passed.contains(&field) {
+            return Ok(());
+        }
+        let (name, path) = (&self.layout.records[record].name, &self.layout.records[record].fields[field].path);
+        Err(format!("the element around {path} occurs a second time in {name}; list the field after {name}'s records"))
     }
 
     /// The open records of this batch, outermost first.
@@ -145,10 +166,19 @@ impl Builder {
         open.filter(|(_, occurrence)| occurrence.node.is_some())
     }
 
-    /// The open records of this batch whose fields may still come, outermost first.
-    pub fn incomplete(&self) -> Vec<(usize, Occurrence)> {
-        let incomplete = self.open_here().filter(|(_, occurrence)| occurrence.missing > 0);
-        incomplete.map(|(record, occurrence)| (record, occurrence.clone())).collect()
+    /// The open records of this batch whose fields may still come, outermost first. The others are completed.
+    pub fn incomplete(&mut self, places: &Places) -> Vec<(usize, Occurrence)> {
+        let mut open: Vec<_> = self.open_here().map(|(record, occurrence)| (record, occurrence.clone())).collect();
+        for (record, occurrence) in &mut open {
+            let passed = places.passed(*record, |field| occurrence.has(field));
+            for &field in &passed {
+                occurrence.find(field);
+                self.store_absent(*record, field);
+            }
+            self.latest[*record].passed = passed;
+        }
+        open.retain(|(_, occurrence)| occurrence.missing > 0);
+        open
     }
 
     /// Takes out what an error left unfinished.
@@ -220,8 +250,7 @@ impl Visitor for Builder {
         let occurrence = &mut self.latest[slot.record];
         match (occurrence.find(slot.field), occurrence.node) {
             (true, Some(_)) => self.store(slot, content),
-            // It was read ahead.
-            (true, None) => Ok(()),
+            (true, None) => self.check_late(slot),
             (false, _) => self.refuse_second(slot),
         }
     }

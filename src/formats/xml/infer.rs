@@ -16,17 +16,26 @@ use crate::value::Type;
 
 /// How deep elements are described, in the order in which it is tried. A recursive tree can have a new path for
 /// every element.
-const DEPTHS: [usize; 4] = [20, 10, 5, 2];
+const DEPTHS: [usize; 5] = [20, MAX_RECORD_DEPTH, 8, 5, 2];
+/// A map file cannot nest records much deeper.
+const MAX_RECORD_DEPTH: usize = 12;
 
 pub fn infer(path: &Path, given: &Xml) -> Result<Inferred, ReadError> {
-    let surveys = DEPTHS.into_iter().map(|depth| Survey::of(Scanner::new(Window::open(path, &given.encoding)?), depth));
-    let too_many = || ReadError::Whole(format!("the file has over {MAX_NAMES} different elements and attributes"));
-    let survey = surveys.filter_map(Result::transpose).next().ok_or_else(too_many)??;
-    let mut schema = Schema { survey: &survey, settings: given.clone(), record_names: HashSet::default() };
-    schema.take_declarations();
-    let root = |shape: &usize| Item::Record(schema.record(*shape, &[], "", false));
-    let records = survey.shapes[0].children.iter().map(root).collect();
-    Ok(Inferred { format: Format::Xml(schema.settings), records, questions: Vec::new() })
+    for depth in DEPTHS {
+        let Some(survey) = Survey::of(Scanner::new(Window::open(path, &given.encoding)?), depth)? else { continue };
+        let mut schema = Schema { survey: &survey, settings: given.clone(), record_names: HashSet::default() };
+        schema.take_declarations();
+        let root = |shape: &usize| Item::Record(schema.record(*shape, &[], "", false));
+        let records: Vec<Item> = survey.shapes[0].children.iter().map(root).collect();
+        if record_depth(&records) <= MAX_RECORD_DEPTH {
+            return Ok(Inferred { format: Format::Xml(schema.settings), records, questions: Vec::new() });
+        }
+    }
+    Err(ReadError::Whole(format!("the file has over {MAX_NAMES} different elements and attributes")))
+}
+
+fn record_depth(items: &[Item]) -> usize {
+    items.iter().filter_map(Item::as_record).map(|record| 1 + record_depth(&record.items)).max().unwrap_or(0)
 }
 
 struct Schema<'a> {

@@ -3,6 +3,7 @@
 //! Reading: `window` decodes, `scan` finds tokens, `walk` matches them with the `pattern`, and `build` makes batches.
 //! Writing: `writer` follows the `template`. Inference: `infer` makes a schema of a `survey`.
 
+mod absence;
 mod adapt;
 mod admit;
 mod build;

@@ -49,6 +49,10 @@ impl<T> Named<T> {
         exact.or(loose).map(|index| &self.entries[index].item)
     }
 
+    pub fn items(&self) -> impl Iterator<Item = &T> {
+        self.entries.iter().map(|entry| &entry.item)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

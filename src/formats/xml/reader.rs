@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::absence::Places;
 use super::build::{Builder, Occurrence};
 use super::pattern::{Pattern, Slot};
 use super::scan::{Scanner, Token};
@@ -25,6 +26,7 @@ pub struct XmlReader {
     path: Arc<Path>,
     layout: Arc<Layout>,
     pattern: Pattern,
+    places: Places,
     walk: Walk,
     builder: Builder,
     /// For each depth, where reading ahead for a record ended. The next such record lies further on.
@@ -50,6 +52,7 @@ impl XmlReader {
             layout: Arc::clone(layout),
             walk: Walk::new(Window::open(path, &settings.encoding)?),
             windows_ahead: layout.records.iter().map(|_| None).collect(),
+            places: Places::of(&pattern, layout),
             pattern,
             builder,
             state: State::Reading,
@@ -68,7 +71,7 @@ impl XmlReader {
 
     /// Completes the open records, whose children go on in later batches. It reads no further than their last field.
     fn read_ahead(&mut self) -> Result<(), ReadError> {
-        let wanted = self.builder.incomplete();
+        let wanted = self.builder.incomplete(&self.places);
         let Some((outermost, _)) = wanted.first() else { return Ok(()) };
         let spare = &mut self.windows_ahead[self.layout.records[*outermost].depth];
         let window = spare.take().map_or_else(|| Window::open(&self.path, &self.pattern.settings.encoding), Ok)?;
