@@ -104,7 +104,7 @@ impl XmlWriter {
         let (own, had_root) = (&self.layout.records[record], std::mem::replace(&mut self.has_root, true));
         let message = match own.parent {
             None if had_root && self.template.records[record].wrappers.is_empty() => format!(
-                "a second {} would be a second root element; put it in a record that does not repeat, or set `file_per`",
+                "a second {0} would be a second root element; give it a `path` such as {0}s/{0}, or set `file_per`",
                 own.name
             ),
             Some(parent) if self.open[..self.open_count].get(own.depth).is_none_or(|open| open.record != parent) => {
