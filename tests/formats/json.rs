@@ -94,14 +94,15 @@ fn fields_follow_more_children_than_a_batch_holds() {
 }
 
 #[test]
-fn a_document_whose_fields_come_first_is_not_read_ahead() {
+fn a_document_is_not_read_through_for_fields_at_its_ends() {
     let port = port(&format!("format: Json(), records: [Record(name: \"D\", repeats: false, items: [{ORDERS}])]"));
     let lines = r#"{"sku": "a"},"#.repeat(40_000);
-    let file = file(format!(r#"{{"id": 1, "data": {{"note": "n", "lines": [{lines} and no more"#));
-    let (mut reader, mut batch) =
-        (open_reader(&port.format, &layout(&port), file.path(), None).unwrap(), Batch::default());
-    assert!(reader.read(&mut batch).unwrap());
-    assert_eq!(batch.values_of(0, 2), [Value::Integer(1), "n".into()]);
+    let data = format!(r#""data": {{"note": "n", "lines": [{lines} a pass would fail here {lines} {{"id": 2}}]}}"#);
+    for content in [format!(r#"{{"id": 1, {data}}}"#), format!(r#"{{{data}, "id": 1, "x": "\",\"id\":3}}\\"}} "#)] {
+        let (file, mut batch) = (file(content), Batch::default());
+        assert!(open_reader(&port.format, &layout(&port), file.path(), None).unwrap().read(&mut batch).unwrap());
+        assert_eq!(batch.values_of(0, 2), [Value::Integer(1), "n".into()]);
+    }
 }
 
 #[test]

@@ -3,11 +3,11 @@
 use std::io;
 use std::sync::Arc;
 
-use super::fixed_columns;
 use super::output::Workbook;
 use super::reader::header_of;
 use super::row::{self, Kind};
 use super::styles::{Style, format_code};
+use super::{MAX_NAME_LENGTH, fixed_columns, sheet_name};
 use crate::formats::header::{Header, column_names};
 use crate::formats::{Batch, Layout, RejectsWriter, Writer};
 use crate::map::Excel;
@@ -95,7 +95,7 @@ pub struct ExcelRejects {
 impl ExcelRejects {
     pub fn new(settings: &Excel, layout: &Arc<Layout>) -> Self {
         let mut book = Workbook::default();
-        layout.records.iter().for_each(|record| _ = book.add_sheet(&record.path));
+        layout.records.iter().for_each(|record| _ = book.add_sheet(&sheet_name(&record.path, MAX_NAME_LENGTH)));
         let headers = layout.records.iter().map(|_| None).collect();
         Self { settings: settings.clone(), layout: Arc::clone(layout), book, headers }
     }

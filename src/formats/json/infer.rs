@@ -29,7 +29,7 @@ pub fn infer(path: &Path, dialect: Dialect) -> Result<(bool, Vec<Item>), ReadErr
         survey.value(&mut stream, &mut top, 0)?;
         documents += 1;
     }
-    let is_lines = dialect.is_lines || documents > 1;
+    let is_lines = documents > 1 || (dialect.is_lines && !matches!(top.content, Content::Array(_)));
     let (place, repeats) = match &top.content {
         Content::Array(element) if !is_lines => (&**element, true),
         _ => (&top, is_lines),

@@ -104,8 +104,13 @@ impl<S: Settings> Codec for S {
 
     fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
         let (is_lines, records) = infer::infer(path, self.dialect())?;
-        let as_lines = || Format::JsonLines(JsonLines { encoding: self.dialect().encoding.into() });
-        Ok(Inferred { format: if is_lines { as_lines() } else { self.format() }, records, questions: Vec::new() })
+        let encoding = self.dialect().encoding.into();
+        let format = match is_lines {
+            _ if is_lines == self.dialect().is_lines => self.format(),
+            true => Format::JsonLines(JsonLines { encoding }),
+            false => Format::Json(Json { encoding, ..Json::default() }),
+        };
+        Ok(Inferred { format, records, questions: Vec::new() })
     }
 
     fn adapt(&self, records: &mut Vec<Item>) {

@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use encoding_rs::UTF_8;
+
+use super::Dialect;
 use super::keys::Keys;
 use super::scan::{Flaw, Kind, Place, Scanner, Stop, Tokens};
+use super::scout::Digest;
 use super::stream::Stream;
 use super::tree::{Mark, Records, Tree, not_an_object, twice};
-use super::{Dialect, scout};
 use crate::formats::cell::SETTLING_ROWS;
-use crate::formats::{Batch, Chooser, Layout, Node, ReadError, Reader};
+use crate::formats::{Batch, Chooser, Layout, Node, ReadError, Reader, text};
 use crate::value::Value;
 
 /// A record with more text than this is entered.
@@ -255,24 +258,32 @@ impl JsonReader {
         (is_too_large || self.walk.layout.records[record].is_envelope).then_some(record)
     }
 
-    /// Makes a batch of the record alone, with the fields that a scout finds.
-    fn enter(&mut self, record: usize, batch: &mut Batch) -> Result<(), ReadError> {
-        let depth = self.walk.depth();
-        self.stream.step(|scanner| scanner.token(depth))?;
-        let Walk { layout, keys, records, .. } = &mut self.walk;
-        let (own, level, mut digest) = (keys.own(record), layout.records[record].depth, String::new());
-        if own.has_fields_inside {
+    /// The record that the stream has just entered, without its children.
+    fn digest(&mut self, record: usize) -> Result<String, ReadError> {
+        let (own, level) = (self.walk.keys.own(record), self.walk.layout.records[record].depth);
+        let (mut digest, depth) = (Digest::of(&self.walk.keys, own), self.walk.depth());
+        let encoding = self.stream.input.byte_order_mark().or(text::encoding(&self.encoding).ok());
+        if depth == 0 && !self.walk.is_lines && !self.stream.input.is_complete() && encoding == Some(UTF_8) {
+            digest.add_tail(own, &self.path)?;
+        }
+        if !digest.is_complete() {
             self.scouts.resize_with(self.scouts.len().max(level + 1), || None);
             let scout = match &mut self.scouts[level] {
                 Some(scout) => scout,
                 none => none.insert(Stream::open(&self.path, &self.encoding)?),
             };
             scout.catch_up(&self.stream)?;
-            scout::digest(scout, keys, own, depth + 1, false, &mut digest)?;
-        } else {
-            digest.push_str("{}");
+            digest.scout(scout, own, depth + 1, false)?;
         }
-        let (text, place) = (Arc::new(digest), self.stream.place);
+        Ok(digest.finish())
+    }
+
+    /// Makes a batch of the record alone, with the fields that a scout finds.
+    fn enter(&mut self, record: usize, batch: &mut Batch) -> Result<(), ReadError> {
+        let depth = self.walk.depth();
+        self.stream.step(|scanner| scanner.token(depth))?;
+        let (text, place) = (Arc::new(self.digest(record)?), self.stream.place);
+        let Walk { layout, keys, records, .. } = &mut self.walk;
         let mut tree = Tree { layout, keys, records, text: &text, stream: None, batch, divisible_from: None };
         if let Err(Stop::Malformed(flaw) | Stop::Unsettled(flaw, _)) =
             tree.element(&[record], &mut Scanner::over(&text), 0)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 use super::keys::Keys;
-use super::scan::{Kind, Scanner, Token};
+use super::scan::members;
 use super::{Dialect, spell};
 use crate::formats::text::{self, TextOutput};
 use crate::formats::{Batch, Layout, RejectsWriter};
@@ -28,16 +28,6 @@ pub struct JsonRejects {
     encoding: &'static Encoding,
     output: Option<TextOutput>,
     open: Vec<Open>,
-}
-
-/// Each key and its value. `None` unless `json` is an object.
-fn members(json: &str) -> Option<Vec<(Token, Token)>> {
-    let (mut scanner, mut members) = (Scanner::over(json), Vec::new());
-    scanner.token(0).ok().filter(|token| token.kind == Kind::Object)?;
-    while let Some(key) = scanner.key(members.is_empty()).ok()? {
-        members.push((key, scanner.value(0).ok()?));
-    }
-    Some(members)
 }
 
 impl JsonRejects {

@@ -415,3 +415,13 @@ pub fn check(text: &str) -> Result<Kind, String> {
         _ => "it ends too soon".into(),
     })
 }
+
+/// Each key and its value. `None` unless `json` is an object.
+pub fn members(json: &str) -> Option<Vec<(Token, Token)>> {
+    let (mut scanner, mut members) = (Scanner::over(json), Vec::new());
+    scanner.token(0).ok().filter(|token| token.kind == Kind::Object)?;
+    while let Some(key) = scanner.key(members.is_empty()).ok()? {
+        members.push((key, scanner.value(0).ok()?));
+    }
+    Some(members)
+}

@@ -1,5 +1,6 @@
 //! A scanner's place in a file, whose text comes a window at a time.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,12 +18,16 @@ pub struct Stream {
     dropped: u64,
     /// The characters of the window's first line that lie before it.
     dropped_columns: u64,
+    /// The last answers in this window. Counting on from them keeps a long line of bad values quick.
+    last_column: Cell<(usize, u64)>,
+    last_place: Cell<Option<Place>>,
 }
 
 impl Stream {
     pub fn open(path: &Path, encoding: &str) -> Result<Self, ReadError> {
         let input = TextInput::open(path, encoding)?;
-        Ok(Self { input, place: Place { at: 0, line: 1 }, dropped: 0, dropped_columns: 0 })
+        let (last_column, last_place) = (Cell::new((0, 1)), Cell::new(None));
+        Ok(Self { input, place: Place { at: 0, line: 1 }, dropped: 0, dropped_columns: 0, last_column, last_place })
     }
 
     #[inline(always)]
@@ -42,16 +47,28 @@ impl Stream {
 
     /// The column, from 1, of an offset in the window.
     pub fn column(&self, at: usize) -> u64 {
-        let before = &self.text()[..at];
-        match memchr::memrchr2(b'\n', b'\r', before.as_bytes()) {
-            Some(line_end) => before[line_end..].chars().count() as u64,
-            None => self.dropped_columns + before.chars().count() as u64 + 1,
-        }
+        let (text, (last, known)) = (self.text(), self.last_column.get());
+        let line_end = |text: &str| memchr::memrchr2(b'\n', b'\r', text.as_bytes());
+        let between = &text[last.min(at)..last.max(at)];
+        let column = match line_end(between) {
+            None if at < last => known - between.chars().count() as u64,
+            None => known + between.chars().count() as u64,
+            Some(_) => match line_end(&text[..at]) {
+                Some(line_end) => text[line_end..at].chars().count() as u64,
+                None => self.dropped_columns + text[..at].chars().count() as u64 + 1,
+            },
+        };
+        self.last_column.set((at, column));
+        column
     }
 
-    /// The place of an offset that lies ahead in the window.
+    /// The place of an offset in the window.
     pub fn place_of(&self, at: usize) -> Place {
-        Place { at, line: self.place.line + count_line_ends(&self.text()[self.place.at..at]) }
+        let last = self.last_place.get().unwrap_or(self.place);
+        let lines = count_line_ends(&self.text()[last.at.min(at)..last.at.max(at)]);
+        let place = Place { at, line: if at < last.at { last.line.saturating_sub(lines) } else { last.line + lines } };
+        self.last_place.set(Some(place));
+        place
     }
 
     #[cold]
@@ -79,6 +96,7 @@ impl Stream {
         let columns = self.column(self.place.at) - 1;
         self.input.advance(self.place.at, self.place.line)?;
         (self.dropped, self.dropped_columns) = (self.dropped + std::mem::take(&mut self.place.at) as u64, columns);
+        (self.last_column, self.last_place) = (Cell::new((0, columns + 1)), Cell::new(None));
         Ok(())
     }
 
