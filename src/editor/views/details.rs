@@ -245,16 +245,16 @@ impl Form<'_> {
         self.flag("Repeats", &mut record.repeats);
         self.flag("Required", &mut record.required);
         let is_fixed = self.format().is_some_and(Format::has_padding);
-        self.text(
-            "Tag",
-            if is_fixed { "What its lines begin with" } else { "The first cell of its rows" },
-            &mut record.tag,
-        );
+        if !self.format().is_some_and(|format| format.capabilities().tables) || !record.tag.is_empty() {
+            let hint = if is_fixed { "What its lines begin with" } else { "The first cell of its rows" };
+            self.text("Tag", hint, &mut record.tag);
+        }
         self.ruler();
         if side == Side::Source {
             self.script("When", Key::When, &mut record.when);
         }
-        self.text("Name in the file", "Its name", &mut record.path);
+        let is_sheet = matches!(self.format(), Some(Format::Excel(_)));
+        self.text(if is_sheet { "Sheet" } else { "Name in the file" }, "Its name", &mut record.path);
         self.note(&mut record.note);
     }
 
@@ -277,6 +277,10 @@ impl Form<'_> {
         self.number("Decimal places", "As the value has", &mut field.scale);
         self.number("Width", "No limit", &mut field.width);
         self.padding(field);
+        if matches!(self.format(), Some(Format::Json(_) | Format::JsonLines(_))) || field.raw {
+            form_row(self.ui, "", |ui| check_box(ui, "Raw JSON", &mut field.raw))
+                .on_hover_text("The field's text is JSON itself, such as a whole subtree, read and written unchanged.");
+        }
         self.flag("Required", &mut field.required);
         self.fallback("If empty", &mut field.on_empty);
         self.fallback("If it is bad", &mut field.on_error);

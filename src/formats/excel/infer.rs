@@ -78,7 +78,9 @@ fn header_among(rows: &Rows, given: &Excel) -> Option<usize> {
     };
     let titles = spread.iter().take_while(is_title).count();
     let index = titles + header_index(&spread[titles..]).filter(|_| given.header)?;
-    let is_data = |row: &str| row::texts(row).all(|(cell, _)| cell.kind != Kind::Text);
+    // A lone cell with nothing below it is a note.
+    let is_note = |row: &str| index + 1 == spread.len() && row::texts(row).count() == 1;
+    let is_data = |row: &str| is_note(row) || row::texts(row).all(|(cell, _)| cell.kind != Kind::Text);
     rows.iter().nth(index).filter(|(_, row)| !is_data(row)).map(|_| index)
 }
 
