@@ -3,8 +3,10 @@
 use fieldloom::formats::{admission, rejects_writer, written_text};
 use fieldloom::map::Port;
 use fieldloom::value::{Decimal, Value};
+use proptest::collection::vec;
+use proptest::sample::select;
 
-use crate::support::{batches, layout, port, read, table, utf16, write};
+use crate::support::{batches, for_all, layout, port, read, table, utf16, write};
 
 fn rows<const N: usize>(rows: &[[&str; N]]) -> Vec<(usize, Vec<Value>)> {
     let value = |cell: &&str| if *cell == "∅" { Value::Null } else { Value::from(*cell) };
@@ -99,22 +101,12 @@ fn rejects_of_unlike_files_read_back_the_same() {
     assert_eq!(read(&port, rejects(&port, &[b"x,1\n", b"y\t2\n"])), ["x|1", "y|2"]);
 }
 
-proptest::proptest! {
-    #![proptest_config(proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..Default::default()
-    })]
-
-    #[test]
-    fn what_is_written_reads_back_the_same(
-        cells in proptest::collection::vec("[ab1 ,;|§\t\r\n\"'=é😀\u{1A}]{0,5}", 0..24),
-        width in 1..4_usize,
-        delimiter in proptest::sample::select(&[",", ";", "\\t", "|", "§", " "][..]),
-        settings in proptest::sample::select(
-            &["", "header: false", "line_end: CrLf", "quote: '\\''", "encoding: \"utf-16le\""][..]
-        ),
-    ) {
+#[test]
+fn what_is_written_reads_back_the_same() {
+    let cells = vec("[ab1 ,;|§\t\r\n\"'=é😀\u{1A}]{0,5}", 0..60);
+    let delimiters = select(&[",", ";", "\\t", "|", "§", " "][..]);
+    let settings = select(&["", "header: false", "line_end: CrLf", "quote: '\\''", "encoding: \"utf-16le\""][..]);
+    for_all((cells, 1..4_usize, delimiters, settings), |(cells, width, delimiter, settings)| {
         let port = table(&format!("delimiter: '{delimiter}', {settings}"), &["x", "y", "z"][..width]);
         // A row of several empty cells is an empty row, which reading passes over.
         let kept = || cells.chunks_exact(width).filter(|row| width == 1 || row.iter().any(|cell| !cell.is_empty()));
@@ -122,5 +114,5 @@ proptest::proptest! {
         let shown = |cell: &String| if cell.is_empty() { "∅".into() } else { cell.clone() };
         let wanted: Vec<_> = kept().map(|row| row.iter().map(shown).collect::<Vec<_>>().join("|")).collect();
         assert_eq!(read(&port, write(&port, None, &records)), wanted);
-    }
+    });
 }

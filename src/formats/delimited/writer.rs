@@ -178,7 +178,7 @@ impl DelimitedWriter {
 /// The header of a file that is appended to, so that new rows follow its delimiter and its order of columns.
 fn existing_header(settings: &Delimited, fields: &[FieldLayout], path: &Path) -> io::Result<Option<HeaderRow>> {
     let refused = |error: ReadError| io::Error::other(format!("{error}; the target's rows cannot be appended to it"));
-    let mut input = TextInput::open(path, &settings.encoding).map_err(|error| refused(error.into()))?;
+    let mut input = TextInput::open(path, &settings.encoding).map_err(refused)?;
     Opening::of(input.text(), settings).find_header(&mut input, settings, fields).map_err(refused)
 }
 
