@@ -80,3 +80,19 @@ fn an_endless_preview_says_so_and_can_be_stopped() {
     assert!(window.shows("The preview was stopped") && window.shows("Stale"));
     assert_eq!(window.output(), before);
 }
+
+#[test]
+fn files_are_picked_from_the_folder_that_is_typed() {
+    let mut window = Window::launch(&[("map.ron", ORDERS_MAP), ("orders.csv", ORDERS_CSV)], None);
+    window.click("Open");
+    window.fill("File to open", window.file("missing.ron").to_str().unwrap());
+    assert!(window.shows("There is no file"));
+    window.fill("File to open", window.file("ORD").to_str().unwrap());
+    assert!(!window.shows("File map.ron"));
+    window.click("File orders.csv");
+    assert!(window.shows("Map Wizard"));
+    std::fs::create_dir(window.file("inbox")).unwrap();
+    window.fill("Source file", window.file("inbox").to_str().unwrap());
+    window.click_all(&["Folder ..", "File orders.csv", "Next", "Next", "Finish"]);
+    assert_eq!(window.output(), ORDERS_CSV);
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::{Context, Key};
 
 use crate::editor::files::{self, paths};
-use crate::editor::forms::{Found, PathInput, Purpose};
+use crate::editor::forms::{FolderList, Found, PathInput, Purpose};
 use crate::editor::state::{Destination, Dialog, Outbox, Workspace};
 use crate::editor::theme::{colors, size};
 use crate::editor::widgets::{Step, Wizard, hint, notice};
@@ -13,17 +13,30 @@ use crate::editor::widgets::{Step, Wizard, hint, notice};
 pub fn open(work: &Workspace) -> impl Dialog + use<> {
     let folder = work.folder();
     let mut input = PathInput::new("File to open", Purpose::Read, String::new()).focused();
+    let mut files = FolderList::default();
+    let mut entered = false;
     move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
-        let mut entered = false;
-        let step = Wizard::single("Open a map or a data file", size::DIALOG_PATH, "Open").show(ctx, |ui| {
-            entered = input.show(ui, &folder) && !input.text.trim().is_empty();
-            hint(ui, "A map (.ron) opens as it is. Any other file starts the Map Wizard.");
-            if input.text.trim().is_empty() { Err(String::new()) } else { Ok(()) }
+        let step = Wizard::single("Open a map or a data file", size::DIALOG, "Open").show(ctx, |ui| {
+            entered |= input.show(ui, &folder);
+            let has_choices = files.has_choices(ctx, &input.text, &folder);
+            if has_choices {
+                entered |= files.show(ui, &mut input.text);
+            } else {
+                hint(ui, "A map (.ron) opens as it is. Any other file starts the Map Wizard.");
+            }
+            match input.probe(ctx, &input.path(&folder)) {
+                Some(Found::File) => Ok(()),
+                Some(_) if !has_choices => Err(format!("There is no file {}", input.path(&folder).display())),
+                _ => Err(String::new()),
+            }
         });
-        if entered || step == Step::Finish {
+        // Enter waits for the probe.
+        let found = input.probe(ctx, &input.path(&folder));
+        let opens = found.is_some() && std::mem::take(&mut entered) && found == Some(Found::File);
+        if opens || step == Step::Finish {
             out.leave(Destination::File(input.path(&folder)));
         }
-        !entered && step == Step::Stay
+        !opens && step == Step::Stay
     }
 }
 

@@ -33,11 +33,14 @@ impl RunDialog {
 
     fn progress(&self, ui: &mut Ui) {
         let progress = self.control.progress();
-        let done = progress.bytes_read as f32 / progress.bytes_total.max(1) as f32;
+        // A dictionary or a total may need a whole file before the first record is done.
+        let ahead = self.control.share_of_file_read().filter(|_| progress.records_read == 0);
+        let done = ahead.unwrap_or(progress.bytes_read as f32 / progress.bytes_total.max(1) as f32);
         let bar = ProgressBar::new(done).desired_height(size::GAP).fill(colors(ui).accent);
         ui.add(bar).accessible_name("Progress");
         let rate = rate(progress.records_read, self.started.elapsed());
-        hint(ui, &format!("{:.0}% · {} read · {rate}", done * 100.0, counted(progress.records_read, "record")));
+        let read = format!("{} read · {rate}", counted(progress.records_read, "record"));
+        hint(ui, &format!("{:.0}% · {}", done * 100.0, if ahead.is_some() { "reading ahead" } else { &read }));
         ui.ctx().request_repaint_after(PROGRESS_PERIOD);
     }
 

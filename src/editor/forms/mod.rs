@@ -1,9 +1,11 @@
 //! Forms that the Details pane, the trees and the wizards share.
 
+mod folder;
 mod format;
 mod path;
 mod schema_file;
 
+pub use folder::FolderList;
 pub use format::{character, format_choice, format_settings};
 pub use path::{Found, PathInput, Purpose, can_write_in};
 pub use schema_file::{SchemaInput, root_choice};

@@ -75,7 +75,8 @@ pub fn top_bar(
     });
     if status.is_open {
         let room = bar.with_min_x(menus_end + size::PAD_LARGE).with_max_x(name_end - size::PAD_LARGE);
-        let name = work.file.as_deref().map_or_else(|| work.name(), paths::file_name);
+        let name =
+            work.file.as_deref().filter(|_| work.map().name.is_empty()).map_or_else(|| work.name(), paths::file_name);
         let name = paint_text(ui, room, Align::Min, &name, font::strong(), colors(ui).text);
         if work.document.is_modified() {
             let center = name.right_center() + vec2(size::GAP + size::DOT, 0.0);
@@ -184,6 +185,7 @@ pub fn status_bar(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
 
 fn progress(ui: &mut Ui, waiting: Waiting, out: &mut Outbox) {
     if let Some(share) = waiting.share_read {
+        ui.visuals_mut().extreme_bg_color = colors(ui).border;
         let bar = ProgressBar::new(share).desired_width(size::COLUMN).desired_height(size::GAP_SMALL);
         ui.add(bar.fill(colors(ui).accent)).accessible_name("Progress of the preview");
         ui.label(styled(format!("{:.0}% of the file read", share * 100.0), font::small(), colors(ui).muted));

@@ -1,6 +1,6 @@
 //! What shows while no map is open.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use egui::epaint::CubicBezierShape;
 use egui::text::LayoutJob;
@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, recent: &[PathBuf], out: &mut Outbox) {
                 out.command(ACTIONS[index].0);
             }
             let folder = |file: &PathBuf| file.parent().unwrap_or(file).to_string_lossy().into_owned();
-            let files: Vec<_> = recent.iter().map(|file| (None, paths::file_name(file), folder(file))).collect();
+            let files: Vec<_> = recent.iter().map(|file| (None, recent_title(file), folder(file))).collect();
             if let Some(index) = cards(ui, "Recent maps", &files, size::CARD.y - size::PAD) {
                 out.leave(Destination::File(recent[index].clone()));
             }
@@ -47,6 +47,11 @@ pub fn show(ui: &mut Ui, recent: &[PathBuf], out: &mut Outbox) {
             ui.add_space(size::PAD_LARGE);
         });
     });
+}
+
+/// Maps that are all called `map.ron` are told apart by their folders.
+fn recent_title(file: &Path) -> String {
+    paths::file_name(file.parent().filter(|_| file.ends_with("map.ron")).unwrap_or(file))
 }
 
 fn heading(ui: &mut Ui) {

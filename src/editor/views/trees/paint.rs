@@ -12,7 +12,7 @@ use crate::editor::theme::{self, colors, font, icons, size};
 use crate::editor::widgets::{
     GridRow, append, append_script, counted, paint_icon, paint_job, paint_text, severity_color, type_badge,
 };
-use crate::engine::Severity;
+use crate::engine::{Severity, SourceSample};
 use crate::map::{Field, Node, NodePath, Owner, Place, Side};
 use crate::value::Type;
 
@@ -74,6 +74,25 @@ fn problem_mark(ui: &Ui, end: Rect, response: &Response, (severity, message): (S
     response.clone().on_hover_text_at_pointer(message);
 }
 
+fn event_count(ui: &Ui, room: Rect, number: usize) -> Rect {
+    paint_icon(ui, room.left_center() + vec2(size::GAP, 0.0), icons::ICON_BOLT, colors(ui).amber);
+    let rest = room.with_min_x(room.left() + size::ICON + size::UNDERLINE);
+    paint_text(ui, rest, Align::Min, &number.to_string(), font::small(), colors(ui).faint)
+}
+
+/// How much a source holds. A large estimate keeps only the digits that mean something.
+fn size_of(sample: &SourceSample) -> String {
+    let noun = if sample.layout.records.len() == 1 { "row" } else { "record" };
+    match sample.total_records {
+        total if sample.is_complete => counted(total, noun),
+        total @ 10_000.. => {
+            let unit = 10_u64.pow(total.ilog10() - 1);
+            format!("about {}", counted((total + unit / 2) / unit * unit, noun))
+        }
+        total => format!("about {}", counted(total, noun)),
+    }
+}
+
 /// A line down from each nested record or part that holds the row.
 fn guides(ui: &Ui, parts: &Parts, holders: usize) {
     for level in 1..holders {
@@ -103,7 +122,9 @@ impl Trees {
             let title = paint_text(ui, parts.line, Align::Min, title, font::strong(), colors.text);
             paint_text(ui, after(parts.line, title), Align::Min, note, font::small(), colors.faint)
         };
-        let mut problem = self.facts.problems.get(&entry.node).map(|(severity, message)| (*severity, message.as_str()));
+        let problem_at =
+            |node: &Selection| self.facts.problems.get(node).map(|(severity, message)| (*severity, message.as_str()));
+        let mut problem = problem_at(&entry.node);
         let path = entry.node.node();
         let is_here = |place: &Place| matches!(&place.owner, Owner::Node(at) if Some(at) == path);
         let failure = work.failure().filter(|failure| failure.place.as_ref().is_some_and(is_here));
@@ -124,15 +145,22 @@ impl Trees {
                 problem = problem.or(work.schema_errors.get(path).map(|error| (Severity::Warning, error.as_str())));
                 let end = titled(&port.name, port.format.label());
                 if let Some(sample) = sample.filter(|sample| sample.error.is_none()) {
-                    let noun = if sample.layout.records.len() == 1 { "row" } else { "record" };
-                    let about = if sample.is_complete { "" } else { "about " };
-                    let size = format!("{about}{}", counted(sample.total_records, noun));
                     let room = parts.line.with_min_x(end.right() + size::PAD_LARGE);
-                    paint_text(ui, room, Align::Max, &size, font::small(), colors.faint);
+                    paint_text(ui, room, Align::Max, &size_of(sample), font::small(), colors.faint);
                 }
                 end
             }
-            Some((_, Node::Record(record))) => titled(&record.name, if record.repeats { "repeats" } else { "once" }),
+            Some((path, Node::Record(record))) => {
+                let end = titled(&record.name, if record.repeats { "repeats" } else { "once" });
+                let events = Selection::RecordEvents(path.clone());
+                match self.facts.event_counts.get(&events).filter(|_| tree.outline.row_of(&events).is_none()) {
+                    Some(number) => {
+                        problem = problem.or(problem_at(&events));
+                        event_count(ui, after(parts.line, end), *number)
+                    }
+                    None => end,
+                }
+            }
             Some((path, Node::Field(field))) => {
                 let shown = self.live.value(work, path);
                 let mut name_room = parts.name;

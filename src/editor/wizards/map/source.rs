@@ -8,7 +8,7 @@ use super::file_text::FileText;
 use super::{Draft, fields_of, two_columns};
 use crate::edit::{Edit, port_name};
 use crate::editor::files::paths;
-use crate::editor::forms::{self, PathInput, Purpose, SchemaInput, format_choice, format_settings};
+use crate::editor::forms::{self, FolderList, PathInput, Purpose, SchemaInput, format_choice, format_settings};
 use crate::editor::job::Lookup;
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::views::after;
@@ -29,6 +29,7 @@ pub fn inferred((path, settings): (PathBuf, Option<Format>)) -> Result<Inferred,
 
 pub struct SourcePage {
     input: PathInput,
+    files: FolderList,
     folder: PathBuf,
     /// The path that `settings` were chosen for.
     path: PathBuf,
@@ -53,6 +54,7 @@ impl SourcePage {
         );
         Self {
             input: if file.is_none() { input.focused() } else { input },
+            files: FolderList::default(),
             folder,
             path: PathBuf::new(),
             settings: None,
@@ -81,6 +83,10 @@ impl SourcePage {
         ui.add_space(size::GAP_SMALL);
         if let Some(path) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
             self.input.text = path.to_string_lossy().into();
+        }
+        if self.files.has_choices(ui.ctx(), &self.input.text, &self.folder) {
+            self.files.show(ui, &mut self.input.text);
+            return Err("Choose the file to read, or drop it on the window.".into());
         }
         if self.input.text.trim().is_empty() {
             empty_state(ui, "Choose the file to read", "Type its path, browse for it, or drop it on the window.", None);
