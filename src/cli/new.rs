@@ -61,8 +61,13 @@ impl New {
         }
         map_file::show_problems(&self.map, &engine::check(&map));
         let nodes = map.descendants(&NodePath::port(Side::Target, 0));
-        let fields =
-            || nodes.iter().filter_map(|(_, node)| if let Node::Field(field) = node { Some(field) } else { None });
+        let fields = || {
+            nodes
+                .iter()
+                .filter_map(|(_, node)| if let Node::Field(field) = node { Some(field) } else { None })
+                // A schema has settled these.
+                .filter(|field| !field.value.starts_with('"'))
+        };
         let (mapped, all) = (fields().filter(|field| !field.value.is_empty()).count(), fields().count() as u64);
         tell(format_args!("Wrote {}, with {mapped} of {} mapped.", self.map.display(), counted(all, "field")));
         Ok(())

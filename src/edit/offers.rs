@@ -303,7 +303,8 @@ impl Outlines {
         for (route, member) in outline.nearest(&from, REACH).into_iter().filter(|(_, member)| member.leaf().is_some()) {
             let named = &route[..route.len() - usize::from(member.is_own_value())];
             let holder = &named[..named.len().saturating_sub(1)];
-            let is_direct = holder == from || used.contains(holder);
+            let is_direct =
+                holder == from || used.contains(holder) && outline.member(holder).is_some_and(|own| own.is_record);
             let own = outline.member(named).map(|member| local_name(&outline.format, &member.step).to_owned());
             for name in own.into_iter().chain([outline.name_of(&route)]).collect::<BTreeSet<_>>() {
                 bearers.entry(name).or_default().push((route.clone(), is_direct));

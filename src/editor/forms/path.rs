@@ -55,6 +55,10 @@ impl PathInput {
         Self { wants_focus: true, ..self }
     }
 
+    pub fn focus(&mut self) {
+        self.wants_focus = true;
+    }
+
     pub fn path(&self, folder: &Path) -> PathBuf {
         paths::typed(&self.text, folder)
     }

@@ -40,6 +40,10 @@ impl SchemaInput {
         Self { input, side, file: PathBuf::new(), root: String::new(), roots: Vec::new(), outline: Lookup::default() }
     }
 
+    pub fn focus(&mut self) {
+        self.input.focus();
+    }
+
     pub fn is_empty(&self) -> bool {
         self.input.text.trim().is_empty()
     }

@@ -7,7 +7,7 @@ use crate::edit::REACH;
 use crate::editor::state::Selection;
 use crate::editor::theme::size;
 use crate::formats::schemas::{self, Member, Route, local_name, steps_of};
-use crate::map::{Item, NodePath, Port};
+use crate::map::{Field, Item, NodePath, Port};
 
 /// The filter shows at most this many of a schema's other items.
 const MOST_FOUND: usize = 200;
@@ -20,8 +20,9 @@ pub struct Levels<'a> {
     port: &'a Port,
     schema: Option<&'a schemas::Outline>,
     wanted: String,
-    /// The offers that the filter's text finds, and those that hold them.
+    /// What the filter's text finds in the schema, and what holds those.
     found: HashSet<Route>,
+    holders: HashSet<Route>,
 }
 
 /// A place beneath a record.
@@ -31,11 +32,19 @@ struct Level<'a> {
     steps: &'a [String],
     route: Option<&'a [usize]>,
     depth: usize,
+    /// The filter's text has found it or a part above it, or there is no text.
+    is_found: bool,
 }
 
-/// Each word is in some step, and the last word is in the last: `cdtr iban` finds `CdtrAcct/Id/IBAN`.
+/// Each word is in some step, and the last word is in the last: `cdtr iban` finds `CdtrAcct/Id/IBAN`. With slashes,
+/// the steps before the last must be just those.
 fn is_found<'a>(wanted: &str, steps: impl Iterator<Item = &'a str>) -> bool {
     let steps: Vec<String> = steps.filter(|step| *step != ".").map(str::to_lowercase).collect();
+    if let Some((above, last)) = wanted.trim_start_matches('/').rsplit_once('/') {
+        let mut steps = steps.iter().rev().map(|step| step.rsplit(':').next().unwrap_or(step));
+        return steps.next().is_some_and(|step| step.trim_start_matches('@').starts_with(last.trim_start_matches('@')))
+            && above.rsplit('/').all(|word| steps.next() == word.rsplit(':').next());
+    }
     let words = || wanted.split([' ', '/', '_']).filter(|word| !word.is_empty());
     words().next_back().zip(steps.last()).is_some_and(|(word, step)| step.contains(word))
         && words().all(|word| steps.iter().any(|step| step.contains(word)))
@@ -44,15 +53,16 @@ fn is_found<'a>(wanted: &str, steps: impl Iterator<Item = &'a str>) -> bool {
 impl<'a> Levels<'a> {
     pub fn new(builder: &'a Builder<'a>, path: &NodePath, port: &'a Port) -> Self {
         let (schema, wanted) = (builder.outlines.get(path), builder.filter.text.trim().to_lowercase());
-        let mut found = HashSet::default();
+        let (mut found, mut holders) = (HashSet::default(), HashSet::default());
         if let Some(schema) = schema.filter(|_| !wanted.is_empty()) {
             let routes = schema.nearest(&[], REACH).into_iter().map(|(route, _)| route);
             let matches = |route: &Route| is_found(&wanted, schema.along(route).iter().map(|own| own.step.as_str()));
             for route in routes.filter(matches).take(MOST_FOUND) {
-                found.extend((1..=route.len()).map(|length| route[..length].to_vec()));
+                holders.extend((1..route.len()).map(|length| route[..length].to_vec()));
+                found.insert(route);
             }
         }
-        Self { builder, port, schema, wanted, found }
+        Self { builder, port, schema, wanted, found, holders }
     }
 
     /// The rows of the port or record at `record`, whose route is `route`.
@@ -71,10 +81,10 @@ impl<'a> Levels<'a> {
         if record.is_port() {
             for entry in &entries {
                 let route = self.schema.and_then(|schema| schema.route_of(&[], entry.1));
-                self.item(outline, record, entry, route.as_deref(), depth);
+                self.item(outline, record, entry, route.as_deref(), depth, false);
             }
         } else {
-            self.level(outline, Level { record, steps: &[], route, depth }, &entries);
+            self.level(outline, Level { record, steps: &[], route, depth, is_found: self.wanted.is_empty() }, &entries);
         }
     }
 
@@ -110,13 +120,14 @@ impl<'a> Levels<'a> {
         let shares = |step: &usize| run.iter().all(|entry| entry.2.get(*step) == first.2.get(*step));
         let end = if route.is_some() { at + 1 } else { (at..first.2.len()).take_while(shares).count() + at };
         let steps = &first.2[..end.min(first.2.len())];
-        let inner = Level { steps, route, depth: level.depth + 1, ..level };
+        let is_found = level.is_found || is_found(&self.wanted, steps.iter().map(String::as_str));
+        let inner = Level { steps, route, depth: level.depth + 1, is_found, ..level };
         let ends_here = run.iter().all(|entry| entry.2.len() <= end);
         let has_text = members.first().is_some_and(Member::is_own_value);
         if ends_here && (members.is_empty() || has_text || first.1.as_record().is_some()) {
-            run.iter().for_each(|entry| self.item(outline, level.record, entry, route, level.depth));
+            run.iter().for_each(|entry| self.item(outline, level.record, entry, route, level.depth, is_found));
             // An element's text stands for the element, and what else it could have stays out of the way.
-            if first.1.as_field().is_some() && members.len() > 1 && self.is_offered(route.unwrap_or_default()) {
+            if first.1.as_field().is_some() && members.len() > 1 && self.is_offered(inner, route.unwrap_or_default()) {
                 let part = Part { title: "attributes".into(), route: route.map(Route::from), is_offered: true };
                 let deeper = Level { depth: inner.depth + 1, ..inner };
                 self.part(outline, inner, part, |outline| {
@@ -126,6 +137,17 @@ impl<'a> Levels<'a> {
             return;
         }
         let title = steps[at..].iter().map(|step| self.title(step)).collect::<Vec<_>>().join(" / ");
+        // The field that writes an empty element is no place for a value, so the element's row stands for it.
+        let is_empty = |field: &Field| {
+            let member = self.schema.zip(route).and_then(|(schema, route)| Some((schema, schema.member(route)?)));
+            !field.value.is_empty()
+                && field.repair.is_empty()
+                && member.is_some_and(|(schema, member)| schema.field(member).value == field.value)
+        };
+        let (title, run) = match run {
+            [(_, Item::Field(field), _)] if ends_here && is_empty(field) => (format!("{title} (empty)"), &[][..]),
+            _ => (title, run),
+        };
         let part = Part { title, route: route.map(Route::from), is_offered: false };
         let is_open =
             self.part(outline, Level { depth: level.depth, ..inner }, part, |own| self.level(own, inner, run));
@@ -143,25 +165,26 @@ impl<'a> Levels<'a> {
         }
     }
 
-    fn is_offered(&self, route: &[usize]) -> bool {
+    fn is_offered(&self, level: Level<'_>, route: &[usize]) -> bool {
         matches!(self.builder.filter.showing, Showing::All | Showing::Unmapped)
-            && (self.wanted.is_empty() || self.found.contains(route))
+            && (level.is_found || self.found.contains(route) || self.holders.contains(route))
     }
 
     fn offer(&self, outline: &mut Outline, level: Level<'_>, number: usize) {
         let (route, member) =
             ([level.route.unwrap_or_default(), &[number]].concat(), &self.members(level.route)[number]);
-        if !self.is_offered(&route) {
+        if !self.is_offered(level, &route) {
             return;
         }
         let steps = [level.steps, std::slice::from_ref(&member.step)].concat();
         let part = Part { title: self.title(&member.step), route: Some(route.clone()), is_offered: true };
         let members = self.members(Some(&route)).len();
-        if members == 0 {
+        if members == 0 || members == 1 && self.members(Some(&route))[0].is_own_value() {
             outline.leaf(Selection::Part(level.record.clone(), steps), level.depth);
             return outline.describe_last(part);
         }
-        let inner = Level { steps: &steps, route: Some(&route), depth: level.depth + 1, ..level };
+        let is_found = level.is_found || self.found.contains(&route);
+        let inner = Level { steps: &steps, route: Some(&route), depth: level.depth + 1, is_found, ..level };
         let own = Level { depth: level.depth, ..inner };
         self.part(outline, own, part, |outline| (0..members).for_each(|number| self.offer(outline, inner, number)));
     }
@@ -172,7 +195,7 @@ impl<'a> Levels<'a> {
             (Selection::Part(level.record.clone(), level.steps.into()), self.builder, outline.rows.len());
         let (name, is_offered) = (name_of(builder.map, &node), part.is_offered);
         let is_open = match is_offered {
-            true => !self.wanted.is_empty() || builder.unfolded.contains(&name),
+            true => level.route.is_some_and(|route| self.holders.contains(route)) || builder.unfolded.contains(&name),
             false => builder.filter.is_active() || !builder.folded.contains(&name),
         };
         outline.leaf(node, level.depth);
@@ -189,12 +212,21 @@ impl<'a> Levels<'a> {
         is_open
     }
 
-    fn item(&self, outline: &mut Outline, parent: &NodePath, entry: &Entry<'_>, route: Option<&[usize]>, depth: usize) {
+    fn item(
+        &self,
+        outline: &mut Outline,
+        parent: &NodePath,
+        entry: &Entry<'_>,
+        route: Option<&[usize]>,
+        depth: usize,
+        in_found: bool,
+    ) {
         let ((index, item, steps), builder) = (entry, self.builder);
         let path = parent.child(*index);
         let is_named = !self.wanted.is_empty() && {
             let above = builder.map.address(parent);
-            item.name().to_lowercase().contains(&self.wanted)
+            in_found
+                || item.name().to_lowercase().contains(&self.wanted)
                 || is_found(&self.wanted, above.split('/').chain(steps.iter().map(String::as_str)))
         };
         match item {

@@ -110,14 +110,19 @@ pub fn paint(ui: &mut Ui, parts: &Parts, (node, part): (&Selection, &Part), resp
     let (colors, outline) = (colors(ui), node.path().and_then(|path| work.outlines.get(path)));
     let placed = outline.zip(part.route.as_deref());
     let member = placed.and_then(|(outline, route)| outline.member(route));
-    let leaf = member.and_then(Member::leaf);
+    // An element that is only a value shows as that value.
+    let only = placed.and_then(|(outline, route)| match outline.members(route) {
+        [only] if only.is_own_value() && part.is_offered => Some(only),
+        _ => None,
+    });
+    let leaf = only.or(member).and_then(Member::leaf);
     if let Some(leaf) = leaf {
         let opacity = ui.opacity();
         ui.multiply_opacity(ui.visuals().disabled_alpha);
         type_badge(ui, parts.icon.left_center() + vec2(size::GAP_SMALL, 0.0), leaf.kind);
         ui.set_opacity(opacity);
     }
-    let room = parts.name_of(leaf.is_some());
+    let room = parts.name_of(leaf.is_some()).with_max_x(response.rect.right() - size::PAD);
     let color = if part.is_offered { colors.faint } else { colors.muted };
     let title = paint_text(ui, room, Align::Min, &part.title, font::body(), color);
     let marks = [

@@ -33,7 +33,9 @@ pub fn show(ui: &mut Ui, draft: &mut Draft) -> Result<(), String> {
 
 fn pairs(ui: &mut Ui, draft: &Draft) -> Option<Edit> {
     let checked = &draft.work.checked;
-    let [sources, targets] = Side::BOTH.map(|side| fields_of(checked.map(), side));
+    let [sources, mut targets] = Side::BOTH.map(|side| fields_of(checked.map(), side));
+    // A schema has settled these.
+    targets.retain(|(path, _)| checked.map().field(path).is_some_and(|field| !field.value.starts_with('"')));
     if targets.is_empty() {
         empty_state(ui, "The target has no fields yet", "Finish, then drag source fields across.", None);
         return None;

@@ -263,7 +263,9 @@ impl TargetPage {
             (Schema::List, "Typed list"),
         ];
         for row in schemas[usize::from(self.base.sources.is_empty())..].chunks(2) {
-            segmented(ui, &mut self.choices.schema, row);
+            if segmented(ui, &mut self.choices.schema, row) && self.choices.schema == Schema::File {
+                self.schema_input.focus();
+            }
         }
         ui.add_space(size::GAP_SMALL);
         match self.choices.schema {
@@ -321,7 +323,10 @@ impl TargetPage {
         let (index, has_file) = (self.base.targets.len(), self.choices.format.capabilities().has_file);
         section(ui, "What it would hold", |_| ());
         let Draft { work, table, text, .. } = &mut self.draft;
-        let error = work.checked.obstacle();
+        let error = work
+            .checked
+            .obstacle()
+            .filter(|_| work.map().targets.get(index).is_some_and(|own| !own.records.is_empty()));
         let sample = work.output().and_then(|output| output.targets.get(index)).filter(|_| error.is_none());
         boxed(ui, ui.available_height(), |ui| match sample {
             Some(sample) if has_file && !sample.text.trim().is_empty() => text.show_target(ui, work, index),
