@@ -2,11 +2,13 @@
 
 mod apply;
 mod automap;
+mod blocks;
 mod columns;
 mod copy;
 mod document;
 mod events;
 mod flatten;
+mod lineage;
 mod names;
 mod offers;
 mod patch;
@@ -26,7 +28,7 @@ pub use reload::{Change, ChangeKind, Reload};
 pub use start::{connect, new_map, port_name};
 
 use crate::engine::Subject;
-use crate::map::{Dictionary, Event, Field, Item, NodePath, Place, Port, Record, Side};
+use crate::map::{Block, Dictionary, Event, Field, Item, NodePath, Place, Port, Record, Side, TreeEdit};
 
 /// One change to a map. An `index` is a position in the list as it is before the edit.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,6 +98,32 @@ pub enum Edit {
     },
     /// Deletes ports, records and fields, with the events at them and the actions that work on them.
     Delete(Vec<NodePath>),
+
+    /// A name that is taken gets a number. With `takes_over`, the events, dictionaries and blocks that read the
+    /// block's first input read its first output instead.
+    InsertBlock {
+        index: usize,
+        block: Block,
+        takes_over: bool,
+    },
+    /// Another name of the block, a way or a new record is a `Rename`.
+    SetBlock {
+        index: usize,
+        block: Block,
+    },
+    MoveBlock {
+        from: usize,
+        index: usize,
+    },
+    /// What read the block reads its first input again.
+    DeleteBlock(usize),
+    /// Adds an edit of the node at `path`, whose `at` is filled in, to the MapInPlace or MapCopy that holds the node.
+    /// Any other port first gets a MapInPlace that takes over from it. `Rename`, `SetField`, `SetRecord`,
+    /// `InsertItems`, `MoveItems` and `Delete` in a block's output become such edits by themselves.
+    EditTree {
+        path: NodePath,
+        edit: TreeEdit,
+    },
 
     /// Gives each target field (second) the value of a source field (first).
     MapFields {
@@ -203,6 +231,11 @@ impl Edit {
             Self::MovePort { path, .. } => format!("Move {}", path.side.noun()),
             Self::MoveItems { .. } => "Move".into(),
             Self::Delete(_) => "Delete".into(),
+            Self::InsertBlock { block, .. } => format!("Add {}", block.op.kind().entry().name),
+            Self::SetBlock { .. } => "Edit block".into(),
+            Self::MoveBlock { .. } => "Move block".into(),
+            Self::DeleteBlock(_) => "Delete block".into(),
+            Self::EditTree { edit, .. } => edit.kind().entry().name.into(),
             Self::MapFields { pairs, .. } if pairs.len() == 1 => "Map field".into(),
             Self::MapFields { pairs, .. } => format!("Map {} fields", pairs.len()),
             Self::ClearFields(_) => "Clear".into(),

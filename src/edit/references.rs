@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::Refusal;
+use super::lineage::{Lineage, Moves};
 use crate::engine::{Checked, Severity, Spelling, Subject, Use, check};
-use crate::map::{Branch, Key, Map, NodePath, Owner, Place};
+use crate::map::{BlockKey, Branch, EditKey, Key, Map, NodePath, Owner, Place};
 use crate::script::spell_name;
 
 /// The keys that hold an address or a port's name, and nothing else.
@@ -18,6 +19,7 @@ pub(super) struct References {
     uses: Vec<Use>,
     /// The places that had an error already.
     faulty: HashSet<Place>,
+    lineage: Lineage,
 }
 
 /// New text for some bytes at a place.
@@ -35,21 +37,34 @@ impl References {
             addresses: address_places(map).filter_map(found).collect(),
             uses: names(&checked).cloned().collect(),
             faulty: errors(&checked).map(|(place, _)| place.clone()).collect(),
+            lineage: Lineage::of(map),
         }
     }
 
+    /// Leaves a block's own texts as they are.
+    pub fn without_block(mut self, block: usize) -> Self {
+        self.addresses.retain(|(place, _)| place.owner != Owner::Block(block));
+        self.uses.retain(|used| used.place.owner != Owner::Block(block));
+        self
+    }
+
+    /// Makes what refers to some nodes refer to others.
+    pub fn redirect(self, map: &mut Map, moves: &Moves) {
+        self.follow_with(map, moves, NodePath::clone);
+    }
+
     /// After nodes have come or moved: `moved` gives each one's new path.
-    pub fn follow(mut self, map: &mut Map, moved: impl Fn(&NodePath) -> NodePath) {
-        self.addresses.iter_mut().for_each(|(_, path)| *path = moved(path));
+    pub fn follow(self, map: &mut Map, moved: impl Fn(&NodePath) -> NodePath) {
+        self.follow_with(map, &Moves::new(), moved);
+    }
+
+    fn follow_with(mut self, map: &mut Map, known: &Moves, moved: impl Fn(&NodePath) -> NodePath) {
         for used in &mut self.uses {
             if let Owner::Node(path) = &mut used.place.owner {
                 *path = moved(path);
             }
-            if let Subject::Node(path) = &mut used.subject {
-                *path = moved(path);
-            }
         }
-        self.write_addresses(map);
+        self.settle(map, known, moved);
         if !self.uses.is_empty() {
             let checked = check(map);
             rewrite(map, self.astray(&checked).filter_map(|meant| qualification(&checked, &meant)).collect());
@@ -58,8 +73,8 @@ impl References {
 
     /// After `subject` has been given `name`. Refuses where some text cannot keep its meaning.
     pub fn follow_rename(mut self, map: &mut Map, subject: &Subject, name: &str) -> Result<(), Refusal> {
-        self.write_addresses(map);
         self.respell(map, subject, name);
+        self.settle(map, &Moves::new(), NodePath::clone);
         let checked = check(map);
         let refusal = |map: &Map, place: &Place, cause: &str| {
             Refusal(format!("The name {name} would break {}: {cause}", map.describe(place)))
@@ -84,9 +99,36 @@ impl References {
             .map_or(Ok(()), |(place, cause)| Err(refusal(map, place, cause)))
     }
 
-    fn write_addresses(&self, map: &mut Map) {
+    /// Writes the addresses, and the names that blocks' outputs now have. Each round mends the blocks that read those
+    /// which the round before has mended.
+    fn settle(&mut self, map: &mut Map, known: &Moves, moved: impl Fn(&NodePath) -> NodePath) {
+        let (mut names, mut moves) = (self.lineage.names(), Moves::new());
+        let made: HashSet<NodePath> = names.keys().cloned().collect();
+        let place = |moves: &Moves, path: &NodePath| {
+            moves.get(path).cloned().or_else(|| (!made.contains(path)).then(|| moved(path)))
+        };
+        for _ in 0..=map.blocks.len() {
+            map.derive_blocks();
+            moves = self.lineage.find_in(map, known, &moved);
+            self.write_addresses(map, |path| place(&moves, path));
+            for (old, new) in &moves {
+                let name = map.node(new).map(|node| node.name().to_owned()).unwrap_or_default();
+                if let Some(written) = names.get_mut(old).filter(|written| **written != name) {
+                    self.respell(map, &Subject::Node(old.clone()), &name);
+                    *written = name;
+                }
+            }
+        }
+        map.derive_blocks();
+        self.uses.retain_mut(|used| match &mut used.subject {
+            Subject::Node(path) => place(&moves, path).map(|new| *path = new).is_some(),
+            _ => true,
+        });
+    }
+
+    fn write_addresses(&self, map: &mut Map, moved: impl Fn(&NodePath) -> Option<NodePath>) {
         for (place, path) in &self.addresses {
-            let address = map.address(path);
+            let Some(address) = moved(path).map(|path| map.address(&path)) else { continue };
             if let Some(text) = map.text_mut(place) {
                 *text = address.chars().skip(names_port(place).into()).collect();
             }
@@ -138,7 +180,8 @@ fn qualification(checked: &Checked, meant: &[&Use]) -> Option<Rewrite> {
 }
 
 fn names(checked: &Checked) -> impl Iterator<Item = &Use> {
-    checked.uses.iter().filter(|used| !ADDRESS_KEYS.contains(&used.place.key))
+    let is_input = |key| matches!(key, Key::Block(BlockKey::Input(_) | BlockKey::Edit(_, EditKey::Input)));
+    checked.uses.iter().filter(move |used| !ADDRESS_KEYS.contains(&used.place.key) && !is_input(used.place.key))
 }
 
 fn errors(checked: &Checked) -> impl Iterator<Item = (&Place, &str)> {
@@ -183,5 +226,8 @@ fn address_places(map: &Map) -> impl Iterator<Item = Place> {
             owners.extend((0..entry.actions(branch).len()).map(|index| Owner::Action { event, branch, index }));
         }
     }
-    owners.into_iter().flat_map(|owner| ADDRESS_KEYS.map(|key| owner.at(key)))
+    let blocks = map.blocks.iter().enumerate();
+    let of_blocks =
+        blocks.flat_map(|(index, block)| block.op.address_keys().map(move |key| Owner::Block(index).at(key.into())));
+    owners.into_iter().flat_map(|owner| ADDRESS_KEYS.map(|key| owner.at(key))).chain(of_blocks)
 }

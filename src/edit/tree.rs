@@ -19,6 +19,9 @@ pub(super) fn holder<'a>(map: &'a mut Map, parent: &NodePath, items: &[Item]) ->
 pub(super) fn insert_port(map: &mut Map, side: Side, index: usize, mut port: Port) -> Result<(), Refusal> {
     let references = References::of(map);
     port.name = unique_name(&port.name, |name| map.find_port(name).is_some());
+    // The outputs of blocks stay last.
+    let is_among_blocks = side == Side::Source && index <= map.sources.len();
+    let index = if is_among_blocks { index.min(map.declared_sources().len()) } else { index };
     insert(map.ports_mut(side), index, [port])?;
     let shifted = |path: &NodePath| usize::from(path.side == side && path.port >= index);
     references.follow(map, |path| NodePath { port: path.port + shifted(path), ..path.clone() });
@@ -90,7 +93,7 @@ pub(super) fn delete(map: &mut Map, paths: Vec<NodePath>) -> Result<(), Refusal>
 }
 
 /// Removes the events at `deleted` and the actions that work on it. An event that has other actions keeps those.
-fn drop_events(map: &mut Map, deleted: &[NodePath]) {
+pub(super) fn drop_events(map: &mut Map, deleted: &[NodePath]) {
     let mut events = std::mem::take(&mut map.events);
     let is_gone = |path: Option<NodePath>| path.is_some_and(|path| deleted.iter().any(|gone| gone.contains(&path)));
     let address_gone = |address: Option<&String>| is_gone(address.and_then(|address| map.find(address)));
@@ -121,7 +124,7 @@ fn drop_events(map: &mut Map, deleted: &[NodePath]) {
 }
 
 /// `paths` in document order, without those that lie beneath another.
-fn outermost(map: &Map, mut paths: Vec<NodePath>) -> Result<Vec<NodePath>, Refusal> {
+pub(super) fn outermost(map: &Map, mut paths: Vec<NodePath>) -> Result<Vec<NodePath>, Refusal> {
     if paths.iter().any(|path| map.node(path).is_none()) {
         return Err(Refusal::missing("record or field"));
     }

@@ -26,6 +26,9 @@ pub(super) struct PortInfo {
     /// Its records. A record's number in the layout is its distance from the start.
     pub records: std::ops::Range<RecordId>,
     pub is_memory: bool,
+    pub is_block: bool,
+    /// The ports that a block's records come through.
+    pub upstream: Vec<PortId>,
 }
 
 #[derive(Debug)]
@@ -77,7 +80,17 @@ impl Schema {
                 }
             }
             let (records, is_memory) = (first..schema.records.len(), port.format.is_memory());
-            schema.ports.push(PortInfo { name: port.name.clone(), path, layout, records, is_memory });
+            let number = |port: NodePath| port.port + if port.side == Side::Target { map.sources.len() } else { 0 };
+            let (is_block, upstream) = (port.block().is_some(), map.upstream(&path).into_iter().map(number).collect());
+            schema.ports.push(PortInfo {
+                name: port.name.clone(),
+                path,
+                layout,
+                records,
+                is_memory,
+                is_block,
+                upstream,
+            });
         }
         schema
     }

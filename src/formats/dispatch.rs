@@ -16,7 +16,7 @@ pub fn codec(format: &Format) -> io::Result<&dyn Codec> {
         Format::JsonLines(settings) => Ok(settings),
         Format::Xml(settings) => Ok(settings),
         Format::Excel(settings) => Ok(settings),
-        Format::Memory => Err(io::Error::other("a Memory port has no file")),
+        Format::Memory | Format::Block(_) => Err(io::Error::other(format!("a {} port has no file", format.label()))),
     }
 }
 

@@ -32,6 +32,7 @@ pub enum ParameterKind {
     ReasonCode,
     Operation,
     CommandKind,
+    Block(super::BlockParameter),
 }
 
 /// What an event's `at` names. The records of a Memory target are walked, and so count as source records.
@@ -43,15 +44,15 @@ pub enum Level {
     Target,
 }
 
-const fn parameter(name: &'static str, kind: ParameterKind, summary: &'static str) -> Parameter {
+pub(super) const fn parameter(name: &'static str, kind: ParameterKind, summary: &'static str) -> Parameter {
     Parameter { name, kind, summary }
 }
 
-const fn expression(name: &'static str, key: Key, summary: &'static str) -> Parameter {
+pub(super) const fn expression(name: &'static str, key: Key, summary: &'static str) -> Parameter {
     parameter(name, ParameterKind::Expression(key), summary)
 }
 
-const fn flag(name: &'static str, summary: &'static str) -> Parameter {
+pub(super) const fn flag(name: &'static str, summary: &'static str) -> Parameter {
     parameter(name, ParameterKind::Flag, summary)
 }
 
@@ -102,6 +103,8 @@ macro_rules! catalogue {
         }
     };
 }
+
+pub(super) use catalogue;
 
 catalogue!(EventKind of On {
     RecordStarted = On::RecordStarted, "A record has been read.", &[];

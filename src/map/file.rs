@@ -5,7 +5,7 @@ use std::path::Path;
 use ron::extensions::Extensions;
 use serde::{Deserialize, Serialize};
 
-use super::{Item, Map, Port, Record};
+use super::{Block, Item, Map, Port, Record};
 
 pub const VERSION: u32 = 1;
 
@@ -40,7 +40,10 @@ impl Map {
         }
         let text = text.trim_start_matches('\u{FEFF}');
         match options().from_str::<Self>(text) {
-            Ok(map) if map.version == VERSION => Ok(map),
+            Ok(mut map) if map.version == VERSION => {
+                map.derive_blocks();
+                Ok(map)
+            }
             Ok(map) => Err(FileError::Version(map.version)),
             // A later version's keys are unknown here, and its version is the better explanation.
             Err(error) => Err(match options().from_str::<Versioned>(text) {
@@ -61,7 +64,8 @@ impl Map {
         }
         write_key(&mut out, "parameters", &self.parameters, self.parameters.is_empty())?;
         write_key(&mut out, "script", &self.script, self.script.is_empty())?;
-        write_list(&mut out, "sources", &self.sources, write_port)?;
+        write_list(&mut out, "sources", self.declared_sources(), write_port)?;
+        write_list(&mut out, "blocks", &self.blocks, write_block)?;
         write_list(&mut out, "dictionaries", &self.dictionaries, |out, entry| write_line(out, 2, entry, &[]))?;
         write_list(&mut out, "targets", &self.targets, write_port)?;
         write_list(&mut out, "events", &self.events, |out, event| write_line(out, 2, event, &[]))?;
@@ -97,6 +101,19 @@ fn write_list<T>(
 
 fn write_port(out: &mut String, port: &Port) -> ron::Result<()> {
     write_line(out, 2, &Port { records: Vec::new(), ..port.clone() }, &port.records)
+}
+
+/// Each edit has a line of its own.
+fn write_block(out: &mut String, block: &Block) -> ron::Result<()> {
+    let mut head = block.clone();
+    let Some(edits) = head.op.edits_mut().map(std::mem::take).filter(|edits| !edits.is_empty()) else {
+        return write_line(out, 2, block, &[]);
+    };
+    let (indent, line) = (INDENT.repeat(2), one_line(&head)?);
+    *out += &format!("{indent}{}, edits: [\n", line.strip_suffix("))").unwrap_or(&line));
+    edits.iter().try_for_each(|edit| write_line(out, 3, edit, &[]))?;
+    *out += &format!("{indent}])),\n");
+    Ok(())
 }
 
 /// Writes `head` on one line, and then `items`, which `head` must not hold, as its last key.

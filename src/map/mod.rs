@@ -2,6 +2,8 @@
 //!
 //! A map with problems is still a map: nothing here checks or resolves a name. Optional text is an empty `String`.
 
+mod block;
+mod block_catalogue;
 mod catalogue;
 mod event;
 mod file;
@@ -14,6 +16,8 @@ mod schema;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub use block::*;
+pub use block_catalogue::{BlockKind, BlockParameter, TreeEditKind};
 pub use catalogue::{ActionKind, Entry, EventKind, Level, Parameter, ParameterKind};
 pub use event::{Action, Branch, CommandKind, Event, Group, On, Operation, OperationFilter, OutputRecord};
 pub use file::{FileError, VERSION};
@@ -35,8 +39,11 @@ pub struct Map {
     pub parameters: IndexMap<String, String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub script: String,
+    /// Those that the file lists, and then the outputs of the blocks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sources: Vec<Port>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub blocks: Vec<Block>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub dictionaries: Vec<Dictionary>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -54,6 +61,7 @@ impl Default for Map {
             parameters: IndexMap::new(),
             script: String::new(),
             sources: Vec::new(),
+            blocks: Vec::new(),
             dictionaries: Vec::new(),
             targets: Vec::new(),
             events: Vec::new(),

@@ -1,11 +1,12 @@
 //! Places in a map: where a problem lies, where a name is used, and which text an editor changes.
 
-use super::{Action, Branch, Item, Map, Node, NodePath, On};
+use super::{Action, BlockKey, Branch, Item, Map, Node, NodePath, On};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {
     Map,
     Node(NodePath),
+    Block(usize),
     Dictionary(usize),
     Event(usize),
     Action { event: usize, branch: Branch, index: usize },
@@ -41,6 +42,7 @@ pub enum Key {
     Source,
     Target,
     Command,
+    Block(BlockKey),
 }
 
 impl Key {
@@ -69,6 +71,7 @@ impl Key {
             Self::Source => "source",
             Self::Target => "target",
             Self::Command => "command",
+            Self::Block(key) => key.name(),
         }
     }
 }
@@ -183,6 +186,7 @@ impl Map {
                 Node::Record(record) => member!(record, key, [&], Name => name, When => when),
                 Node::Field(field) => member!(field, key, [&], Name => name, Value => value, Format => format),
             },
+            Owner::Block(index) => self.blocks.get(*index)?.text(key),
             Owner::Dictionary(index) => {
                 let dictionary = self.dictionaries.get(*index)?;
                 member!(dictionary, key, [&], Name => name, Record => record, LookupKey => key, Value => value)
@@ -208,6 +212,7 @@ impl Map {
                 Item::Record(record) => member!(record, key, [&mut], Name => name, When => when),
                 Item::Field(field) => member!(field, key, [&mut], Name => name, Value => value, Format => format),
             },
+            Owner::Block(index) => self.blocks.get_mut(*index)?.text_mut(key),
             Owner::Dictionary(index) => {
                 let dictionary = self.dictionaries.get_mut(*index)?;
                 member!(dictionary, key, [&mut], Name => name, Record => record, LookupKey => key, Value => value)
@@ -237,10 +242,18 @@ impl Map {
         let owner = match &place.owner {
             Owner::Map => "the map".into(),
             Owner::Node(path) => match self.node(path) {
+                Some(Node::Port(port)) if port.block().is_some() => format!("block {}", port.name),
                 Some(Node::Port(port)) => format!("{} {}", path.side.noun(), port.name),
                 Some(Node::Record(_)) => format!("record {}", self.address(path)),
                 _ => format!("field {}", self.address(path)),
             },
+            Owner::Block(index) => {
+                let block = format!("block {}", self.blocks.get(*index).map_or("", |block| &block.name));
+                match place.key {
+                    Key::Block(BlockKey::Edit(edit, _)) => format!("{block}, edit {}", edit + 1),
+                    _ => block,
+                }
+            }
             Owner::Dictionary(index) => {
                 format!("dictionary {}", self.dictionaries.get(*index).map_or("", |dictionary| &dictionary.name))
             }

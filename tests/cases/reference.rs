@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use fieldloom::map::{ActionKind, Entry, EventKind, ParameterKind};
+use fieldloom::map::{ActionKind, BlockKind, BlockParameter, Entry, EventKind, ParameterKind, TreeEditKind};
 use fieldloom::script::{Category, functions};
 use libtest_mimic::Trial;
 
@@ -12,7 +12,12 @@ use crate::{ROOT, Verdict, same};
 const RENEW: &str = "RENEW=1 cargo test --test cases reference/";
 
 pub fn trials() -> Vec<Trial> {
-    let pages = [("functions", function_page as fn() -> String), ("events", event_page), ("actions", action_page)];
+    let pages = [
+        ("functions", function_page as fn() -> String),
+        ("events", event_page),
+        ("actions", action_page),
+        ("blocks", block_page),
+    ];
     pages.map(|(name, page)| Trial::test(format!("reference/{name}"), move || check(name, &page()))).into()
 }
 
@@ -72,6 +77,16 @@ fn action_page() -> String {
     intro.to_owned() + &ActionKind::ALL.iter().map(|kind| section(kind.entry(), "")).collect::<String>()
 }
 
+fn block_page() -> String {
+    let intro =
+        "# Blocks\n\nWhat a block's `op` can be. [Blocks](../blocks.md) has examples and the rules that all share.\n";
+    let edits = "\n# Edits\n\nWhat the `edits` of a MapInPlace or a MapCopy can hold.\n";
+    intro.to_owned()
+        + &BlockKind::ALL.iter().map(|kind| section(kind.entry(), "")).collect::<String>()
+        + edits
+        + &TreeEditKind::ALL.iter().map(|kind| section(kind.entry(), "")).collect::<String>()
+}
+
 fn section(entry: Entry, remark: &str) -> String {
     let mut text = format!("\n## {}\n\n{}{remark}\n", entry.name, entry.summary);
     if !entry.parameters.is_empty() {
@@ -94,5 +109,17 @@ fn holds(kind: ParameterKind) -> &'static str {
         ParameterKind::ReasonCode => "A whole number",
         ParameterKind::Operation => "`Insert`, `Update`, `Delete` or `Upsert`",
         ParameterKind::CommandKind => "`PlainText`, `Expression` or `Preprocessor`",
+        ParameterKind::Block(kind) => match kind {
+            BlockParameter::Record(_) => "A record's address",
+            BlockParameter::Records => "A list of records' addresses",
+            BlockParameter::Port => "A port's address",
+            BlockParameter::KeyFields | BlockParameter::Members | BlockParameter::Names => "A list of names",
+            BlockParameter::Paths => "A list of paths",
+            BlockParameter::SortKeys | BlockParameter::Ways | BlockParameter::KeyPairs | BlockParameter::Edits => {
+                "A list"
+            }
+            BlockParameter::JoinKind => "A name",
+            BlockParameter::OfEdit(holds) => holds,
+        },
     }
 }

@@ -1,6 +1,7 @@
 //! Edits, undo and the ways a map begins, without a window.
 
 mod automap;
+mod blocks;
 mod document;
 mod events;
 mod random;

@@ -142,6 +142,7 @@ impl Editor {
             Owner::Map if place.key == Key::Script => Selection::Script,
             Owner::Map => Selection::Map,
             Owner::Node(path) => Selection::Node(path.clone()),
+            Owner::Block(block) => map.block_outputs(*block).next().map_or(Selection::Map, Selection::Node),
             Owner::Dictionary(_) => Selection::Dictionaries,
             Owner::Event(event) | Owner::Action { event, .. } => Selection::holding_event(map, *event),
         };

@@ -2,6 +2,7 @@
 
 mod actions;
 mod aggregates;
+mod blocks;
 mod calls;
 mod events;
 mod gaps;
@@ -80,12 +81,16 @@ pub(super) fn check_with_script(map: &Map, place: &Place, text: &str) -> (Checke
 }
 
 fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T) {
+    let mut map = map.clone();
+    map.derive_blocks();
+    let map = &map;
     let plan = Plan { map: map.clone(), schema: Schema::of(map), ..Plan::default() };
     let mut checker = Checker { plan, ..Checker::default() };
     checker.plan.ports.resize_with(checker.plan.schema.ports.len(), Default::default);
     checker.plan.records.resize_with(checker.plan.schema.records.len(), Default::default);
     checker.library();
     checker.ports(map);
+    checker.blocks(map);
     checker.dictionaries(map);
     checker.events(map);
     checker.remaining_fields(map);

@@ -38,6 +38,11 @@ fn qualify(schema: &Schema, (record, field): Found, qualifiers: &[&str]) -> Opti
     Some(named)
 }
 
+/// Whether `port` is made from `own`.
+fn is_behind(schema: &Schema, port: PortId, own: Option<PortId>) -> bool {
+    own.is_some_and(|own| schema.ports[port].upstream.contains(&own))
+}
+
 /// Resolves a dotted name to a field, or with `wants_record` to a record.
 pub(super) fn resolve(schema: &Schema, setting: Setting, name: &[&str], wants_record: bool) -> Result<Meaning, Miss> {
     let Some((last, qualifiers)) = name.split_last() else { return Err(Miss::Unknown) };
@@ -56,10 +61,14 @@ pub(super) fn resolve(schema: &Schema, setting: Setting, name: &[&str], wants_re
     let named_port = qualifiers.first().and_then(|first| schema.port_named(first));
     let mut matches = named_port.map(|named| within(&|port| port == named, &qualifiers[1..])).unwrap_or_default();
     let named_port = named_port.filter(|_| !matches.is_empty());
-    let widening: [&dyn Fn(PortId) -> bool; 3] =
-        [&|port| Some(port) == setting.port, &|port| schema.ports[port].is_source(), &|port| {
-            schema.ports[port].is_memory
-        }];
+    // What a block has taken out must not be read from the last record of its input.
+    let is_beside = |port: PortId| setting.port.is_none_or(|own| !schema.ports[own].upstream.contains(&port));
+    let widening: [&dyn Fn(PortId) -> bool; 4] = [
+        &|port| Some(port) == setting.port,
+        &|port| schema.ports[port].is_source() && !schema.ports[port].is_block && is_beside(port),
+        &|port| schema.ports[port].is_block && is_beside(port) && !is_behind(schema, port, setting.port),
+        &|port| schema.ports[port].is_memory && is_beside(port),
+    ];
     for is_in in widening {
         if matches.is_empty() {
             matches = within(is_in, qualifiers);

@@ -14,7 +14,7 @@ use crate::value::{Type, Value, number};
 
 impl Checker {
     pub(super) fn ports(&mut self, map: &Map) {
-        for (port, (path, settings)) in map.all_ports().enumerate() {
+        for (port, (path, settings)) in map.all_ports().enumerate().filter(|(_, (_, port))| port.block().is_none()) {
             let owner = Owner::Node(path.clone());
             if self.plan.schema.port_named(&settings.name) != Some(port) {
                 self.error(owner.at(Key::Name), format!("another port is named `{}`", settings.name));

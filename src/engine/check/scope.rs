@@ -22,7 +22,8 @@ pub(super) struct Scope<'a> {
 
 pub(super) fn field_kind(plan: &Plan, inferred: &HashMap<Slot, Type>, slot: Slot) -> Option<Type> {
     let field = plan.schema.field(slot);
-    let is_source = plan.schema.port_of(slot.record as usize).is_source();
+    let port = plan.schema.port_of(slot.record as usize);
+    let is_source = port.is_source() && !port.is_block;
     let unstated = || if is_source { Some(Type::Text) } else { inferred.get(&slot).copied() };
     field.kind.or(field.scale.map(|_| Type::Decimal)).or_else(unstated)
 }
@@ -71,7 +72,9 @@ impl<'a> Scope<'a> {
         };
         let schema = &self.checker.plan.schema;
         let is_untyped = schema.port_of(record).is_source()
-            && field.is_some_and(|field| schema.field(slot(record, field)).kind.is_none());
+            && field.map(|field| slot(record, field)).is_some_and(|slot| {
+                schema.field(slot).kind.is_none() && self.checker.kind(&Expr::Input(slot)) == Some(Type::Text)
+            });
         Reference { expr, is_untyped }
     }
 

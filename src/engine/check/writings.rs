@@ -112,6 +112,11 @@ impl Checker {
         // With one source, an event will most likely stand at its first record.
         let likely = match map.sources.as_slice() {
             [_] => Setting { port: Some(0), record: schema.ports[0].top().next(), ..Setting::default() },
+            [before @ .., last] if last.block().is_some() => Setting {
+                port: Some(before.len()),
+                record: schema.ports[before.len()].top().next(),
+                ..Setting::default()
+            },
             _ => Setting::default(),
         };
         let targets: Vec<RecordId> =

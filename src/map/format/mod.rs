@@ -24,6 +24,9 @@ pub enum Format {
     Excel(Excel),
     /// An intermediate target with no file, which `OutputRecordSet` walks.
     Memory,
+    /// An output of the block with this number. It is never saved.
+    #[serde(skip)]
+    Block(usize),
 }
 
 impl Default for Format {
@@ -58,15 +61,16 @@ impl Format {
             Self::Xml(_) => "XML",
             Self::Excel(_) => "Excel",
             Self::Memory => "Memory",
+            Self::Block(_) => "Block",
         }
     }
 
     pub fn capabilities(&self) -> Capabilities {
         let is_lines = matches!(self, Self::Delimited(_) | Self::FixedWidth(_) | Self::JsonLines(_));
-        let trees = matches!(self, Self::Json(_) | Self::JsonLines(_) | Self::Xml(_) | Self::Memory);
+        let trees = matches!(self, Self::Block(_) | Self::Json(_) | Self::JsonLines(_) | Self::Xml(_) | Self::Memory);
         let tables = trees || matches!(self, Self::Excel(_));
         Capabilities {
-            has_file: !self.is_memory(),
+            has_file: !matches!(self, Self::Block(_)) && !self.is_memory(),
             append: is_lines,
             operations: false,
             commands: false,
@@ -100,7 +104,7 @@ impl Format {
             Self::Json(settings) => Some(&mut settings.encoding),
             Self::JsonLines(settings) => Some(&mut settings.encoding),
             Self::Xml(settings) => Some(&mut settings.encoding),
-            Self::Excel(_) | Self::Memory => None,
+            Self::Excel(_) | Self::Memory | Self::Block(_) => None,
         }
     }
 

@@ -67,6 +67,7 @@ impl Facts {
                 Owner::Map if problem.place.key == Key::Script => vec![Selection::Script],
                 Owner::Map => vec![Selection::Map],
                 Owner::Node(path) => vec![Selection::Node(path.clone())],
+                Owner::Block(block) => map.block_outputs(*block).map(Selection::Node).collect(),
                 Owner::Dictionary(_) => vec![Selection::Dictionaries],
                 Owner::Event(event) | Owner::Action { event, .. } => {
                     grids_of_events.get(*event).into_iter().flatten().cloned().collect()

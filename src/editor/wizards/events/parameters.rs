@@ -120,6 +120,7 @@ impl Row<'_> {
                 let Holder::On(On::RecordRejected { reason }) = holder else { return None };
                 self.frame(ui, |ui| reason_code(ui, name, reason));
             }
+            ParameterKind::Block(_) => {}
             ParameterKind::Operation => self.operation(ui, map, holder),
             ParameterKind::CommandKind => {
                 let Holder::Action(Action::ExecuteCommand { kind, .. }) = holder else { return None };

@@ -291,6 +291,10 @@ fn feeding_record(map: &Map, place: &Place) -> Option<NodePath> {
             let record = map.address(&path.parent()?);
             map.events.iter().filter(|event| event.to == record).find_map(|event| map.find(&event.at))
         }
+        Owner::Block(block) => {
+            let mut scripts = map.derivation(*block).scripts.into_iter();
+            scripts.find(|(key, ..)| place.key == (*key).into()).map(|(_, within, _)| within)
+        }
         Owner::Dictionary(index) => map.find(&map.dictionaries.get(*index)?.record),
         Owner::Event(event) | Owner::Action { event, .. } => map.find(&map.events.get(*event)?.at),
     }
