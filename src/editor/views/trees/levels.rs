@@ -239,11 +239,9 @@ impl<'a> Levels<'a> {
             Item::Record(record) => {
                 let start = outline.rows.len();
                 if builder.branch(outline, Selection::Node(path.clone()), depth) {
-                    // Most records of a deep tree have no events, and a row for each would crowd out the fields.
-                    let events = Selection::RecordEvents(path.clone());
-                    if builder.shows_events() && (parent.is_port() || builder.facts.event_counts.contains_key(&events))
-                    {
-                        outline.leaf(events, depth + 1);
+                    // A nested record counts its events in its own row, which keeps a deep tree short.
+                    if builder.shows_events() && parent.is_port() {
+                        outline.leaf(Selection::RecordEvents(path.clone()), depth + 1);
                     }
                     self.record(outline, &path, &record.items, route, depth + 1);
                 } else {
