@@ -182,20 +182,33 @@ fn what_is_inferred_comes_back_unchanged() {
 }
 
 #[test]
-fn inference_reads_to_the_end_and_keeps_a_map_raw() {
+fn inference_reads_to_the_end_and_takes_no_field_from_a_map() {
     let line = |id: u32| format!(r#"{{"n": 1, "pad": "{:3000}", "by id": {{"u{id}": 1}}}}"#, "");
     let content = (0..1000).map(line).collect::<Vec<_>>().join("\n") + "\n{\"n\": 1.5, \"late\": true}";
     let port = inferred(Format::JsonLines(Default::default()), &content);
     let fields = port.records.iter().filter_map(Item::as_record).flat_map(|record| record.fields());
     assert_eq!(
         fields.map(|field| (field.name.as_str(), field.kind, field.raw)).collect::<Vec<_>>(),
-        [
-            ("n", Some(Type::Decimal), false),
-            ("pad", None, false),
-            ("by_id", None, true),
-            ("late", Some(Type::Boolean), false)
-        ]
+        [("n", Some(Type::Decimal), false), ("pad", None, false), ("late", Some(Type::Boolean), false)]
     );
+}
+
+#[test]
+fn the_members_of_a_map_are_records() {
+    let members =
+        |count: u32| (0..count).map(|id| format!(r#""u{id}":{{"n":{id},"key":"k"}}"#)).collect::<Vec<_>>().join(",");
+    for content in [format!("{{{}}}", members(6000)), format!(r#"[{{"*":1,"users":{{{}}}}}]"#, members(40))] {
+        assert_eq!(copied(&content), content);
+        assert_eq!(read(&inferred(Format::Json(Default::default()), &content), &content)[40], "u39|39|k");
+    }
+    let items = r#"Record(name: "M", path: "*", items: [Field(name: "k", path: "*"), Field(name: "v", path: ".")])"#;
+    let (port, content) = (rows("JsonLines()", items), "{\"a\": 1, \"b\" : 2}\n[]");
+    assert_ends_with_words(&port, content, &["is an array"]);
+    let (mut writer, mut out) = (rejects_writer(&port.format, &layout(&port)).unwrap(), Vec::new());
+    let batch = batches(&port, content, None).0.remove(0);
+    [0, 2, 3].into_iter().for_each(|node| writer.keep(&batch, node, &mut out).unwrap());
+    writer.finish("", &mut out).unwrap();
+    assert_eq!(out, b"{\"b\" : 2}\n[]\n");
 }
 
 #[test]

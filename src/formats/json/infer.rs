@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Dialect;
-use super::keys::{OWN_VALUE, path_step};
+use super::keys::{EACH_KEY, OWN_VALUE, path_step};
 use super::reader::has_document;
 use super::scan::Tokens;
 use super::stream::Stream;
@@ -13,8 +13,6 @@ use crate::formats::infer::Names;
 use crate::map::{Field, Item, Record};
 use crate::value::Type;
 
-/// An object with fewer keys than this is never taken for a map.
-const FEWEST_MAP_KEYS: u64 = 32;
 /// Arrays with more elements than this are records even if each must be raw, since one field may not hold them.
 const LONG_ARRAY: u64 = 10_000;
 
@@ -29,6 +27,7 @@ pub fn infer(path: &Path, dialect: Dialect) -> Result<(bool, Vec<Item>), ReadErr
         survey.value(&mut stream, &mut top, 0)?;
         documents += 1;
     }
+    top.find_maps();
     let is_lines = documents > 1 || (dialect.is_lines && !matches!(top.content, Content::Array(_)));
     let (place, repeats) = match &top.content {
         Content::Array(element) if !is_lines => (&**element, true),
@@ -38,29 +37,36 @@ pub fn infer(path: &Path, dialect: Dialect) -> Result<(bool, Vec<Item>), ReadErr
         return Err(ReadError::Whole("the file has no records to learn its keys from".into()));
     }
     let name = if repeats { "Row" } else { "Document" };
-    Ok((is_lines, vec![Item::Record(Record { repeats, ..Record::new(name, items_of(place, "value")) })]))
+    Ok((is_lines, vec![Item::Record(Record { repeats, ..Record::new(name, items_of(place, "value", Vec::new())) })]))
 }
 
-/// The keys of an object that fields can describe: it has some, and they are names and not data.
+/// The keys of an object that has some.
 fn described_keys(place: &Place) -> Option<impl Iterator<Item = (&String, &Place)>> {
     let Content::Object(keys) = &place.content else { return None };
-    let (count, uses) = (keys.len() as u64, keys.values().map(|inner| inner.count.max(1)).sum::<u64>());
-    let numbered = keys.keys().filter(|key| key.contains(|letter: char| letter.is_ascii_digit())).count() as u64;
-    let are_ids = numbered * 10 > count * 9;
-    let is_sparse = uses * 4 < count * place.count;
-    let holds_records = keys.values().all(|inner| matches!(inner.content, Content::Object(_)));
-    let is_map =
-        count >= FEWEST_MAP_KEYS && ((is_sparse && (are_ids || uses < count * 2)) || (are_ids && holds_records));
-    (count > 0 && !is_map).then(|| keys.iter())
+    (!keys.is_empty()).then(|| keys.iter())
 }
 
-/// The items of a record whose values stood at `place`. `own_name` names the field of one that is no object.
-fn items_of(place: &Place, own_name: &str) -> Vec<Item> {
-    let mut items = Vec::new();
-    if described_keys(place).is_none() {
-        return vec![Item::Field(Field { name: own_name.into(), path: OWN_VALUE.into(), ..field_of(place) })];
+/// A record for the members of the map at `path`.
+fn members_of(member: &Place, name: &str, path: String) -> Item {
+    let key = Item::Field(Field { path: EACH_KEY.into(), ..Field::new("key") });
+    let items = match member.content {
+        Content::Object(_) | Content::Map(_) if member.has_null => vec![key, own_value(member, "value")],
+        _ => items_of(member, "value", vec![key]),
+    };
+    Item::Record(Record { path, ..Record::new(name, items) })
+}
+
+fn own_value(place: &Place, name: &str) -> Item {
+    Item::Field(Field { name: name.into(), path: OWN_VALUE.into(), ..field_of(place) })
+}
+
+/// `items`, and those of a record whose values stood at `place`. `own_name` names the field of one that is no object.
+fn items_of(place: &Place, own_name: &str, mut items: Vec<Item>) -> Vec<Item> {
+    match &place.content {
+        Content::Map(member) => items.push(members_of(member, "Member", EACH_KEY.into())),
+        _ if described_keys(place).is_none() => items.push(own_value(place, own_name)),
+        _ => add_items(place, "", "", &mut items),
     }
-    add_items(place, "", "", &mut items);
     // A key that is a name as it stands keeps it.
     let (mut names, mut labels) = (Names::default(), items.iter_mut().map(label).collect::<Vec<_>>());
     labels.sort_by_key(|(name, path)| name != path);
@@ -85,12 +91,17 @@ fn add_items(object: &Place, name_prefix: &str, path_prefix: &str, items: &mut V
         let (name, path) = (script_name(&format!("{name_prefix}{key}")), format!("{path_prefix}{}", path_step(key)));
         let record = |repeats, inner| {
             let own_name = format!("{}_value", script_name(key));
-            Item::Record(Record { path: path.clone(), repeats, ..Record::new(&name, items_of(inner, &own_name)) })
+            Item::Record(Record {
+                path: path.clone(),
+                repeats,
+                ..Record::new(&name, items_of(inner, &own_name, Vec::new()))
+            })
         };
         match &place.content {
             Content::Array(element) if is_described_element(element) || element.count > place.count * LONG_ARRAY => {
                 items.push(record(true, element))
             }
+            Content::Map(member) => items.push(members_of(member, &name, format!("{path}/{EACH_KEY}"))),
             Content::Object(_) if described_keys(place).is_some() && place.count == object.count => {
                 add_items(place, &format!("{name}_"), &format!("{path}/"), items);
             }
@@ -102,7 +113,8 @@ fn add_items(object: &Place, name_prefix: &str, path_prefix: &str, items: &mut V
 }
 
 fn is_described_element(element: &Place) -> bool {
-    matches!(element.content, Content::Scalar(_)) || (described_keys(element).is_some() && !element.has_null)
+    matches!(element.content, Content::Scalar(_))
+        || (!element.has_null && (described_keys(element).is_some() || matches!(element.content, Content::Map(_))))
 }
 
 fn field_of(place: &Place) -> Field {

@@ -21,6 +21,15 @@ pub fn misfits(dialect: Dialect, layout: &Layout, side: Side) -> Vec<Misfit> {
                 problems.push((of_field(index), format!("a `raw` field holds JSON as Text, so it cannot be {kind}")));
             }
         }
+        let holder = slots.route.last().copied().or(record.parent.map(|parent| keys.records[parent].own));
+        let lacks_key = side == Side::Target && slots.key.is_some_and(|key| keys.slots[key].fields.is_empty());
+        let message = match slots.key {
+            None if holder.is_some_and(|holder| keys.slots[holder].is_map) => {
+                Some("another record takes each member of this object, with a path that ends in *")
+            }
+            _ => lacks_key.then_some("each member of an object needs its key: give one field the `path` \"*\""),
+        };
+        problems.extend(message.map(|message| (record.items.clone(), message.into())));
         if side == Side::Source {
             continue;
         }

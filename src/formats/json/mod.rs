@@ -73,11 +73,18 @@ impl<S: Settings> Codec for S {
 
     fn admission(&self, layout: &Arc<Layout>) -> Option<Admission> {
         let encodable = text::admission(self.dialect().encoding);
-        if !layout.records.iter().flat_map(|record| &record.fields).any(|field| field.raw) {
+        let keys = keys::Keys::of(layout);
+        let key_fields: Vec<_> =
+            keys.records.iter().map(|slots| keys.slots[slots.key?].fields.first().copied()).collect();
+        let has_raw = layout.records.iter().flat_map(|record| &record.fields).any(|field| field.raw);
+        if !has_raw && key_fields.iter().all(Option::is_none) {
             return encodable;
         }
         let layout = Arc::clone(layout);
         Some(Box::new(move |record, field, value| {
+            if value.is_null() && key_fields[record] == Some(field) {
+                return Err(ValueError::new(ErrorCode::BadValue, "the key of an object's member cannot be Null"));
+            }
             if let Value::Text(json) = value
                 && layout.records[record].fields[field].raw
                 && !json.is_empty()

@@ -78,14 +78,16 @@ impl Walk {
 
     fn enter_object(&mut self, slot: usize) {
         self.keys.slots[slot].inner.iter().for_each(|inner| self.has_occurred[*inner] = false);
-        self.replace(&[Next::Key { slot, is_first: true }]);
+        let (is_first, is_map) = (true, self.keys.slots[slot].is_map);
+        self.replace(&[if is_map { Next::Element { slot, is_first } } else { Next::Key { slot, is_first } }]);
     }
 
     /// The one record in `slot`, if its children can be handed over after it.
     fn divisible(&self, slot: usize) -> Option<usize> {
         let [record] = self.keys.slots[slot].records[..] else { return None };
         let own = self.keys.own(record);
-        (own.fields.is_empty() && own.records.is_empty()).then_some(record)
+        let has_one_reading = own.records.is_empty() || (own.is_map && own.inner.is_empty());
+        (own.fields.is_empty() && has_one_reading && !self.keys.slots[slot].is_map).then_some(record)
     }
 
     /// Does what comes next. On failure it leaves the walk as it was.
@@ -93,7 +95,7 @@ impl Walk {
     fn step(&mut self, next: Next, stream: &Stream, scanner: &mut Scanner, batch: &mut Batch) -> Result<(), Stop> {
         match next {
             Next::Document { is_first } => return self.document(is_first, scanner),
-            Next::Element { slot, is_first } => match scanner.element(is_first)? {
+            Next::Element { slot, is_first } => match self.keys.slots[slot].has_next(scanner, is_first)? {
                 true => self.replace(&[Next::Element { slot, is_first: false }, Next::Record { slot }]),
                 false => self.replace(&[]),
             },
@@ -161,16 +163,18 @@ impl Walk {
         let (first, declared) = (scanner.peek()?, &self.keys.slots[slot]);
         match declared.records.first() {
             _ if first == b'n' => self.replace(&[Next::Undeclared]),
-            Some(record) if first == b'[' && self.layout.records[*record].repeats => {
+            Some(_) if declared.brackets(&self.layout).is_some_and(|[open, _]| open == first) => {
                 scanner.token(self.depth())?;
                 self.replace(&[Next::Element { slot, is_first: true }]);
             }
-            Some(_) => self.replace(&[Next::Record { slot }]),
-            None if declared.has_records_inside => match (scanner.clone(), scanner.token(self.depth())?.kind) {
-                (_, Kind::Object) => self.enter_object(slot),
-                (start, kind) => return Err(start.flaw(not_an_object(declared, kind))),
-            },
-            None => self.replace(&[Next::Undeclared]),
+            Some(_) if !declared.is_map => self.replace(&[Next::Record { slot }]),
+            _ if declared.is_map || declared.has_records_inside => {
+                match (scanner.clone(), scanner.token(self.depth())?.kind) {
+                    (_, Kind::Object) => self.enter_object(slot),
+                    (start, kind) => return Err(start.flaw(not_an_object(declared, kind))),
+                }
+            }
+            _ => self.replace(&[Next::Undeclared]),
         }
         Ok(())
     }

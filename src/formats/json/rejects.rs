@@ -6,7 +6,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 use super::keys::Keys;
-use super::scan::members;
+use super::scan::{Kind, Scanner, members};
 use super::{Dialect, spell};
 use crate::formats::text::{self, TextOutput};
 use crate::formats::{Batch, Layout, RejectsWriter};
@@ -57,8 +57,17 @@ impl JsonRejects {
         out.extend_from_slice(&self.keys.slots[slot].spelled);
     }
 
+    /// The brackets of a record that is nothing but the array or map of its children.
+    fn own_brackets(&self, slot: usize) -> Option<[u8; 2]> {
+        Some(&self.keys.slots[slot]).filter(|slot| slot.inner.is_empty())?.brackets(&self.layout)
+    }
+
     /// Writes the value in `slot` without its children, and leaves it open for them.
     fn begin_object(&mut self, slot: usize, json: &str, out: &mut Vec<u8>) {
+        if let Some([open, close]) = self.own_brackets(slot).filter(|[open, _]| json.as_bytes().first() == Some(open)) {
+            out.push(open);
+            return self.open.push(Open { slot, close: Some(close), is_bare: true, waiting: Vec::new() });
+        }
         let Some(members) = members(json).filter(|_| self.keys.slots[slot].has_records_inside) else {
             self.copy(json, out);
             return self.open.push(Open { slot, close: None, is_bare: true, waiting: Vec::new() });
@@ -68,7 +77,8 @@ impl JsonRejects {
         for (key, value) in members {
             let inner = self.keys.find(&self.keys.slots[slot], key, json);
             match (inner.map(|inner| (inner, &self.keys.slots[inner])), self.open.last_mut()) {
-                (Some((_, declared)), _) if !declared.records.is_empty() => {}
+                (Some((_, declared)), _)
+                    if !declared.records.is_empty() && (!declared.is_map || value.kind == Kind::Object) => {}
                 (Some((inner, declared)), Some(open)) if declared.has_records_inside => {
                     open.waiting.push((inner, json[value.range()].into()));
                 }
@@ -84,9 +94,15 @@ impl JsonRejects {
     fn begin_slot(&mut self, slot: usize, record: usize, out: &mut Vec<u8>) {
         self.begin_member(slot, out);
         if self.keys.slots[slot].records.contains(&record) {
-            let is_array = self.layout.records[record].repeats && !(self.is_lines && slot == Keys::DOCUMENT);
-            out.extend(is_array.then_some(b'['));
-            return self.open.push(Open { slot, close: is_array.then_some(b']'), is_bare: true, waiting: Vec::new() });
+            let brackets =
+                self.keys.slots[slot].brackets(&self.layout).filter(|_| !self.is_lines || slot != Keys::DOCUMENT);
+            out.extend(brackets.map(|[open, _]| open));
+            return self.open.push(Open {
+                slot,
+                close: brackets.map(|[_, close]| close),
+                is_bare: true,
+                waiting: Vec::new(),
+            });
         }
         let waiting = self.open.last_mut().and_then(|open| {
             let is_it = |(waiting, json): &(usize, String)| *waiting == slot && json.starts_with('{');
@@ -115,17 +131,26 @@ impl RejectsWriter for JsonRejects {
         let (start, record) = (out.len(), batch.nodes[node].record as usize);
         let parent = self.layout.records[record].parent.map(|parent| self.keys.records[parent].own);
         let below_parent = self.open.iter().position(|open| Some(open.slot) == parent).map_or(0, |at| at + 1);
-        // The text of an array that is itself a record has been copied with its elements.
-        if self.keys.records[record].route.is_empty() || (parent.is_some() && below_parent == 0) {
+        let route = self.keys.records[record].route.clone();
+        let has_place = self.open[..below_parent]
+            .last()
+            .is_some_and(|open| open.close.is_some() && (!route.is_empty() || self.own_brackets(open.slot).is_some()));
+        // Otherwise it has been copied as part of its parent.
+        if parent.is_some() && !has_place {
             return Ok(());
         }
-        let route = self.keys.records[record].route.clone();
         let shared =
             self.open[below_parent..].iter().zip(&route).take_while(|(open, slot)| open.slot == **slot).count();
         self.close_from(below_parent + shared, out);
         route[shared..].iter().for_each(|slot| self.begin_slot(*slot, record, out));
         self.separate(out);
-        self.begin_object(self.keys.records[record].own, batch.raw(node), out);
+        let mut scanner = Scanner::over(batch.raw(node));
+        if self.keys.records[record].key.is_some() {
+            _ = scanner.take_key().and_then(|_| scanner.peek());
+        }
+        let (key, value) = scanner.text.split_at(scanner.at);
+        self.copy(key, out);
+        self.begin_object(self.keys.records[record].own, value, out);
         let mark = batch.byte_order_mark;
         self.output
             .get_or_insert_with(|| TextOutput::new(mark.unwrap_or(self.encoding), mark.is_some()))

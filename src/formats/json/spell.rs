@@ -53,7 +53,8 @@ pub enum Spelling {
     RawOnOneLine,
     /// By a mask that always gives a JSON number.
     MaskedNumber,
-    MaskedString,
+    /// Whatever its type, as its mask spells it.
+    String,
 }
 
 impl Spelling {
@@ -69,7 +70,7 @@ impl Spelling {
             Some(_) if field.kind != Some(Type::Text) && [0, 5, -12_345_678_905].into_iter().all(gives_number) => {
                 Self::MaskedNumber
             }
-            Some(_) => Self::MaskedString,
+            Some(_) => Self::String,
         }
     }
 
@@ -91,7 +92,7 @@ impl Spelling {
             (Self::Raw, Value::Text(json)) => json.write_to(out),
             (Self::RawOnOneLine, Value::Text(json)) => on_one_line(json, out),
             (Self::MaskedNumber, _) if is_number => field.write(value, DecimalMark::Point, out),
-            (Self::MaskedNumber | Self::MaskedString, _) | (_, Value::Array(_)) => string(&field.shown(value), out),
+            (Self::MaskedNumber | Self::String, _) | (_, Value::Array(_)) => string(&field.shown(value), out),
             _ if is_number || value.kind() == Some(Type::Boolean) => value.write_to(out),
             _ => {
                 out.push(b'"');

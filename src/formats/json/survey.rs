@@ -10,6 +10,10 @@ use crate::value::{Decimal, Type};
 
 /// An object with more keys than this is a map, whose keys are data.
 const MAX_KEYS: usize = 5_000;
+/// An object with fewer keys than this is never taken for a map.
+const FEWEST_MAP_KEYS: u64 = 32;
+/// Each time an object has gained this many keys, it is asked whether it is a map.
+const MAP_TEST_KEYS: usize = 256;
 /// Bounds the memory of a survey, and the size of a schema.
 const MAX_PLACES: usize = 50_000;
 /// What lies deeper is raw JSON.
@@ -30,8 +34,75 @@ pub enum Content {
     Scalar(Type),
     Object(IndexMap<String, Place, foldhash::fast::RandomState>),
     Array(Box<Place>),
+    /// An object whose keys are data, with what its members hold.
+    Map(Box<Place>),
     /// Only raw JSON holds all of them unchanged.
     Mixed,
+}
+
+impl Place {
+    /// Whether it is an object whose keys look like data: too many, seldom the same, or numbered records.
+    fn is_map(&self) -> bool {
+        let Content::Object(keys) = &self.content else { return false };
+        let (count, uses) = (keys.len() as u64, keys.values().map(|inner| inner.count.max(1)).sum::<u64>());
+        let numbered = keys.keys().filter(|key| key.contains(|letter: char| letter.is_ascii_digit())).count() as u64;
+        let (are_ids, is_sparse) = (numbered * 10 > count * 9, uses * 4 < count * self.count);
+        let holds_records = keys.values().all(|inner| !matches!(inner.content, Content::Scalar(_)));
+        let looks_like_data = (is_sparse && (are_ids || uses < count * 2)) || (are_ids && holds_records);
+        keys.len() > MAX_KEYS || (count >= FEWEST_MAP_KEYS && looks_like_data)
+    }
+
+    /// Becomes a map if it is one, and says how many places that frees.
+    fn become_map(&mut self) -> usize {
+        let is_map = self.is_map();
+        let (Content::Object(keys), true) = (&mut self.content, is_map) else { return 0 };
+        let mut member = Self::default();
+        let freed = keys.drain(..).map(|(_, inner)| 1 + member.absorb(inner)).sum();
+        self.content = Content::Map(Box::new(member));
+        freed
+    }
+
+    /// Finds the maps that were too small to be found on the way.
+    pub fn find_maps(&mut self) {
+        self.become_map();
+        match &mut self.content {
+            Content::Object(keys) => keys.values_mut().for_each(Self::find_maps),
+            Content::Array(inner) | Content::Map(inner) => inner.find_maps(),
+            _ => {}
+        }
+    }
+
+    /// Takes in the values of `other`, and says how many places that frees.
+    fn absorb(&mut self, other: Self) -> usize {
+        (self.count, self.has_null) = (self.count + other.count, self.has_null || other.has_null);
+        let mut freed = 0;
+        self.content = match (std::mem::take(&mut self.content), other.content) {
+            (Content::Nothing, only) | (only, Content::Nothing) => only,
+            (Content::Scalar(one), Content::Scalar(other)) => {
+                common(one, other).map_or(Content::Mixed, Content::Scalar)
+            }
+            (Content::Object(mut keys), Content::Object(more)) => {
+                for (key, inner) in more {
+                    freed += usize::from(keys.contains_key(&key)) + keys.entry(key).or_default().absorb(inner);
+                }
+                Content::Object(keys)
+            }
+            (Content::Array(mut element), Content::Array(more)) => {
+                freed = element.absorb(*more);
+                Content::Array(element)
+            }
+            (Content::Map(mut member), Content::Map(more)) => {
+                freed = member.absorb(*more);
+                Content::Map(member)
+            }
+            (Content::Map(mut member), Content::Object(keys)) | (Content::Object(keys), Content::Map(mut member)) => {
+                freed = keys.into_values().map(|inner| 1 + member.absorb(inner)).sum();
+                Content::Map(member)
+            }
+            _ => Content::Mixed,
+        };
+        freed
+    }
 }
 
 #[derive(Default)]
@@ -59,7 +130,7 @@ impl Survey {
             };
         }
         match (&mut place.content, token.kind) {
-            (Content::Object(_), Kind::Object) => return self.object(stream, place, depth + 1),
+            (Content::Object(_) | Content::Map(_), Kind::Object) => return self.object(stream, place, depth + 1),
             (Content::Array(element), Kind::Array) => {
                 let mut is_first = true;
                 while stream.step(|scanner| scanner.element(is_first))? {
@@ -81,25 +152,31 @@ impl Survey {
         let (mut is_first, mut expected) = (true, 0);
         while let Some(key) = stream.step(|scanner| scanner.key(is_first))? {
             is_first = false;
+            let known_places = self.places;
             let inner = match (&mut place.content, key.string(stream.text(), &mut self.spare)) {
                 (Content::Object(keys), Some(key)) => {
                     let known = keys.get_index(expected).filter(|(known, _)| *known == key).map(|_| expected);
                     let index = known.or_else(|| keys.get_index_of(key)).or_else(|| {
-                        self.places += 1;
-                        let has_room = keys.len() < MAX_KEYS && self.places < MAX_PLACES;
+                        let has_room = self.places < MAX_PLACES;
+                        self.places += usize::from(has_room);
                         has_room.then(|| keys.insert_full(key.into(), Place::default()).0)
                     });
                     expected = index.map_or(0, |index| index + 1);
                     index.map(|index| &mut keys[index])
                 }
+                (Content::Map(member), Some(_)) => Some(&mut **member),
                 _ => None,
             };
+            let is_new = self.places > known_places;
             match inner {
                 Some(inner) => self.value(stream, inner, depth)?,
                 None => {
                     place.content = Content::Mixed;
                     stream.skip(depth)?;
                 }
+            }
+            if is_new && matches!(&place.content, Content::Object(keys) if keys.len() % MAP_TEST_KEYS == 0) {
+                self.places = self.places.saturating_sub(place.become_map());
             }
         }
         Ok(())

@@ -116,12 +116,16 @@ impl Tree<'_> {
         let (slots, own) = (&keys.records[record], keys.own(record));
         self.batch.nodes.push(Node { record: record as u32, first_value: 0, end: 0, line: scanner.line, raw: 0..0 });
         self.records.tokens[slots.own..][..slots.count].fill(Token::default());
+        let start = scanner.at as u32;
+        if let Some(key) = slots.key {
+            self.records.tokens[key] = scanner.take_key()?;
+        }
         let token = self.slot(own, node, scanner, depth)?;
         self.records.tokens[slots.own] = token;
 
         let (first_value, end) = (self.batch.values.len() as u32, self.batch.nodes.len() as u32);
         let done = &mut self.batch.nodes[node];
-        (done.first_value, done.end, done.raw) = (first_value, end, token.start..token.end);
+        (done.first_value, done.end, done.raw) = (first_value, end, start..token.end);
         self.push_values(record, node)
     }
 
@@ -130,7 +134,7 @@ impl Tree<'_> {
     fn slot(&mut self, slot: &Slot, node: usize, scanner: &mut Scanner, depth: usize) -> Result<Token, Stop> {
         if !slot.records.is_empty() {
             let start = scanner.place();
-            self.children(&slot.records, scanner, depth)?;
+            self.children(slot, node, scanner, depth)?;
             if slot.fields.is_empty() && slot.inner.is_empty() {
                 return Ok(Token { kind: Kind::Array, start: start.at as u32, end: scanner.at as u32 });
             }
@@ -165,18 +169,23 @@ impl Tree<'_> {
     }
 
     /// A lone value where an array is declared counts as its one element.
-    fn children(&mut self, candidates: &[usize], scanner: &mut Scanner, depth: usize) -> Result<(), Stop> {
+    fn children(&mut self, slot: &Slot, node: usize, scanner: &mut Scanner, depth: usize) -> Result<(), Stop> {
         match scanner.peek()? {
             b'n' => scanner.skip(depth),
-            b'[' if self.layout.records[candidates[0]].repeats => {
+            first if slot.brackets(self.layout).is_some_and(|[open, _]| open == first) => {
                 scanner.token(depth)?;
                 let mut is_first = true;
-                while scanner.element(std::mem::take(&mut is_first))? {
-                    self.element(candidates, scanner, depth + 1)?;
+                while slot.has_next(scanner, std::mem::take(&mut is_first))? {
+                    self.element(&slot.records, scanner, depth + 1)?;
                 }
                 Ok(())
             }
-            _ => self.element(candidates, scanner, depth),
+            _ if slot.is_map => {
+                let value = scanner.value(depth)?;
+                self.add_fault(node, value.start as usize, &not_an_object(slot, value.kind));
+                Ok(())
+            }
+            _ => self.element(&slot.records, scanner, depth),
         }
     }
 

@@ -95,10 +95,10 @@ impl Compiler<'_> {
     /// Adds the value in `slot`, after `lead`, to the template of `record`. The document's is the last.
     fn add(&mut self, record: usize, slot: &Slot, lead: &[u8], depth: usize) {
         let (layout, keys) = (self.layout, self.keys);
-        if let Some(&first) = slot.records.first() {
-            let repeats = layout.records[first].repeats;
-            let lead = if repeats {
-                self.push(record, &[lead, b"["].concat());
+        if !slot.records.is_empty() {
+            let brackets = slot.brackets(layout);
+            let lead = if let Some([open, _]) = brackets {
+                self.push(record, &[lead, &[open]].concat());
                 [b",".to_vec(), self.line(depth + 1)].concat()
             } else {
                 [b",", lead.strip_prefix(b",").unwrap_or(lead)].concat()
@@ -106,11 +106,14 @@ impl Compiler<'_> {
             for &child in &slot.records {
                 self.templates[child].place = self.templates[record].later.len();
                 self.templates[child].lead.push(&lead);
-                self.add(child, keys.own(child), b"", depth + usize::from(repeats));
+                let key = keys.records[child].key.and_then(|key| keys.slots[key].fields.first());
+                self.templates[child].first.fields.extend(key.map(|key| (Literal::default(), *key, Spelling::String)));
+                let colon = key.map_or("", |_| if self.is_indented { ": " } else { ":" });
+                self.add(child, keys.own(child), colon.as_bytes(), depth + usize::from(brackets.is_some()));
             }
             self.templates[record].later.push(Default::default());
-            if repeats {
-                self.push(record, &[self.line(depth), b"]".to_vec()].concat());
+            if let Some([_, close]) = brackets {
+                self.push(record, &[self.line(depth), vec![close]].concat());
             }
         } else if let Some(&field) = slot.fields.first() {
             self.push(record, lead);
