@@ -24,6 +24,8 @@ pub struct Batch {
     pub text: Arc<String>,
     /// What must stand before any of these records for them to be read again, such as a header row.
     pub preamble: Arc<str>,
+    /// EDI: each preamble of the batch, with the first node that it stands before.
+    pub preambles: Vec<(u32, Arc<str>)>,
     /// The encoding that the file's byte order mark names, if it has one.
     pub byte_order_mark: Option<&'static Encoding>,
     /// The delimiter that a delimited file turned out to have.
@@ -102,6 +104,11 @@ impl Batch {
     pub fn raw(&self, node: usize) -> &str {
         let raw = &self.nodes[node].raw;
         self.text.get(raw.start as usize..raw.end as usize).unwrap_or_default()
+    }
+
+    pub fn preamble_of(&self, node: usize) -> &Arc<str> {
+        let before = &self.preambles[..self.preambles.partition_point(|(first, _)| *first as usize <= node)];
+        before.last().map_or(&self.preamble, |(_, preamble)| preamble)
     }
 
     /// The faults of the nodes in `nodes`.

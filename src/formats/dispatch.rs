@@ -16,6 +16,8 @@ pub fn codec(format: &Format) -> io::Result<&dyn Codec> {
         Format::JsonLines(settings) => Ok(settings),
         Format::Xml(settings) => Ok(settings),
         Format::Excel(settings) => Ok(settings),
+        Format::Edifact(settings) => Ok(settings),
+        Format::X12(settings) => Ok(settings),
         Format::Memory | Format::Block(_) => Err(io::Error::other(format!("a {} port has no file", format.label()))),
     }
 }
@@ -57,14 +59,17 @@ pub fn format_for(path: &Path) -> Option<Format> {
         "jsonl" | "ndjson" => Format::JsonLines(Default::default()),
         "xml" => Format::Xml(Default::default()),
         "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Format::Excel(Default::default()),
+        "edi" | "edifact" => Format::Edifact(Default::default()),
+        "x12" => Format::X12(Default::default()),
         _ => return None,
     })
 }
 
-/// The format of a file that is to be read: by its extension, or by its content where that says only "text".
+/// The format of a file that is to be read: by its extension, or by its content where that says more.
 pub fn recognize(path: &Path) -> Format {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     match format_for(path) {
+        _ if let Some(standard) = super::edi::standard_of(path) => standard.format(Default::default()),
         Some(format) if extension != "txt" && extension != "dat" => format,
         _ if super::xml::is_xml(path) => Format::Xml(Default::default()),
         _ if super::fixed_width::is_fixed_width(path) => Format::FixedWidth(Default::default()),

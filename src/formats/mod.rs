@@ -6,6 +6,7 @@ mod choice;
 mod codec;
 mod delimited;
 mod dispatch;
+pub mod edi;
 mod excel;
 pub mod fixed_width;
 mod header;

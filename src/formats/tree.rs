@@ -73,8 +73,9 @@ impl TreeBuilder {
         Ok(true)
     }
 
-    fn close_from(&mut self, depth: usize, batch: &mut Batch) {
-        for node in self.open.drain(depth..).filter_map(|open| open.node) {
+    /// Ends the open records at `depth` and beneath it.
+    pub fn close_from(&mut self, depth: usize, batch: &mut Batch) {
+        for node in self.open.drain(depth.min(self.open.len())..).filter_map(|open| open.node) {
             batch.nodes[node].end = batch.nodes.len() as u32;
         }
     }

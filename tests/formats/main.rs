@@ -1,6 +1,7 @@
 //! The formats, through the functions that the engine and the editor call.
 
 mod delimited;
+mod edi;
 mod fixed_width;
 mod inference;
 mod schemas;

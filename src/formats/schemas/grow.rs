@@ -186,11 +186,14 @@ impl Outline {
                 if is_target { format!("Writes an empty {name}, until something in it is mapped.") } else { "".into() };
             return Field { value: quoted(if is_json { "{}" } else { "" }), raw: is_json, note, ..Field::default() };
         };
+        let of_target = |text: &String| if is_target { text.clone() } else { String::new() };
         Field {
             kind: leaf.kind.filter(|kind| *kind != Type::Text || is_target),
             width: leaf.width.filter(|_| is_target),
             raw: leaf.raw,
-            value: leaf.fixed.as_deref().map(quoted).unwrap_or_default(),
+            value: leaf.fixed.as_deref().map_or_else(|| of_target(&leaf.value), quoted),
+            format: of_target(&leaf.format),
+            implied: leaf.implied,
             note: member.description(),
             ..Field::default()
         }

@@ -1,5 +1,6 @@
 //! Schema files, each read into one [`Outline`] from which a port takes the items that it uses.
 
+mod edi;
 mod files;
 mod grow;
 mod json_schema;
@@ -32,6 +33,7 @@ pub fn is_schema(file: &Path) -> bool {
     match file.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "xsd" => true,
         Some(extension) if extension == "json" => json_schema::is_schema(file),
+        Some(extension) if extension == "xml" => edi::is_staedi(file),
         _ => false,
     }
 }
@@ -40,6 +42,7 @@ pub fn is_schema(file: &Path) -> bool {
 pub fn open(file: &Path, side: Side, root: &str) -> Result<Outline, SchemaError> {
     let text = files::read(file)?;
     match text.trim_start().chars().next() {
+        Some('<') if edi::is_definition(&text) => edi::outline(file, &text, side, root),
         Some('<') => xsd::outline(file, text, side, root),
         Some('{') => json_schema::outline(file, &text, side, root),
         _ => Err(SchemaError::new(file, "this is neither an XSD nor a JSON Schema")),

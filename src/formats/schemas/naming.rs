@@ -19,7 +19,12 @@ impl Outline {
     pub(super) fn name(&self, owner: Option<&Member>, members: &[&Member], is_taken: impl Fn(&str) -> bool) -> String {
         let mut members: Vec<&Member> = members.iter().copied().filter(|member| !member.is_own_value()).collect();
         members.extend(owner.filter(|_| members.is_empty()));
-        let words: Vec<String> = members.iter().map(|member| word(local_name(&self.format, &member.step))).collect();
+        let words: Vec<String> = members
+            .iter()
+            .map(|member| {
+                word(if member.name.is_empty() { local_name(&self.format, &member.step) } else { &member.name })
+            })
+            .collect();
         let last = words.len().saturating_sub(1);
         let is_shared = |member: &&Member| self.shape_of(member).is_some_and(|shape| shape.uses > 1);
         let place = members[..last].iter().position(is_shared);

@@ -37,6 +37,8 @@ pub(super) struct Shape {
 pub struct Member {
     /// Its part of a `path`.
     pub step: String,
+    /// What to call it, where its step is only a position.
+    pub name: String,
     pub content: Content,
     /// It is a record, and not a part of its record's paths. Its content is a shape.
     pub is_record: bool,
@@ -67,6 +69,10 @@ pub struct Leaf {
     pub raw: bool,
     /// The only value that it can have.
     pub fixed: Option<String>,
+    /// EDI: the mask that a target writes it by, its implied decimals, and the expression that it usually has.
+    pub format: String,
+    pub implied: Option<u32>,
+    pub value: String,
     /// Its codes or its pattern, in words.
     pub rule: String,
 }

@@ -45,6 +45,13 @@ impl TextOutput {
         Ok(output)
     }
 
+    /// For a file whose parts each name their own encoding.
+    pub fn switch_to(&mut self, encoding: &'static Encoding) {
+        if !is_utf16(self.encoding) {
+            self.encoding = encoding;
+        }
+    }
+
     /// Whether the file held no text before this output.
     pub fn is_first_text(&self) -> bool {
         self.is_first_text

@@ -35,6 +35,6 @@ impl Format {
 
     /// Whether a field's `implied` means anything: every number is text that the map spells.
     pub fn has_implied_decimals(&self) -> bool {
-        matches!(self, Self::Delimited(_) | Self::FixedWidth(_))
+        matches!(self, Self::Delimited(_) | Self::FixedWidth(_) | Self::Edifact(_) | Self::X12(_))
     }
 }

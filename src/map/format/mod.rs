@@ -1,6 +1,7 @@
 //! Each format's settings, and what it can do.
 
 mod delimited;
+mod edi;
 mod excel;
 mod fixed_width;
 mod json;
@@ -9,6 +10,7 @@ mod xml;
 use serde::{Deserialize, Serialize};
 
 pub use delimited::*;
+pub use edi::*;
 pub use excel::*;
 pub use fixed_width::*;
 pub use json::*;
@@ -22,6 +24,8 @@ pub enum Format {
     JsonLines(JsonLines),
     Xml(Xml),
     Excel(Excel),
+    Edifact(Edifact),
+    X12(X12),
     /// An intermediate target with no file, which `OutputRecordSet` walks.
     Memory,
     /// An output of the block with this number. It is never saved.
@@ -60,6 +64,8 @@ impl Format {
             Self::JsonLines(_) => "JSON Lines",
             Self::Xml(_) => "XML",
             Self::Excel(_) => "Excel",
+            Self::Edifact(_) => "EDIFACT",
+            Self::X12(_) => "X12",
             Self::Memory => "Memory",
             Self::Block(_) => "Block",
         }
@@ -71,7 +77,7 @@ impl Format {
         let tables = trees || matches!(self, Self::Excel(_));
         Capabilities {
             has_file: !matches!(self, Self::Block(_)) && !self.is_memory(),
-            append: is_lines,
+            append: is_lines || self.as_edi().is_some(),
             operations: false,
             commands: false,
             trees,
@@ -93,7 +99,11 @@ impl Format {
             own.namespaces.clone_from(&source.namespaces);
             own.keep_order |= source.keep_order;
         }
-        self
+        match (self, source) {
+            // Both standards use the extension `.edi`.
+            (Self::Edifact(Dialect(settings)), Self::X12(_)) => Self::X12(Dialect(settings)),
+            (own, _) => own,
+        }
     }
 
     /// `None` where the file names its own.
@@ -104,6 +114,7 @@ impl Format {
             Self::Json(settings) => Some(&mut settings.encoding),
             Self::JsonLines(settings) => Some(&mut settings.encoding),
             Self::Xml(settings) => Some(&mut settings.encoding),
+            Self::Edifact(Dialect(settings)) | Self::X12(Dialect(settings)) => Some(&mut settings.encoding),
             Self::Excel(_) | Self::Memory | Self::Block(_) => None,
         }
     }

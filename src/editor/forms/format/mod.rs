@@ -1,5 +1,6 @@
 //! Each format's settings.
 
+mod edi;
 mod excel;
 mod fixed_width;
 mod json;
@@ -9,11 +10,13 @@ use egui::Ui;
 
 use crate::editor::theme::size;
 use crate::editor::widgets::{TextInput, check_box, dropdown, form_row};
-use crate::map::{Delimited, Format, LineEnd, Side};
+use crate::map::{Delimited, Format, LineEnd, Side, Standard};
 
 pub fn format_settings(ui: &mut Ui, format: &mut Format, side: Side) {
     match format {
         Format::Delimited(settings) => delimited(ui, settings, side),
+        Format::Edifact(settings) => edi::settings(ui, Standard::Edifact, &mut settings.0, side),
+        Format::X12(settings) => edi::settings(ui, Standard::X12, &mut settings.0, side),
         Format::FixedWidth(settings) => fixed_width::settings(ui, settings, side),
         Format::Json(settings) => json::settings(ui, settings, side),
         Format::JsonLines(settings) => encoding(ui, &mut settings.encoding, "UTF-8"),
@@ -97,6 +100,8 @@ pub fn format_choice(ui: &mut Ui, format: &mut Format, side: Side) -> bool {
         (Format::JsonLines(Default::default()), "JSON Lines"),
         (Format::Xml(Default::default()), "XML"),
         (Format::Excel(Default::default()), "Excel"),
+        (Format::Edifact(Default::default()), "EDIFACT"),
+        (Format::X12(Default::default()), "X12"),
         (Format::Memory, "Memory, for another pass"),
     ];
     let offered = all

@@ -3,6 +3,7 @@
 use egui::Color32;
 
 use crate::editor::theme::Colors;
+use crate::formats::edi::Syntax;
 use crate::map::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,11 @@ pub enum Scanner {
         column: usize,
     },
     Json,
+    /// In this element of a segment, whose tag is the first.
+    Edi {
+        syntax: Syntax,
+        element: usize,
+    },
     XmlText,
     XmlName,
     XmlAttributes,
@@ -79,6 +85,10 @@ impl Scanner {
             }
             Format::Json(_) | Format::JsonLines(_) => Self::Json,
             Format::Xml(_) => Self::XmlText,
+            _ if let Some((standard, settings)) = format.as_edi() => Self::Edi {
+                syntax: Syntax::of_settings(standard, settings).unwrap_or(Syntax::usual(standard)),
+                element: 0,
+            },
             _ => Self::Plain,
         }
     }
@@ -90,8 +100,10 @@ impl Scanner {
             piece(&rest[..length], ink);
             rest = &rest[length..];
         }
-        if let Self::Delimited { column, .. } = self {
-            *column = 0;
+        match self {
+            Self::Delimited { column, .. } => *column = 0,
+            Self::Edi { syntax, element } if syntax.terminator == b'\n' => *element = 0,
+            _ => {}
         }
     }
 
@@ -112,6 +124,7 @@ impl Scanner {
                 (one, Ink::Punctuation, Self::Delimited { delimiter, quote, column })
             }
             Self::QuotedCell { quote, column, .. } => (until(&[quote]), Ink::Cell(column), *self),
+            Self::Edi { syntax, element } => edi_piece(text, first, syntax, element),
             Self::Json if first == '"' => {
                 let length = json_string_length(text);
                 (length, if text[length..].trim_start().starts_with(':') { Ink::Name } else { Ink::Quoted }, *self)
@@ -136,6 +149,26 @@ impl Scanner {
         };
         *self = next;
         (length, ink)
+    }
+}
+
+fn edi_piece(text: &str, first: char, syntax: Syntax, element: usize) -> (usize, Ink, Scanner) {
+    let is_opening = element == 0 && (text.starts_with("UNA") || text.starts_with("ISA"));
+    // A line does not come with its end, which may be the terminator.
+    let announced = is_opening.then(|| Syntax::announced(&format!("{}\n", &text[..text.floor_char_boundary(200)])));
+    let (syntax, opening) = announced.flatten().unwrap_or((syntax, 0));
+    let at = |element: usize| Scanner::Edi { syntax, element };
+    let is_sign = |letter: char| syntax.signs().any(|sign| char::from(sign) == letter);
+    match u8::try_from(first).ok().filter(|_| is_sign(first)) {
+        None if opening > 0 && first == 'U' => (opening.min(text.len()), Ink::Punctuation, at(0)),
+        None => {
+            let ink = if element == 0 { Ink::Name } else { [Ink::Quoted, Ink::Plain][element % 2] };
+            (text.find(is_sign).unwrap_or(text.len()), ink, at(element))
+        }
+        Some(sign) if sign == syntax.terminator => (1, Ink::Punctuation, at(0)),
+        Some(sign) if sign == syntax.element => (1, Ink::Punctuation, at(element + 1)),
+        sign if sign == syntax.release => (text.ceil_char_boundary(2), Ink::Literal, at(element)),
+        Some(_) => (1, Ink::Punctuation, at(element)),
     }
 }
 
@@ -166,7 +199,12 @@ mod tests {
 
     #[test]
     fn each_format_has_its_inks_across_lines() {
-        let cases: [(Scanner, &str, &[(&str, Ink)]); 3] = [
+        let cases: [(Scanner, &str, &[(&str, Ink)]); 4] = [
+            (
+                Scanner::of(&Format::Edifact(Default::default())),
+                "UNA=*.! ~\nFTX*é=b*!~c~UNS",
+                &[("FTX", Name), ("é", Plain), ("b", Plain), ("!~", Literal), ("c", Quoted), ("UNS", Name)],
+            ),
             (
                 Scanner::of(&Format::default()),
                 "é,\"a,\nb\",5\"\nx",

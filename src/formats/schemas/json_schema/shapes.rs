@@ -108,7 +108,7 @@ impl<'a> Flat<'a> {
         let fixed = self.all("const").find_map(|part| spelled(part.json));
         let rule = self.text("pattern").map(|pattern| format!("Matches {pattern}")).unwrap_or_default();
         let width = self.count("maxLength").filter(|_| kind == Type::Text);
-        let mut leaf = Leaf { kind: Some(kind), width, raw: false, fixed, rule };
+        let mut leaf = Leaf { kind: Some(kind), width, raw: false, fixed, rule, ..Leaf::default() };
         let codes = self.all("enum").take(1).flat_map(|part| part.json.list()).filter_map(spelled);
         leaf.allow_only(&codes.collect::<Vec<_>>());
         leaf

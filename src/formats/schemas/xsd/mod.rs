@@ -141,7 +141,7 @@ impl<'a> Declarations<'a> {
     }
 }
 
-fn parse<'a>(path: &Path, text: &'a str) -> Result<Document<'a>, SchemaError> {
+pub(super) fn parse_xml<'a>(path: &Path, text: &'a str) -> Result<Document<'a>, SchemaError> {
     // The parser calls itself for each level.
     let (mut reader, mut depth) = (quick_xml::Reader::from_str(text), 0_usize);
     while depth <= MAX_DEPTH {
@@ -156,7 +156,11 @@ fn parse<'a>(path: &Path, text: &'a str) -> Result<Document<'a>, SchemaError> {
         return Err(SchemaError::new(path, format!("its elements nest more than {MAX_DEPTH} deep")));
     }
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-    let document = Document::parse_with_options(text, options).map_err(|error| SchemaError::new(path, error))?;
+    Document::parse_with_options(text, options).map_err(|error| SchemaError::new(path, error))
+}
+
+fn parse<'a>(path: &Path, text: &'a str) -> Result<Document<'a>, SchemaError> {
+    let document = parse_xml(path, text)?;
     if !document.root_element().has_tag_name((XSD, "schema")) {
         return Err(SchemaError::new(path, "this is XML, but not an XSD"));
     }

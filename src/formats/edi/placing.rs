@@ -1,0 +1,71 @@
+//! Where in a schema a segment may go, given where the one before it went.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::envelope::Role;
+use super::tag_of;
+use crate::formats::Layout;
+use crate::map::Standard;
+
+pub struct Places {
+    standard: Standard,
+    layout: Arc<Layout>,
+    /// By the last record and the tag, as they are asked for.
+    known: HashMap<(usize, u32), Box<[usize]>>,
+}
+
+impl Places {
+    pub fn new(standard: Standard, layout: &Arc<Layout>) -> Self {
+        Self { standard, layout: Arc::clone(layout), known: HashMap::default() }
+    }
+
+    /// The records to try, in order. `last` is `None` before the first.
+    #[inline]
+    pub fn after(&mut self, last: Option<usize>, tag: &str) -> &[usize] {
+        let key = (last.map_or(0, |last| last + 1), tag.bytes().fold(0, |key, byte| key << 8 | u32::from(byte)));
+        self.known.entry(key).or_insert_with(|| search(self.standard, &self.layout, last, tag).into())
+    }
+}
+
+/// Forward in schema order from `last`, then outward.
+fn search(standard: Standard, layout: &Layout, last: Option<usize>, tag: &str) -> Vec<usize> {
+    let records = &layout.records;
+    let fits = |record: &usize| tag_of(&records[*record]) == tag;
+    if let Role::Header(_) = Role::of(standard, tag) {
+        // Messages of several types come in any order.
+        let mut headers: Vec<usize> = (0..records.len()).filter(fits).collect();
+        headers.sort_by_key(|record| (Reverse(records[*record].depth), !records[*record].has_test));
+        return headers;
+    }
+    let children = |parent: Option<usize>| parent.map_or(&layout.top, |parent| &records[parent].children);
+    let mut places = children(last).clone();
+    for record in last.into_iter().flat_map(|last| layout.lineage(last)) {
+        let siblings = children(records[record].parent);
+        let (before, after) = siblings.split_at(siblings.partition_point(|sibling| *sibling <= record));
+        // Neighbours that only a `when` tells apart share one place in the standard, so they too come in any order.
+        let is_variant = |other: &&usize| fits(other) && records[**other].has_test;
+        if fits(&record) {
+            places.extend(before.iter().rev().skip(1).take_while(is_variant));
+        }
+        places.extend(Some(record).filter(|record| records[*record].repeats).iter().chain(after));
+    }
+    places.retain(fits);
+    places.truncate(places.iter().position(|record| !records[*record].has_test).map_or(places.len(), |at| at + 1));
+    places
+}
+
+/// The layout by which segments are nested into batches. Interchanges and groups come again and are never held
+/// whole, whatever the map says of them, and what lies outside a declared message comes again with each message.
+pub fn nesting(standard: Standard, layout: &Layout) -> Arc<Layout> {
+    use super::envelope::Level::{Group, Interchange, Message};
+    let role = |record: usize| Role::of(standard, tag_of(&layout.records[record]));
+    let mut nesting = layout.clone();
+    for (number, record) in nesting.records.iter_mut().enumerate() {
+        record.is_envelope |= matches!(role(number), Role::Header(Interchange | Group));
+        record.repeats |= layout.lineage(number).all(|above| role(above) != Role::Header(Message));
+    }
+    Arc::new(nesting)
+}
