@@ -13,6 +13,7 @@ mod run;
 mod sample;
 mod schema;
 mod setup;
+mod turn;
 
 pub use check::{Checked, check};
 pub use output::same_file;

@@ -128,7 +128,7 @@ pub struct LogLine {
 }
 
 /// Hears of each rejection and log line as it happens, where the report keeps only the first.
-pub trait Listener {
+pub trait Listener: Send {
     /// Describing a rejection costs time, so it is done only on request.
     fn wants_rejections(&self) -> bool {
         false

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{Feed, Held};
+use super::{Feed, Held, SharedFeed};
 use crate::engine::Failure;
 use crate::formats::{Batch, Node};
 use crate::value::Value;
@@ -68,6 +68,10 @@ impl Cursor {
 
     pub fn over(held: &Arc<Held>) -> Self {
         Self { limit: held.limit.unwrap_or(u64::MAX), ..Self::new(Feed::Held(Arc::clone(held), 0), false) }
+    }
+
+    pub fn shared_feed(&self) -> Option<Arc<SharedFeed>> {
+        if let Feed::Shared(feed) = &self.feed { Some(Arc::clone(feed)) } else { None }
     }
 
     /// Whether a record comes next. It may read the next batch.

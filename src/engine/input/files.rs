@@ -1,10 +1,9 @@
-//! Reads a source's files one after another, on this thread or ahead of it.
+//! Reads a source's files one after another.
 
 use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 
 use tempfile::{NamedTempFile, TempPath};
 
@@ -18,8 +17,8 @@ use crate::formats::{self, Batch, Chooser, Reader};
 use crate::script::{Interrupt, Machine};
 use crate::value::ValueError;
 
-/// How many batches the reading thread may be ahead.
-const BATCHES_AHEAD: usize = 4;
+/// How many batches are kept to be filled again.
+const SPENT_BATCHES: usize = 8;
 
 pub(in crate::engine) struct SourceFile {
     pub path: PathBuf,
@@ -50,7 +49,7 @@ impl SourceFile {
 }
 
 /// A batch, with how much of the source's files has been read.
-type Delivery = Result<Option<(Arc<Batch>, u64)>, Failure>;
+pub(super) type Delivery = Result<Option<(Arc<Batch>, u64)>, Failure>;
 
 pub(in crate::engine) struct FileFeed {
     plan: Arc<Plan>,
@@ -139,8 +138,8 @@ impl FileFeed {
         Ok(None)
     }
 
-    fn recycle(&mut self, batch: Arc<Batch>) {
-        if self.spent.len() > 2 * BATCHES_AHEAD {
+    pub(super) fn recycle(&mut self, batch: Arc<Batch>) {
+        if self.spent.len() > SPENT_BATCHES {
             self.spent.pop_front();
         }
         self.spent.push_back(batch);
@@ -156,65 +155,5 @@ impl FileFeed {
             }
         }
         (held, false)
-    }
-}
-
-pub(in crate::engine) enum Feed {
-    Files(Box<FileFeed>),
-    /// Read by another thread, which ends when this is dropped.
-    Ahead {
-        batches: Receiver<Delivery>,
-        spent: Sender<Arc<Batch>>,
-        has_ended: bool,
-    },
-    /// With the number handed over so far.
-    Held(Arc<Held>, usize),
-}
-
-impl Feed {
-    pub fn ahead(mut feed: FileFeed) -> Self {
-        let ((deliver, batches), (spent, returned)) = (sync_channel(BATCHES_AHEAD), channel());
-        std::thread::spawn(move || {
-            loop {
-                returned.try_iter().for_each(|batch| feed.recycle(batch));
-                let delivery = feed.next();
-                if !matches!(delivery, Ok(Some(_))) {
-                    // Before the last word, so that a copy of standard input is gone when the run ends.
-                    drop(feed);
-                    return drop(deliver.send(delivery));
-                }
-                if deliver.send(delivery).is_err() {
-                    return;
-                }
-            }
-        });
-        Self::Ahead { batches, spent, has_ended: false }
-    }
-
-    pub fn next(&mut self) -> Delivery {
-        match self {
-            Self::Files(feed) => feed.next(),
-            Self::Ahead { has_ended: true, .. } => Ok(None),
-            Self::Ahead { batches, has_ended, .. } => {
-                let delivery = batches.recv().unwrap_or_else(|_| Err(Failure::new("the reader ended unexpectedly")));
-                *has_ended = matches!(delivery, Ok(None));
-                delivery
-            }
-            Self::Held(held, delivered) => match held.batches.get(*delivered) {
-                Some(batch) => {
-                    *delivered += 1;
-                    Ok(Some((Arc::clone(batch), 0)))
-                }
-                None => held.failure.clone().map_or(Ok(None), Err),
-            },
-        }
-    }
-
-    pub fn recycle(&mut self, batch: Arc<Batch>) {
-        match self {
-            Self::Files(feed) => feed.recycle(batch),
-            Self::Ahead { spent, .. } => drop(spent.send(batch)),
-            Self::Held(..) => {}
-        }
     }
 }

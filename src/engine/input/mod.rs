@@ -1,12 +1,14 @@
 //! A port's records as a stream of batches, which can be read again and from any point.
 
 mod cursor;
+mod feed;
 mod files;
 
 use std::sync::Arc;
 
 pub(super) use cursor::{Cursor, Instance};
-pub(super) use files::{Feed, FileFeed, SourceFile};
+pub(super) use feed::{Feed, SharedFeed};
+pub(super) use files::{FileFeed, SourceFile};
 
 use super::plan::Plan;
 use super::schema::PortId;
@@ -69,10 +71,7 @@ impl Source {
         let feed = self.feed(opener)?;
         let bytes_total = feed.bytes_total();
         opener.control.advance(super::Progress { bytes_total, ..Default::default() });
-        Ok(Cursor::new(
-            if opener.setup.thread_count() > 1 { Feed::ahead(feed) } else { Feed::Files(feed.into()) },
-            true,
-        ))
+        Ok(Cursor::new(Feed::Shared(SharedFeed::new(feed).into()), true))
     }
 
     /// A cursor at the start of a source that may be read many times.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub(super) use conform::{conform, conform_in_place};
 pub(super) use files::FileSink;
-pub(super) use outlet::Outlet;
+pub(super) use outlet::{Backlog, Outlet};
 pub(super) use rows::{Row, Rows};
 pub use staged::same_file;
 pub(super) use staged::{Staged, replaced_file};

@@ -1,76 +1,82 @@
-//! Runs a target's pipeline, on this thread or on one of its own.
+//! The way into a target's pipeline: at once, or through a backlog that any thread may work off.
 
-use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
-use std::thread::JoinHandle;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::{Pipeline, Rows, Sink};
 use crate::engine::Failure;
 use crate::engine::fold::Index;
+use crate::engine::turn::take_turn;
 
-/// How many lots of rows may wait for the writing thread.
-const LOTS_AHEAD: usize = 4;
+/// How many lots of rows may wait.
+const MOST_WAITING: usize = 8;
 
-pub(in crate::engine) struct Outlet<S> {
-    /// Away while a thread has it.
-    pipeline: Option<Pipeline<S>>,
-    worker: Option<Worker<S>>,
+/// Work that does not need the run.
+pub(in crate::engine) trait Backlog: Send + Sync {
+    fn work_off(&self);
 }
 
-struct Worker<S> {
-    lots: SyncSender<Rows>,
-    emptied: Receiver<Rows>,
-    thread: JoinHandle<Result<Pipeline<S>, Failure>>,
+pub(in crate::engine) struct Outlet<S>(Arc<Shared<S>>);
+
+struct Shared<S> {
+    /// Whoever holds this takes the lots, which keeps them in order. `None` once it has failed or finished.
+    pipeline: Mutex<Option<Pipeline<S>>>,
+    lots: Mutex<Lots>,
 }
 
-fn lost() -> Failure {
-    Failure::new("the writer ended unexpectedly")
+#[derive(Default)]
+struct Lots {
+    waiting: VecDeque<Rows>,
+    emptied: Vec<Rows>,
+    failure: Option<Failure>,
+}
+
+impl<S: Sink> Backlog for Shared<S> {
+    fn work_off(&self) {
+        // Lots that come later are left to the thread that made them.
+        let count = self.lots.lock().waiting.len();
+        for _ in 0..count {
+            let mut pipeline = take_turn(&self.pipeline);
+            let Some(mut lot) = self.lots.lock().waiting.pop_front() else { return };
+            let pushed = pipeline.as_mut().map_or(Ok(()), |pipeline| pipeline.push(lot.from(0)));
+            lot.truncate(0);
+            let mut lots = self.lots.lock();
+            lots.emptied.push(lot);
+            if let Err(failure) = pushed {
+                (*pipeline, lots.failure) = (None, Some(failure));
+            }
+        }
+    }
 }
 
 impl<S: Sink> Outlet<S> {
     pub fn new(pipeline: Pipeline<S>) -> Self {
-        Self { pipeline: Some(pipeline), worker: None }
+        Self(Arc::new(Shared { pipeline: Mutex::new(Some(pipeline)), lots: Mutex::default() }))
     }
 
-    /// Sends `rows` down the pipeline. A thread is started only once there is enough to do.
-    pub fn send(&mut self, rows: &mut Rows, may_use_thread: bool) -> Result<(), Failure> {
-        if let Some(mut pipeline) = self.pipeline.take_if(|_| may_use_thread) {
-            let ((lots, due), (give_back, emptied)) = (sync_channel::<Rows>(LOTS_AHEAD), channel());
-            let thread = std::thread::spawn(move || {
-                for mut lot in due {
-                    pipeline.push(lot.from(0))?;
-                    lot.truncate(0);
-                    drop(give_back.send(lot));
-                }
-                Ok(pipeline)
-            });
-            self.worker = Some(Worker { lots, emptied, thread });
+    pub fn backlog(&self) -> Arc<dyn Backlog> {
+        self.0.clone()
+    }
+
+    /// Takes `rows`. If they `may_wait`, a failure to write them is returned by a later call.
+    pub fn send(&mut self, rows: &mut Rows, may_wait: bool) -> Result<(), Failure> {
+        let mut lots = self.0.lots.lock();
+        let empty = lots.emptied.pop().unwrap_or_default();
+        lots.waiting.push_back(std::mem::replace(rows, empty));
+        let is_due = !may_wait || lots.waiting.len() > MOST_WAITING;
+        drop(lots);
+        if is_due {
+            self.0.work_off();
         }
-        if let Some(worker) = &self.worker {
-            let lot = std::mem::replace(rows, worker.emptied.try_recv().unwrap_or_default());
-            return worker.lots.send(lot).or_else(|_| self.wait().and(Err(lost())));
-        }
-        self.pipeline.as_mut().ok_or_else(lost)?.push(rows.from(0))
+        self.0.lots.lock().failure.clone().map_or(Ok(()), Err)
     }
 
-    pub fn finish(mut self, running: &[Index]) -> Result<S::Output, Failure> {
-        self.wait()?;
-        self.pipeline.take().ok_or_else(lost)?.finish(running)
-    }
-}
-
-impl<S> Outlet<S> {
-    fn wait(&mut self) -> Result<(), Failure> {
-        if let Some(Worker { lots, thread, .. }) = self.worker.take() {
-            drop(lots);
-            self.pipeline = Some(thread.join().map_err(|_| lost())??);
-        }
-        Ok(())
-    }
-}
-
-impl<S> Drop for Outlet<S> {
-    /// Waits for the thread, so that its staged files are gone before the run ends.
-    fn drop(&mut self) {
-        drop(self.wait());
+    pub fn finish(self, running: &[Index]) -> Result<S::Output, Failure> {
+        self.0.work_off();
+        let pipeline = self.0.pipeline.lock().take();
+        let failure = || self.0.lots.lock().failure.take().unwrap_or_else(|| Failure::new("the target is closed"));
+        pipeline.ok_or_else(failure)?.finish(running)
     }
 }

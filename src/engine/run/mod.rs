@@ -13,6 +13,7 @@ mod memory;
 mod properties;
 mod read;
 mod rejects;
+mod relay;
 mod undo;
 mod walk;
 mod write;
@@ -25,7 +26,7 @@ pub(super) use dictionaries::Entries;
 
 use super::fold::Index;
 use super::input::{Instance, Opener, Source};
-use super::output::{Outlet, Rows, Sink};
+use super::output::{Backlog, Outlet, Rows, Sink};
 use super::plan::{EventId, Plan, Script};
 use super::schema::{PortId, RecordId};
 use super::{Control, Failure, Listener, LogLine, Outcome, Rejection, Report, Setup, SourceCounts, TargetCounts};
@@ -36,16 +37,23 @@ use crate::value::{Text, Value, ValueError};
 type Flow<T = ()> = Result<T, Interrupt>;
 
 /// Takes a target's rows once nothing can undo them.
-pub(super) trait Drain {
-    fn drain(&mut self, port: PortId, rows: &mut Rows, may_use_thread: bool) -> Result<(), Failure>;
+pub(super) trait Drain: Send {
+    /// Rows that `may_wait` are left to whoever works off the backlogs.
+    fn drain(&mut self, port: PortId, rows: &mut Rows, may_wait: bool) -> Result<(), Failure>;
+
+    fn backlogs(&self) -> Vec<Arc<dyn Backlog>>;
 }
 
 /// One for each port. Where there is none, rows go nowhere.
 impl<S: Sink> Drain for Vec<Option<Outlet<S>>> {
-    fn drain(&mut self, port: PortId, rows: &mut Rows, may_use_thread: bool) -> Result<(), Failure> {
-        let sent = self[port].as_mut().map_or(Ok(()), |outlet| outlet.send(rows, may_use_thread));
+    fn drain(&mut self, port: PortId, rows: &mut Rows, may_wait: bool) -> Result<(), Failure> {
+        let sent = self[port].as_mut().map_or(Ok(()), |outlet| outlet.send(rows, may_wait));
         rows.truncate(0);
         sent
+    }
+
+    fn backlogs(&self) -> Vec<Arc<dyn Backlog>> {
+        self.iter().flatten().map(Outlet::backlog).collect()
     }
 }
 
@@ -126,6 +134,8 @@ pub(super) struct Run<'a> {
     listener: &'a mut dyn Listener,
     drain: &'a mut dyn Drain,
     pub may_use_threads: bool,
+    /// Several threads take turns at the run.
+    is_relayed: bool,
     /// A preview gives up past this many writes.
     pub write_limit: u64,
     pub probe: Option<Probe<'a>>,
@@ -203,6 +213,7 @@ impl<'a> Run<'a> {
             listener,
             drain,
             may_use_threads: setup.thread_count() > 1,
+            is_relayed: false,
             write_limit: u64::MAX,
             probe: None,
             machine: Machine::new(&plan.library),

@@ -8,7 +8,7 @@ use crate::formats::Node;
 use crate::script::Interrupt;
 
 /// A walk in progress.
-struct Walk {
+pub(super) struct Walk {
     port: PortId,
     first_record: RecordId,
     cursor: Cursor,
@@ -98,14 +98,30 @@ impl Run<'_> {
 
     /// Visits the records at `depth` whose end is not known: the top-level ones, or those of an envelope.
     fn visit_open_ended(&mut self, walk: &mut Walk, depth: usize) -> Flow {
-        while !self.is_over(walk)
-            && (depth > 0 || walk.allowance > 0)
-            && let Some(record) = self.upcoming(walk, depth)?
-        {
+        loop {
+            let batch_end = walk.cursor.batch.first_ordinal + walk.cursor.batch.nodes.len() as u64;
+            let was_empty = walk.cursor.batch.nodes.is_empty();
+            if !self.visit_until(walk, depth, batch_end + 1)? {
+                return Ok(());
+            }
+            // The records go on past a batch, so there is enough to share.
+            if let Some(feed) =
+                walk.cursor.shared_feed().filter(|_| self.may_use_threads && !self.is_relayed && !was_empty)
+            {
+                return self.relay(walk, depth, &feed);
+            }
+        }
+    }
+
+    /// Visits records at `depth` that begin before the ordinal `end`, and says whether more may follow.
+    pub(super) fn visit_until(&mut self, walk: &mut Walk, depth: usize, end: u64) -> Flow<bool> {
+        while walk.cursor.ordinal() < end {
+            let may_go_on = !self.is_over(walk) && (depth > 0 || walk.allowance > 0);
+            let Some(record) = (if may_go_on { self.upcoming(walk, depth)? } else { None }) else { return Ok(false) };
             self.visit(walk, record)?;
             walk.allowance -= u64::from(depth == 0);
         }
-        Ok(())
+        self.drain_targets(1).and(Ok(true))
     }
 
     #[inline]

@@ -1,9 +1,9 @@
 //! Target records as actions see them: their values and aggregates, which of them are open, and the write itself.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
+use parking_lot::Mutex;
 
 use super::{Flow, Run};
 use crate::engine::fold::Accumulator;
@@ -22,13 +22,13 @@ const LOT_VALUES: usize = 1 << 14;
 /// it for an undo costs nothing.
 #[derive(Clone, Default)]
 struct Taken {
-    keys: Rc<RefCell<IndexSet<Vec<u8>, foldhash::fast::RandomState>>>,
+    keys: Arc<Mutex<IndexSet<Vec<u8>, foldhash::fast::RandomState>>>,
     length: usize,
 }
 
 impl Taken {
     fn is_new(&mut self, value: &Value) -> bool {
-        let (mut keys, mut key) = (self.keys.borrow_mut(), Vec::new());
+        let (mut keys, mut key) = (self.keys.lock(), Vec::new());
         value.write_key(&mut key);
         keys.truncate(self.length);
         let is_new = keys.insert(key);
@@ -382,8 +382,7 @@ impl<'a> Run<'a> {
                 && rows.value_count() + 1 >= least
                 && !self.plan.schema.ports[port].is_memory
             {
-                let is_busy = self.may_use_threads && self.writes > LOT_VALUES as u64 / 16;
-                self.drain.drain(port, rows, is_busy).map_err(|failure| self.fail(failure))?;
+                self.drain.drain(port, rows, self.is_relayed).map_err(|failure| self.fail(failure))?;
             }
         }
         Ok(())

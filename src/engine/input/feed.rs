@@ -1,0 +1,81 @@
+//! Where a cursor gets its batches.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Held;
+use super::files::{Delivery, FileFeed};
+use crate::engine::turn::take_turn;
+use crate::formats::Batch;
+
+pub(in crate::engine) enum Feed {
+    Files(Box<FileFeed>),
+    Shared(Arc<SharedFeed>),
+    /// With the number handed over so far.
+    Held(Arc<Held>, usize),
+}
+
+impl Feed {
+    pub fn next(&mut self) -> Delivery {
+        match self {
+            Self::Files(feed) => feed.next(),
+            Self::Shared(feed) => feed.next(),
+            Self::Held(held, delivered) => match held.batches.get(*delivered) {
+                Some(batch) => {
+                    *delivered += 1;
+                    Ok(Some((Arc::clone(batch), 0)))
+                }
+                None => held.failure.clone().map_or(Ok(None), Err),
+            },
+        }
+    }
+
+    pub fn recycle(&mut self, batch: Arc<Batch>) {
+        match self {
+            Self::Files(feed) => feed.recycle(batch),
+            Self::Shared(feed) => feed.spent.lock().push(batch),
+            Self::Held(..) => {}
+        }
+    }
+}
+
+/// Files that one thread may read on in while another works on what has been read.
+pub(in crate::engine) struct SharedFeed {
+    /// `None` once it has ended or failed.
+    files: Mutex<Option<FileFeed>>,
+    ready: Mutex<VecDeque<Delivery>>,
+    spent: Mutex<Vec<Arc<Batch>>>,
+}
+
+impl SharedFeed {
+    pub fn new(files: FileFeed) -> Self {
+        Self { files: Mutex::new(Some(files)), ready: Mutex::default(), spent: Mutex::default() }
+    }
+
+    /// Reads one more batch, and returns the ordinal after its last record: with none left, the greatest.
+    pub fn read_ahead(&self) -> u64 {
+        let mut files = take_turn(&self.files);
+        let Some(feed) = files.as_mut() else { return u64::MAX };
+        self.spent.lock().drain(..).for_each(|batch| feed.recycle(batch));
+        let delivery = feed.next();
+        let end = delivery.iter().flatten().next().map(|(batch, _)| batch.first_ordinal + batch.nodes.len() as u64);
+        files.take_if(|_| end.is_none());
+        self.ready.lock().push_back(delivery);
+        end.unwrap_or(u64::MAX)
+    }
+
+    fn next(&self) -> Delivery {
+        let take = || self.ready.lock().pop_front();
+        let read = || {
+            // The thread that is reading now may have just what is wanted.
+            drop(take_turn(&self.files));
+            take().or_else(|| {
+                self.read_ahead();
+                take()
+            })
+        };
+        take().or_else(read).unwrap_or(Ok(None))
+    }
+}
