@@ -1,5 +1,7 @@
-//! Waiting for a turn at something that threads hand to each other for every batch.
+//! What threads need that take turns, batch by batch.
 
+use std::collections::VecDeque;
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -17,4 +19,29 @@ pub(super) fn take_turn<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
         std::thread::yield_now();
     }
     shared.lock()
+}
+
+/// Buffers to be used again, each by the thread that filled it: filling one that lies in another core's cache takes
+/// twice as long.
+pub(super) struct Spares<T>(VecDeque<(ThreadId, T)>);
+
+impl<T> Default for Spares<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<T> Spares<T> {
+    const MOST: usize = 12;
+
+    pub fn keep(&mut self, filled_by: ThreadId, buffer: T) {
+        self.0.truncate(Self::MOST - 1);
+        self.0.push_front((filled_by, buffer));
+    }
+
+    pub fn take(&mut self, is_free: impl Fn(&T) -> bool) -> Option<T> {
+        let own = std::thread::current().id();
+        let index = self.0.iter().position(|(filled_by, buffer)| *filled_by == own && is_free(buffer))?;
+        self.0.remove(index).map(|(_, buffer)| buffer)
+    }
 }

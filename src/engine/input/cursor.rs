@@ -88,8 +88,7 @@ impl Cursor {
     #[cold]
     fn load(&mut self) -> Result<bool, Failure> {
         let Some((batch, bytes_read)) = self.feed.next()? else { return Ok(false) };
-        self.feed.recycle(std::mem::replace(&mut self.batch, batch));
-        (self.next, self.bytes_read) = (0, bytes_read);
+        (self.batch, self.next, self.bytes_read) = (batch, 0, bytes_read);
         Ok(true)
     }
 

@@ -8,7 +8,6 @@ use parking_lot::Mutex;
 use super::Held;
 use super::files::{Delivery, FileFeed};
 use crate::engine::turn::take_turn;
-use crate::formats::Batch;
 
 pub(in crate::engine) enum Feed {
     Files(Box<FileFeed>),
@@ -31,14 +30,6 @@ impl Feed {
             },
         }
     }
-
-    pub fn recycle(&mut self, batch: Arc<Batch>) {
-        match self {
-            Self::Files(feed) => feed.recycle(batch),
-            Self::Shared(feed) => feed.spent.lock().push(batch),
-            Self::Held(..) => {}
-        }
-    }
 }
 
 /// Files that one thread may read on in while another works on what has been read.
@@ -46,19 +37,17 @@ pub(in crate::engine) struct SharedFeed {
     /// `None` once it has ended or failed.
     files: Mutex<Option<FileFeed>>,
     ready: Mutex<VecDeque<Delivery>>,
-    spent: Mutex<Vec<Arc<Batch>>>,
 }
 
 impl SharedFeed {
     pub fn new(files: FileFeed) -> Self {
-        Self { files: Mutex::new(Some(files)), ready: Mutex::default(), spent: Mutex::default() }
+        Self { files: Mutex::new(Some(files)), ready: Mutex::default() }
     }
 
     /// Reads one more batch, and returns the ordinal after its last record: with none left, the greatest.
     pub fn read_ahead(&self) -> u64 {
         let mut files = take_turn(&self.files);
         let Some(feed) = files.as_mut() else { return u64::MAX };
-        self.spent.lock().drain(..).for_each(|batch| feed.recycle(batch));
         let delivery = feed.next();
         let end = delivery.iter().flatten().next().map(|(batch, _)| batch.first_ordinal + batch.nodes.len() as u64);
         files.take_if(|_| end.is_none());

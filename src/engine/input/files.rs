@@ -1,6 +1,5 @@
 //! Reads a source's files one after another.
 
-use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,13 +11,11 @@ use crate::engine::plan::Plan;
 use crate::engine::row_host::RowHost;
 use crate::engine::schema::PortId;
 use crate::engine::setup::STANDARD_STREAM;
+use crate::engine::turn::Spares;
 use crate::engine::{Control, Failure};
 use crate::formats::{self, Batch, Chooser, Reader};
 use crate::script::{Interrupt, Machine};
 use crate::value::ValueError;
-
-/// How many batches are kept to be filled again.
-const SPENT_BATCHES: usize = 8;
 
 pub(in crate::engine) struct SourceFile {
     pub path: PathBuf,
@@ -60,15 +57,15 @@ pub(in crate::engine) struct FileFeed {
     finished_bytes: u64,
     reader: Option<(Box<dyn Reader>, Arc<str>)>,
     ordinal: u64,
-    /// Batches that were handed back. One is used again once nothing else holds it.
-    spent: VecDeque<Arc<Batch>>,
+    /// Batches that were handed over. One is used again once nothing else holds it.
+    spent: Spares<Arc<Batch>>,
     /// That of the first file, even if it has no record.
     pub preamble: Option<Arc<str>>,
 }
 
 impl FileFeed {
     pub fn new(plan: Arc<Plan>, port: PortId, files: Arc<[SourceFile]>, control: Control) -> Self {
-        let (reader, spent, preamble) = (None, VecDeque::new(), None);
+        let (reader, spent, preamble) = (None, Spares::default(), None);
         Self { plan, port, control, files, finished_files: 0, finished_bytes: 0, reader, ordinal: 0, spent, preamble }
     }
 
@@ -98,8 +95,7 @@ impl FileFeed {
     }
 
     fn blank_batch(&mut self) -> Batch {
-        let free = self.spent.iter().position(|batch| Arc::strong_count(batch) == 1);
-        free.and_then(|index| Arc::into_inner(self.spent.remove(index)?)).unwrap_or_default()
+        self.spent.take(|batch| Arc::strong_count(batch) == 1).and_then(Arc::into_inner).unwrap_or_default()
     }
 
     pub fn next(&mut self) -> Delivery {
@@ -132,17 +128,12 @@ impl FileFeed {
             self.ordinal += batch.nodes.len() as u64;
             self.reader = Some((reader, name));
             if !batch.nodes.is_empty() {
-                return Ok(Some((batch.into(), self.bytes_read())));
+                let batch = Arc::new(batch);
+                self.spent.keep(std::thread::current().id(), Arc::clone(&batch));
+                return Ok(Some((batch, self.bytes_read())));
             }
         }
         Ok(None)
-    }
-
-    pub(super) fn recycle(&mut self, batch: Arc<Batch>) {
-        if self.spent.len() > SPENT_BATCHES {
-            self.spent.pop_front();
-        }
-        self.spent.push_back(batch);
     }
 
     /// Reads batches for as long as `wants_more`, and says whether that was all there is.

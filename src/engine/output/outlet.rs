@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::thread::{self, ThreadId};
 
 use parking_lot::Mutex;
 
 use super::{Pipeline, Rows, Sink};
 use crate::engine::Failure;
 use crate::engine::fold::Index;
-use crate::engine::turn::take_turn;
+use crate::engine::turn::{Spares, take_turn};
 
 /// How many lots of rows may wait.
 const MOST_WAITING: usize = 8;
@@ -29,7 +30,9 @@ struct Shared<S> {
 #[derive(Default)]
 struct Lots {
     waiting: VecDeque<Rows>,
-    emptied: Vec<Rows>,
+    emptied: Spares<Rows>,
+    /// The thread whose lot the run is filling.
+    filler: Option<ThreadId>,
     failure: Option<Failure>,
 }
 
@@ -43,7 +46,7 @@ impl<S: Sink> Backlog for Shared<S> {
             let pushed = pipeline.as_mut().map_or(Ok(()), |pipeline| pipeline.push(lot.from(0)));
             lot.truncate(0);
             let mut lots = self.lots.lock();
-            lots.emptied.push(lot);
+            lots.emptied.keep(thread::current().id(), lot);
             if let Err(failure) = pushed {
                 (*pipeline, lots.failure) = (None, Some(failure));
             }
@@ -60,11 +63,14 @@ impl<S: Sink> Outlet<S> {
         self.0.clone()
     }
 
-    /// Takes `rows`. If they `may_wait`, a failure to write them is returned by a later call.
+    /// Takes `rows`, and leaves an empty lot of this thread's. If they `may_wait`, a failure to write them is returned by a later call.
     pub fn send(&mut self, rows: &mut Rows, may_wait: bool) -> Result<(), Failure> {
         let mut lots = self.0.lots.lock();
-        let empty = lots.emptied.pop().unwrap_or_default();
-        lots.waiting.push_back(std::mem::replace(rows, empty));
+        let lot = std::mem::replace(rows, lots.emptied.take(|_| true).unwrap_or_default());
+        match lots.filler.replace(thread::current().id()) {
+            Some(filler) if lot.len() == 0 => lots.emptied.keep(filler, lot),
+            _ => lots.waiting.push_back(lot),
+        }
         let is_due = !may_wait || lots.waiting.len() > MOST_WAITING;
         drop(lots);
         if is_due {

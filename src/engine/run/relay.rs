@@ -22,7 +22,7 @@ impl Run<'_> {
                 let batch_end = feed.read_ahead();
                 let mut held = take_turn(&baton);
                 let (run, walk, end @ None) = &mut *held else { return };
-                match run.visit_until(walk, depth, batch_end) {
+                match run.take_own_lots().and_then(|()| run.visit_until(walk, depth, batch_end)) {
                     Ok(true) => {}
                     ended => *end = Some(ended.map(drop)),
                 }
@@ -38,5 +38,14 @@ impl Run<'_> {
         let end = baton.into_inner().2;
         self.is_relayed = false;
         end.unwrap_or(Ok(()))
+    }
+
+    fn take_own_lots(&mut self) -> Flow {
+        for (port, info) in self.plan.schema.ports.iter().enumerate() {
+            if self.ports[port].rows.len() == 0 && !info.is_memory {
+                self.drain.drain(port, &mut self.ports[port].rows, true).map_err(|failure| self.fail(failure))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -116,6 +116,7 @@ impl CellReader {
         batch: &mut Batch,
     ) -> Result<(), Unsettled> {
         // Room is made first, so that the value is built where it stays.
+        #[inline(always)]
         fn add(batch: &mut Batch, make: impl FnOnce() -> Value) -> Result<(), Unsettled> {
             batch.values.extend(std::iter::once_with(make));
             Ok(())

@@ -24,7 +24,6 @@ pub struct TextInput {
     file: File,
     decoder: Decoder,
     state: State,
-    bytes: Vec<u8>,
     bytes_read: u64,
     byte_order_mark: Option<&'static Encoding>,
     text: Arc<String>,
@@ -38,14 +37,12 @@ impl TextInput {
             decoder: super::encoding(encoding).map_err(ReadError::Whole)?.new_decoder(),
             file: File::open(path)?,
             state: State::More,
-            bytes: Vec::with_capacity(PIECE_BYTES),
             bytes_read: 0,
             byte_order_mark: None,
             text: Arc::default(),
             spare: String::new(),
         };
         input.advance(0, 1)?;
-        input.byte_order_mark = Encoding::for_bom(&input.bytes).map(|(encoding, _)| encoding);
         Ok(input)
     }
 
@@ -110,12 +107,16 @@ impl TextInput {
     }
 
     fn decode_piece(&mut self, text: &mut String) -> io::Result<()> {
-        self.bytes.clear();
-        let count = (&self.file).take(PIECE_BYTES as u64).read_to_end(&mut self.bytes)?;
+        // Not kept, since the next piece may be read on another core.
+        let mut bytes = Vec::with_capacity(PIECE_BYTES);
+        let count = (&self.file).take(PIECE_BYTES as u64).read_to_end(&mut bytes)?;
+        if self.bytes_read == 0 {
+            self.byte_order_mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
+        }
         self.bytes_read += count as u64;
         let is_last = count < PIECE_BYTES;
         text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(count).ok_or(io::ErrorKind::OutOfMemory)?);
-        self.state = match self.decoder.decode_to_string_without_replacement(&self.bytes, text, is_last).0 {
+        self.state = match self.decoder.decode_to_string_without_replacement(&bytes, text, is_last).0 {
             DecoderResult::InputEmpty if is_last => State::Ended,
             DecoderResult::InputEmpty => State::More,
             DecoderResult::Malformed(..) | DecoderResult::OutputFull => State::BadBytes,
