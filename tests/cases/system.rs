@@ -45,7 +45,7 @@ fn write_map(folder: &Path, value: &str, action: &str) -> Verdict {
 }
 
 /// Runs the folder's map, and calls `meanwhile` when it logs.
-fn run(folder: &Path, control: &Control, meanwhile: impl FnMut()) -> Verdict<Outcome> {
+fn run(folder: &Path, control: &Control, meanwhile: impl FnMut() + Send) -> Verdict<Outcome> {
     struct OnLog<F>(F);
     impl<F: FnMut() + Send> Listener for OnLog<F> {
         fn logged(&mut self, _: &LogLine) {
