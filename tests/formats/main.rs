@@ -2,8 +2,10 @@
 
 mod delimited;
 mod edi;
+mod excel;
 mod fixed_width;
 mod inference;
+mod json;
 mod schemas;
 mod support;
 mod writing;
