@@ -14,3 +14,4 @@ mod schemas;
 mod script_editor;
 mod support;
 mod wizard;
+mod xml;

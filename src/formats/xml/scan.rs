@@ -18,6 +18,7 @@ use crate::formats::ReadError;
 /// Parts the documents of a rejects file whose source was several files.
 pub const NEXT_DOCUMENT: &str = "<?fieldloom next-document?>";
 const MAX_NAMESPACES: usize = 1000;
+const MAX_ATTRIBUTES: usize = 10_000;
 /// Up to this many attributes are compared with each other, and more through a set.
 const FEW_ATTRIBUTES: usize = 8;
 
@@ -324,6 +325,9 @@ impl Scanner {
                     return Ok(at + 2);
                 }
                 b'/' | b'<' => return bad(at, "the tag lacks its >"),
+                _ if self.attributes.len() == MAX_ATTRIBUTES => {
+                    return bad(self.start, format!("the tag has over {MAX_ATTRIBUTES} attributes"));
+                }
                 _ if at == end => return bad(at, "a space, > or /> is expected here"),
                 _ => {}
             }

@@ -166,7 +166,7 @@ impl Survey {
         let shape = &mut self.shapes[number];
         shape.repeats |= std::mem::replace(&mut shape.last_parent, parent.number) == parent.number && parent.number > 0;
         shape.is_ever_bare |= scanner.attributes.is_empty();
-        for attribute in scanner.attributes.iter().take(MAX_NAMES + 1) {
+        for attribute in &scanner.attributes {
             let (local, namespace) =
                 (attribute.name.local(&scanner.window.text), scanner.attribute_namespace(attribute.name));
             let index = shape.attributes.iter().position(|(name, _)| name.is(local, namespace)).unwrap_or_else(|| {

@@ -133,7 +133,10 @@ impl TargetPage {
             }
             Schema::Sample => self.sample.answer().and_then(Result::ok).map(|found| schema_like(&found.records)),
             Schema::File => None,
-            Schema::List => Some(vec![Item::Record(Record::new("Row", listed_fields(&self.choices.list)))]),
+            Schema::List => {
+                let records = vec![Item::Record(Record::new("Row", listed_fields(&self.choices.list)))];
+                Some(schema_for(&Port { records, ..Port::default() }, &self.choices.format))
+            }
         }
         .unwrap_or_default()
     }
@@ -286,7 +289,17 @@ impl TargetPage {
             form_row(ui, "Mapped from", |ui| dropdown(ui, "Mapped from", f32::INFINITY, &mut choices.source, names));
         }
         format_choice(ui, &mut choices.format, Side::Target);
-        format_settings(ui, &mut choices.format, Side::Target);
+        if let Some(source) = self.base.sources.get(choices.source).filter(|_| choices.schema == Schema::Source) {
+            // The form shows the namespaces that the copy takes, but they are the user's own only once changed.
+            let taken = choices.format.clone().with_names_of(&source.format);
+            let mut shown = taken.clone();
+            format_settings(ui, &mut shown, Side::Target);
+            if shown != taken {
+                choices.format = shown;
+            }
+        } else {
+            format_settings(ui, &mut choices.format, Side::Target);
+        }
         if !self.base.targets.is_empty() {
             form_row(ui, "", |ui| check_box(ui, "Add an event that writes it", &mut choices.adds_events));
         }
