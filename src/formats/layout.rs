@@ -59,6 +59,7 @@ pub struct FieldLayout {
     pub align: Option<Alignment>,
     pub implied: Option<u32>,
     pub raw: bool,
+    pub omit_null: bool,
     pub on_empty: Fallback,
     pub on_error: Fallback,
     /// Its index among its record's items.
@@ -162,6 +163,7 @@ impl FieldLayout {
             align: field.align,
             implied: field.implied,
             raw: field.raw,
+            omit_null: field.omit_null && !field.required,
             on_empty: field.on_empty.clone(),
             on_error: field.on_error.clone(),
             item,

@@ -188,6 +188,9 @@ pub struct Field {
     /// JSON: the text is JSON itself, read and written unchanged.
     #[serde(skip_serializing_if = "is_default")]
     pub raw: bool,
+    /// JSON target: Null leaves the key out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub omit_null: bool,
     /// What an empty cell or value becomes.
     #[serde(skip_serializing_if = "Fallback::is_null")]
     pub on_empty: Fallback,
@@ -224,6 +227,7 @@ impl Default for Field {
             align: None,
             implied: None,
             raw: false,
+            omit_null: false,
             on_empty: Fallback::Null,
             on_error: Fallback::Error,
             repair: String::new(),

@@ -237,3 +237,23 @@ fn random_trees_read_back_as_written() {
         }
     });
 }
+
+#[test]
+fn omit_null_leaves_out_keys_and_the_objects_that_they_leave_empty() {
+    let optional = |path: &str| format!("Field(name: {path:?}, omit_null: true)");
+    let [a, b, c, d] = ["a", "o/b", "o/c", "d"].map(optional);
+    let items = format!(r#"{a}, {b}, {c}, Record(name: "s", repeats: false, items: [{a}]), {d}"#);
+    for format in ["Json()", "Json(compact: true)", "JsonLines()"] {
+        for set in 0..64 {
+            let value = |bit: i32| if set >> bit & 1 == 1 { Value::from("x") } else { Value::Null };
+            let mut records = vec![(0, (0..4).map(value).collect::<Vec<_>>())];
+            records.extend((set >> 5 == 1).then(|| (1, vec![value(4)])));
+            let text = write(&rows(format, &items), None, &records);
+            let json: serde_json::Value = serde_json::from_slice(&text).unwrap();
+            let has = |pointer| json.get(0).unwrap_or(&json).pointer(pointer).is_some();
+            let found = ["/a", "/o/b", "/o/c", "/d", "/s"].map(has);
+            assert_eq!(found, [0, 1, 2, 3, 5].map(|bit| set >> bit & 1 == 1), "{json}");
+            assert_eq!((has("/o"), has("/s/a")), (set & 6 != 0, set >> 4 == 3), "{json}");
+        }
+    }
+}

@@ -134,7 +134,10 @@ impl Dialog for Palette {
 
 fn entry_for((value, text): (End, String), work: &Workspace) -> Entry<End> {
     let address = work.outlines.describe(work.map(), &value);
-    let group = address.trim_end_matches("/.").rsplit_once('/').unwrap_or_default().0.into();
+    let group = address.trim_end_matches("/.").rsplit_once('/').unwrap_or_default().0;
+    // Of a long path, the end says most.
+    let start = group.rmatch_indices('/').nth(1).filter(|(start, _)| *start > 0);
+    let group = start.map_or(group.into(), |(start, _)| format!("…{}", &group[start..]));
     let note = match &value {
         End::Node(path) => work.map().field(path).and_then(|field| field.kind).map(|kind| kind.to_string()),
         End::Offer(..) => Some("in the schema".into()),

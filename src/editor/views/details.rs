@@ -280,6 +280,9 @@ impl Form<'_> {
         if matches!(self.format(), Some(Format::Json(_) | Format::JsonLines(_))) || field.raw {
             form_row(self.ui, "", |ui| check_box(ui, "Raw JSON", &mut field.raw))
                 .on_hover_text("The field's text is JSON itself, such as a whole subtree, read and written unchanged.");
+            if side == Side::Target {
+                self.flag("Leave out where Null", &mut field.omit_null);
+            }
         }
         self.flag("Required", &mut field.required);
         self.fallback("If empty", &mut field.on_empty);

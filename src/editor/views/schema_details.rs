@@ -24,7 +24,7 @@ fn buttons(ui: &mut Ui, out: &mut Outbox, commands: &[(&str, Command)]) {
 /// Of a selection that is a part of a record's paths.
 pub fn part(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
     let Selection::Part(record, steps) = &work.selection else { return };
-    form_row(ui, "Path", |ui| ui.label(steps.join("/")));
+    form_row(ui, "Path", |ui| ui.horizontal_centered(|ui| ui.label(steps.join("/"))));
     let (Some(End::Offer(_, route)), Some(outline)) = (work.end(&work.selection), work.outlines.get(record)) else {
         hint(ui, "The items beneath it share this part of their paths.");
         return;
@@ -32,9 +32,8 @@ pub fn part(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
     let Some(member) = outline.member(&route) else { return };
     if let Some(leaf) = outline.member(&outline.value_route(route.clone())).and_then(|own| own.leaf()) {
         let width = leaf.width.map(|width| format!(", up to {width} characters")).unwrap_or_default();
-        form_row(ui, "Type", |ui| {
-            ui.label(format!("{}{width}", leaf.kind.map_or("Any".into(), |kind| kind.to_string())))
-        });
+        let kind = leaf.kind.map_or("Any".into(), |kind| kind.to_string());
+        form_row(ui, "Type", |ui| ui.horizontal_centered(|ui| ui.label(format!("{kind}{width}"))));
     }
     ui.label(member.description());
     if outline.is_alternative(&route) {

@@ -42,11 +42,39 @@ impl Literal {
 struct Stretch {
     fields: Vec<(Literal, usize, Spelling)>,
     tail: Literal,
+    /// What comes before `fields`, where some keys may be left out.
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    stretch: Stretch,
+    /// It is left out where all of these fields are Null. With none, it is always written.
+    needs: Vec<usize>,
 }
 
 impl Stretch {
+    /// Any of its literals may come straight after an opening bracket.
+    fn write_joined(&self, record: &RecordLayout, values: &[Value], out: &mut Vec<u8>) {
+        let join = |literal: &Literal, out: &mut Vec<u8>| {
+            join(&literal.bytes, &mut matches!(out.last(), Some(b'[' | b'{')), out);
+        };
+        for Piece { stretch, needs } in &self.pieces {
+            if needs.is_empty() || needs.iter().any(|field| !values[*field].is_null()) {
+                stretch.write_joined(record, values, out);
+            }
+        }
+        for (before, field, spelling) in &self.fields {
+            join(before, out);
+            spelling.write(&record.fields[*field], &values[*field], out);
+        }
+        join(&self.tail, out);
+    }
+
     #[inline(always)]
     fn write(&self, record: &RecordLayout, values: &[Value], out: &mut Vec<u8>) {
+        if !self.pieces.is_empty() {
+            return self.write_joined(record, values, out);
+        }
         for (before, field, spelling) in &self.fields {
             before.write(out);
             spelling.write(&record.fields[*field], &values[*field], out);
@@ -92,6 +120,18 @@ impl Compiler<'_> {
         self.templates[record].last().tail.push(bytes);
     }
 
+    /// The fields in `slot`, if it is left out where all of them are Null.
+    fn omissible(&self, record: usize, slot: &Slot) -> Option<Vec<usize>> {
+        match slot.fields.first() {
+            _ if !slot.records.is_empty() => None,
+            Some(&field) => self.layout.records[record].fields[field].omit_null.then(|| vec![field]),
+            None => {
+                let inner = slot.inner.iter().map(|inner| self.omissible(record, &self.keys.slots[*inner]));
+                Some(inner.collect::<Option<Vec<_>>>()?.concat()).filter(|fields| !fields.is_empty())
+            }
+        }
+    }
+
     /// Adds the value in `slot`, after `lead`, to the template of `record`. The document's is the last.
     fn add(&mut self, record: usize, slot: &Slot, lead: &[u8], depth: usize) {
         let (layout, keys) = (self.layout, self.keys);
@@ -123,8 +163,17 @@ impl Compiler<'_> {
         } else {
             self.push(record, &[lead, b"{"].concat());
             for (index, inner) in slot.inner.iter().map(|inner| &keys.slots[*inner]).enumerate() {
-                let (comma, space) = (&b","[..index.min(1)], &b" "[..usize::from(self.is_indented)]);
+                let needs = self.omissible(record, inner);
+                let comma = &b","[..usize::from(index > 0 || needs.is_some())];
+                let space = &b" "[..usize::from(self.is_indented)];
+                let before = needs.map(|needs| (needs, std::mem::take(self.templates[record].last())));
                 self.add(record, inner, &[comma, &self.line(depth + 1), &inner.spelled, space].concat(), depth + 1);
+                if let Some((needs, mut before)) = before {
+                    let (mut pieces, own) = (std::mem::take(&mut before.pieces), self.templates[record].last());
+                    pieces.push(Piece { stretch: before, needs: Vec::new() });
+                    pieces.push(Piece { stretch: std::mem::take(own), needs });
+                    own.pieces = pieces;
+                }
             }
             let line = if slot.inner.is_empty() { Vec::new() } else { self.line(depth) };
             self.push(record, &[line, b"}".to_vec()].concat());

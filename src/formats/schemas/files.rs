@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8};
-
 use super::SchemaError;
+use crate::formats::text;
+use crate::formats::xml::declared_encoding;
 
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -16,17 +16,11 @@ pub fn read(file: &Path) -> Result<String, SchemaError> {
         return Err(SchemaError::new(file, "a schema file can have at most 64 MB"));
     }
     let bytes = std::fs::read(file).map_err(|error| SchemaError::new(file, error))?;
-    match declared_encoding(&bytes).unwrap_or(UTF_8).decode(&bytes) {
+    let encoding = declared_encoding(file).map_err(|error| SchemaError::new(file, error))?;
+    match text::encoding(encoding).map_err(|error| SchemaError::new(file, error))?.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (_, encoding, true) => Err(SchemaError::new(file, format!("this is not {} text", encoding.name()))),
     }
-}
-
-fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
-    let declaration = bytes.strip_prefix(b"<?xml")?.split(|byte| *byte == b'>').next()?;
-    let after = &declaration[memchr::memmem::find(declaration, b"encoding")?..];
-    // A declaration that reads as ASCII is not in UTF-16, whatever it says.
-    Encoding::for_label(after.split(|byte| b"\"'".contains(byte)).nth(1)?).map(Encoding::output_encoding)
 }
 
 /// The local file that `location` means in the file `from`. For an address on a network, that is a file of the same

@@ -25,6 +25,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(super) use window::declared_encoding;
+
 use super::{
     Admission, Chooser, Codec, Inferred, Layout, Member, Misfit, ReadError, Reader, RejectsWriter, Writer, text,
 };

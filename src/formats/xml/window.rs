@@ -117,7 +117,7 @@ impl Window {
     }
 }
 
-fn declared_encoding(path: &Path) -> Result<&'static str, ReadError> {
+pub fn declared_encoding(path: &Path) -> Result<&'static str, ReadError> {
     let mut start = Vec::new();
     File::open(path)?.take(DECLARATION_BYTES).read_to_end(&mut start)?;
     match start[..] {
