@@ -179,6 +179,32 @@ impl Outlines {
         Ok((trial.finish(label), targets))
     }
 
+    /// A mapped field that no record can hold together with `offer`.
+    pub fn rival(&self, map: &Map, offer: &End) -> Option<String> {
+        let End::Offer(port, route) = offer else { return None };
+        let outline = self.get(port).filter(|outline| outline.side == Side::Target)?;
+        let is_rival = |(_, other, item): &(_, Route, &Item)| {
+            item.as_field().is_some_and(|field| !field.value.is_empty()) && outline.are_rivals(other, route)
+        };
+        outline.routes(&map.port(port)?.records).into_iter().find(is_rival).map(|(.., item)| item.name().into())
+    }
+
+    /// As `Edit::Delete`, and keeps a target in step with its schema. Also returns the name of an item that the
+    /// schema requires and the target then lacks.
+    pub fn delete(&self, map: &Map, paths: Vec<NodePath>) -> Result<(Edit, Option<String>), Refusal> {
+        let inside = paths.iter().filter(|path| path.side == Side::Target && path.items.len() > 1);
+        let ports: BTreeSet<_> = inside.map(NodePath::root).collect();
+        let (mut trial, mut lacking) = (Trial::of(map), None);
+        trial.apply(Edit::Delete(paths))?;
+        for (outline, before) in ports.iter().filter_map(|port| self.get(port).zip(map.port(port))) {
+            let Some(path) = trial.map.find_port(&before.name) else { continue };
+            let mut port = trial.map.port(&path).cloned().unwrap_or_default();
+            lacking = outline.shrink(&mut port.records, &before.records).first().map(|route| outline.name_of(route));
+            trial.reshape(&path, port)?;
+        }
+        Ok((trial.finish("Delete"), lacking))
+    }
+
     /// A record or a part of one dropped on another: maps like names beneath them and, between two records, adds the
     /// event that writes the one for each of the other.
     pub fn map_beneath(&self, map: &Map, source: &End, target: &End) -> Result<Edit, Refusal> {
@@ -227,6 +253,17 @@ impl Outlines {
         if matches!(outline.format, Format::Json(_)) && map.events.iter().any(is_for_each) {
             let record = map.record(&top).map(|record| Record { repeats: true, ..record.clone() });
             edits.extend(record.map(|record| Edit::SetRecord { path: top, record }));
+        }
+        // An XML document has one root, which the records that were just added fill.
+        if matches!(outline.format, Format::Xml(_))
+            && map.record(&target.child(0)).is_some_and(|top| top.children().next().is_some())
+        {
+            let for_each = map.events.iter().enumerate().filter(|(_, event)| is_for_each(event));
+            let once = for_each.map(|(index, event)| Edit::SetEvent {
+                index,
+                event: Event { on: On::SourceStarted, ..event.clone() },
+            });
+            edits.splice(0..0, once);
         }
         trial.apply(Edit::group("", edits))?;
         Ok(trial.finish("Auto-map"))

@@ -163,6 +163,7 @@ fn fit_schema(outline: &Outline, items: &mut Vec<Item>, parent: &[usize]) {
             Item::Field(field) => {
                 let fresh = outline.field(member);
                 (field.path, field.width, field.raw) = (path, fresh.width, fresh.raw);
+                field.omit_null = fresh.omit_null;
                 // A mask or a scale shows that the user has chosen the type.
                 if member.leaf().is_some_and(|leaf| leaf.kind.is_some())
                     && field.format.is_empty()
@@ -361,7 +362,16 @@ impl Outlines {
                 let is_typed = moved.side == Side::Source || !old.format.is_empty() || old.scale.is_some();
                 let kind = if is_typed { old.kind } else { new.kind };
                 let (path, repair) = (place(new.path, new.name).unwrap_or_default(), String::new());
-                let field = Field { name, path, kind, width: new.width, required: new.required, repair, ..old };
+                let field = Field {
+                    name,
+                    path,
+                    kind,
+                    omit_null: new.omit_null,
+                    width: new.width,
+                    required: new.required,
+                    repair,
+                    ..old
+                };
                 trial.apply(Edit::SetField { path: moved, field })?;
             }
             (Item::Record(old), Item::Record(new)) => {

@@ -155,3 +155,15 @@ fn a_nested_sample_is_compared_by_place_and_a_record_can_be_pointed_elsewhere() 
     assert!(matches!(errors(&map).as_slice(), [only] if only.contains("qty")));
     assert!(errors(&edited(&map, Edit::Delete(vec![at(&map, &format!("{top}/lines/qty"))])))[0].contains("qty"));
 }
+
+#[test]
+fn deleting_keeps_what_is_required_in_step_and_names_what_is_lacking() {
+    let (map, outlines) = started();
+    let map = edited(&map, outlines.add(&map, &offer(&outlines, "ordered/qty")).unwrap().0);
+    let delete = |address| outlines.delete(&map, vec![at(&map, address)]).unwrap();
+    assert_eq!(delete("/out/Order/unit").1.as_deref(), Some("unit"));
+    let (edit, lacking) = delete("/out/Order/qty");
+    let after = edited(&map, edit);
+    let unit = after.field(&at(&after, "/out/Order/unit")).unwrap();
+    assert_eq!((lacking, unit.required, unit.omit_null), (None, false, true));
+}

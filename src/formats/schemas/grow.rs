@@ -34,7 +34,28 @@ impl Outline {
 
     /// Gives a port the items that every document has.
     pub(super) fn begin(&self, port: &mut Port) {
-        self.grow(port, self.lacking(&Used::default()));
+        let mut routes = self.lacking(&Used::default());
+        routes.retain(|route| self.side == Side::Target || !self.is_empty_element(route));
+        self.grow(port, routes);
+    }
+
+    fn is_empty_element(&self, route: &[usize]) -> bool {
+        self.member(route).is_some_and(|member| member.leaf().is_none() && !member.is_record)
+    }
+
+    /// After a target has lost some of the items that it had `before`: writes a required element empty where its
+    /// content is gone, and updates `required`. Returns what else the document now lacks.
+    pub fn shrink(&self, items: &mut Vec<Item>, before: &[Item]) -> Vec<Route> {
+        let before = self.used(before);
+        let mut lacking = self.lacking(&self.used(items));
+        lacking.retain(|route| !self.is_empty_element(route) || before.at_or_beneath(route).next().is_some());
+        let is_lost = |route: &Route| lacking.iter().any(|above| above.len() < route.len() && route.starts_with(above));
+        let (empty, lacking): (Vec<_>, Vec<_>) =
+            lacking.iter().filter(|route| !is_lost(route)).cloned().partition(|route| self.is_empty_element(route));
+        empty.iter().for_each(|route| self.insert(items, 0, route));
+        let after = self.used(items);
+        self.update_required(items, &[], &before, &after);
+        lacking
     }
 
     /// Adds the items at `wanted` that the port lacks. A target also gets all that its document then needs, and
@@ -191,6 +212,7 @@ impl Outline {
             kind: leaf.kind.filter(|kind| *kind != Type::Text || is_target),
             width: leaf.width.filter(|_| is_target),
             raw: leaf.raw,
+            omit_null: is_target && is_json && !member.may_be_empty && !member.is_own_value(),
             value: leaf.fixed.as_deref().map_or_else(|| of_target(&leaf.value), quoted),
             format: of_target(&leaf.format),
             implied: leaf.implied,

@@ -31,6 +31,7 @@ impl Trees {
         let takes_value =
             || work.selection.side() == Side::Target && offers::field_end(&work.selection, work).is_some();
         match command {
+            Command::Delete if !offers::items_in_part(work).is_empty() => true,
             Command::Change | Command::PickSource if takes_value() => true,
             Command::Reload => work
                 .selection
@@ -97,6 +98,7 @@ impl Trees {
                 out.edit(Edit::InsertItems { parent: parent.clone(), index, items });
                 out.select(Selection::Node(parent.child(index)));
             }
+            Command::Delete if work.selection.node().is_none() => delete(offers::items_in_part(work), work, out),
             Command::Delete => delete(self.chosen(work), work, out),
             Command::MoveUp | Command::MoveDown => {
                 let index = if command == Command::MoveUp { position(&path) - 1 } else { position(&path) + 2 };
@@ -277,17 +279,17 @@ fn position(path: &NodePath) -> usize {
 fn delete(paths: Vec<NodePath>, work: &Workspace, out: &mut Outbox) {
     let map = work.map();
     let Some(holder) = paths.iter().find(|path| map.field(path).is_none()) else {
-        return out.edit(Edit::Delete(paths));
+        return offers::delete(paths, work, out);
     };
     let title = format!("Delete {}?", map.node(holder).map_or("", Node::name));
     let events = map.events.len() - drop::after(map, Edit::Delete(paths.clone())).events.len();
     let fields = paths.iter().flat_map(|path| map.descendants(path)).filter(|(_, node)| matches!(node, Node::Field(_)));
     let text =
         format!("{} and {} go with it.", counted(fields.count() as u64, "field"), counted(events as u64, "event"));
-    out.open(move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
+    out.open(move |ctx: &Context, work: &Workspace, out: &mut Outbox| {
         let answer = Question::yes_no(&title, &text).show(ctx);
         if answer == Some(Answer::Chose(0)) {
-            out.edit(Edit::Delete(paths.clone()));
+            offers::delete(paths.clone(), work, out);
         }
         answer.is_none()
     });

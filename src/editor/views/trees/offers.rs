@@ -10,8 +10,8 @@ use crate::edit::{End, Mapping};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::widgets::{Answer, Question, paint_text, type_badge};
-use crate::formats::schemas::Member;
-use crate::map::Side;
+use crate::formats::schemas::{Member, steps_of};
+use crate::map::{NodePath, Side};
 
 /// What `selection` stands for as a field, if it is one or has a value of its own.
 pub fn field_end(selection: &Selection, work: &Workspace) -> Option<End> {
@@ -47,10 +47,35 @@ pub fn landing(dragged: &Selection, onto: &Selection, work: &Workspace) -> Optio
     Some((landing, Cue::Onto))
 }
 
+/// Two branches of a choice are fine in a map, but not in one record, and only the user knows which it is to have.
+fn tell_of_rival(offer: &End, work: &Workspace, out: &mut Outbox) {
+    if let Some(rival) = work.outlines.rival(work.map(), offer) {
+        let name = work.outlines.name(work.map(), offer);
+        out.tell(format!("The schema allows {name} or {rival}, not both. Let one of them be Null in each record."));
+    }
+}
+
+pub fn delete(paths: Vec<NodePath>, work: &Workspace, out: &mut Outbox) {
+    let result = work.outlines.delete(work.map(), paths);
+    if let Ok((_, Some(lacking))) = &result {
+        out.tell(format!("The schema requires {lacking}, so the output is not valid without it."));
+    }
+    out.edit_or_tell(result.map(|(edit, _)| edit));
+}
+
+/// The items of the map at or beneath a selected part.
+pub fn items_in_part(work: &Workspace) -> Vec<NodePath> {
+    let (Selection::Part(record, steps), map) = (&work.selection, work.map()) else { return Vec::new() };
+    let Some((port, node)) = map.port(record).zip(map.node(record)) else { return Vec::new() };
+    let inside = node.items().iter().enumerate().filter(|(_, item)| steps_of(&port.format, item).starts_with(steps));
+    inside.map(|(index, _)| record.child(index)).collect()
+}
+
 /// Asks first where the target has a value.
 pub fn map_field(source: End, target: End, work: &Workspace, out: &mut Outbox) {
     let map = work.map();
     let name = work.outlines.name(map, &source);
+    tell_of_rival(&target, work, out);
     let filled = if let End::Node(path) = &target { map.field(path) } else { None };
     let filled = filled.filter(|field| !field.value.trim().is_empty());
     let connect = move |how, work: &Workspace, out: &mut Outbox| match work.outlines.map_fields(
@@ -84,6 +109,7 @@ impl Trees {
             Ok(added) => added,
             Err(refusal) => return out.tell(refusal.0),
         };
+        tell_of_rival(offer, work, out);
         if types {
             let editing = Editing { is_added: true, ..Editing::value(path.clone()) };
             out.typed(edit, editing.id());
