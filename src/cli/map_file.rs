@@ -14,7 +14,7 @@ use crate::script::did_you_mean;
 pub(super) struct MapOptions {
     /// The map's file
     pub map: PathBuf,
-    /// Read a source from another file; `-` is standard input
+    /// Read a source from another file or database URL; `-` is standard input
     #[arg(long = "source", value_name = "NAME=FILE", value_parser = assignment)]
     sources: Vec<(String, String)>,
     /// Give a parameter a value
@@ -23,6 +23,10 @@ pub(super) struct MapOptions {
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, String), String> {
+    // An error here would repeat the URL, with any password in it.
+    if text.split('=').next().is_some_and(|name| name.contains("://")) {
+        return Ok(("(a URL with no NAME= before it)".into(), String::new()));
+    }
     text.split_once('=')
         .map(|(name, value)| (name.into(), value.into()))
         .ok_or_else(|| "it needs a name and an =".into())
@@ -34,12 +38,11 @@ impl MapOptions {
         let checked = load(&self.map)?;
         let (map, mut setup) = (checked.map(), Setup::for_file(&self.map));
         for (side, files) in [(Side::Source, self.sources.as_slice()), (Side::Target, targets)] {
-            let names =
-                || map.ports(side).iter().filter(|port| port.format.capabilities().has_file).map(|port| &port.name);
+            let names = || map.ports(side).iter().filter(|port| !port.format.is_memory()).map(|port| &port.name);
             if let Some((name, _)) = files.iter().find(|(name, _)| names().all(|known| known != name)) {
                 let known = names().cloned().collect::<Vec<_>>().join(", ");
                 return Err(Exit::wrong(format!(
-                    "the map has no {0} `{name}` with a file; its {0}s are: {known}",
+                    "the map has no {0} `{name}` with a file or a URL; its {0}s are: {known}",
                     side.noun()
                 )));
             }

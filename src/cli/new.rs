@@ -31,6 +31,9 @@ pub(super) struct New {
 
 impl New {
     pub fn execute(self) -> Result<(), Exit> {
+        if [&self.sample, &self.to].iter().any(|file| file.to_string_lossy().contains("://")) {
+            return Err(Exit::wrong("new takes files; make a map for a database server in the editor"));
+        }
         if self.map.symlink_metadata().is_ok() {
             return Err(Exit::wrong(format!("{} exists; choose another --map", self.map.display())));
         }

@@ -48,6 +48,7 @@ pub(super) fn tell_summary(report: &Report) {
     for target in report.targets.iter().filter(|target| !target.in_memory) {
         let file = if target.file == "-" { "standard output" } else { &target.file };
         tell(format_args!("{}: {} to {file}", target.name, counted(target.written, "record")));
+        target.created.iter().for_each(|table| tell(format_args!("{}: created the table {table}", target.name)));
     }
     let [read, written, rejected, discarded] = [
         report.total(|source| source.read),

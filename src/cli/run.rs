@@ -17,7 +17,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 pub(super) struct Run {
     #[command(flatten)]
     map: MapOptions,
-    /// Write a target to another file; `-` is standard output
+    /// Write a target to another file or database URL; `-` is standard output
     #[arg(long = "target", value_name = "NAME=FILE", value_parser = assignment)]
     targets: Vec<(String, String)>,
     /// With 1, read, map and write on one thread. The output is the same for any number

@@ -15,7 +15,8 @@ pub fn port_name(file: &Path) -> String {
 
 /// A map from `source` to `target`, with first events and mapped fields. A target with no records gets a copy of the
 /// source's.
-pub fn new_map(source: Port, mut target: Port) -> Result<Map, Refusal> {
+pub fn new_map(source: Port, target: Port) -> Result<Map, Refusal> {
+    let (source, mut target) = (source.with_file_in_url(), target.with_file_in_url());
     if target.records.is_empty() {
         target.records = schema_for(&source, &target.format);
     }

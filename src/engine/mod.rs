@@ -1,6 +1,7 @@
 //! Checks a map, compiles it into a plan, and runs the plan. A preview is the same run with its output kept in memory.
 
 mod check;
+mod database;
 mod fold;
 mod input;
 mod output;

@@ -1,7 +1,8 @@
 //! A compiled map. Nothing in it is looked up by name while data flows.
 
+use super::database::{Sql, TablePlan};
 use super::schema::{PortId, RecordId, Schema};
-use crate::map::{Map, Place};
+use crate::map::{Map, Operation, Place};
 use crate::script::{Expr, Fold, Library, Program, RunFunction, Slot};
 
 /// An index into the map's events.
@@ -25,6 +26,7 @@ pub(super) struct Plan {
     pub scans: Vec<ScanAggregate>,
     pub totals: Vec<Total>,
     pub dictionaries: Vec<DictionaryPlan>,
+    pub commands: Vec<Sql>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,6 +87,7 @@ pub(super) enum Step {
     Walk { port: PortId, preserve: bool, max: Option<Script> },
     ClearSet(PortId),
     Execute(Script),
+    Command(usize),
     Raise { name: String, handlers: Vec<EventId>, parameter: Option<Script> },
     Break,
     Discard,
@@ -130,6 +133,7 @@ pub(super) struct Closing {
 #[derive(Debug, Default)]
 pub(super) struct RecordPlan {
     pub when: Option<Script>,
+    pub query: Option<Sql>,
     pub groups: Vec<usize>,
     pub group_started: Vec<(EventId, usize)>,
     pub group_ended: Vec<(EventId, usize)>,
@@ -152,6 +156,8 @@ pub(super) struct RecordPlan {
     pub is_root: bool,
     pub is_outermost_repeating: bool,
 
+    /// Database target.
+    pub table: Option<TablePlan>,
     /// Target: the events around each write.
     pub before_write: Vec<EventId>,
     pub after_write: Vec<EventId>,
@@ -191,6 +197,7 @@ pub(super) struct Monitor {
 #[derive(Debug)]
 pub(super) struct Writing {
     pub record: RecordId,
+    pub operation: Operation,
     /// The fields that are evaluated at the write, aggregates aside, then the hidden ones.
     pub fields: Vec<FieldStep>,
     /// The operands of late fields, which are read at the write and follow the hidden values.

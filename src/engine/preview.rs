@@ -42,6 +42,7 @@ struct SourceKey {
     /// For the functions that a `when` calls.
     script: String,
     files: Result<Vec<Stamped>, String>,
+    database: Option<super::input::DatabaseInputs>,
     shown: usize,
     held: usize,
 }
@@ -66,6 +67,7 @@ struct PreviewSink {
     sample: TargetSample,
     most: usize,
     format: crate::map::Format,
+    plan: Arc<Plan>,
 }
 
 impl Sink for PreviewSink {
@@ -78,8 +80,9 @@ impl Sink for PreviewSink {
         }
         let record = row.record as usize;
         let fields = values[..self.sample.layout.records[record].fields.len()].to_vec();
-        self.sample.rows.push(TargetRow { record, values: fields, origin: row.origin });
-        if self.format.is_memory() { Ok(()) } else { self.file.take(row, values) }
+        let operation = self.plan.writings[row.writing as usize].operation;
+        self.sample.rows.push(TargetRow { record, operation, values: fields, origin: row.origin });
+        if self.format.capabilities().has_file { self.file.take(row, values) } else { Ok(()) }
     }
 
     fn finish(mut self) -> Result<TargetSample, Failure> {
@@ -159,6 +162,7 @@ impl Previewer {
                 port: source.clone(),
                 script: if has_test { plan.map.script.clone() } else { String::new() },
                 files: setup.source_files(&plan.map, source).map(|files| files.into_iter().map(stamp).collect()),
+                database: Opener { plan, setup, control, port }.database_inputs(),
                 shown: records,
                 held: records.saturating_mul(if is_searched { SEARCHED_FACTOR } else { 1 }),
             };
@@ -218,7 +222,7 @@ impl Previewer {
                 plan,
                 port,
                 control,
-                PreviewSink { file: FileSink::open(plan, port, None)?, sample, most, format },
+                PreviewSink { file: FileSink::open(plan, port, None)?, sample, most, format, plan: Arc::clone(plan) },
             )))
         };
         let (mut failure, mut listener): (Option<Failure>, ()) = (None, ());
@@ -240,12 +244,18 @@ impl Previewer {
         let (mut report, fired, is_partial) =
             (run.report(outcome), std::mem::take(&mut run.fired), run.has_read_in_part);
         let totals = std::mem::take(&mut run.totals);
+        let commands: Vec<_> = run.databases.shown.drain(..).map(|(_, command)| command).collect();
         drop(run);
         let targets = outlets.into_iter().zip(&plan.schema.ports).skip(plan.map.sources.len()).map(|(outlet, info)| {
             let sample = outlet.and_then(|outlet| outlet.finish(&totals).map_err(&mut note).ok());
             sample.unwrap_or_else(|| TargetSample { layout: Arc::clone(&info.layout), ..TargetSample::default() })
         });
-        let targets = targets.collect();
+        let mut targets: Vec<TargetSample> = targets.collect();
+        for (port, sample) in (plan.map.sources.len()..).zip(&mut targets) {
+            if plan.port(port).format.database().is_some() {
+                sample.text = super::database::statements(plan, setup, port, sample, &commands);
+            }
+        }
         if let Some(failure) = failure.filter(|_| !matches!(report.outcome, Outcome::Failed(_) | Outcome::Cancelled)) {
             report.outcome = Outcome::Failed(failure);
         }
@@ -267,10 +277,10 @@ fn count(batches: &[Arc<Batch>]) -> u64 {
 
 fn sample(opener: Opener<'_>, key: &SourceKey) -> Sampled {
     let layout = Arc::clone(&opener.plan.schema.ports[opener.port].layout);
-    let feed = if key.port.file.is_empty() {
+    let feed = if key.port.file.is_empty() && key.port.format.database().is_none() {
         Err(Failure::new("the source has no file"))
     } else {
-        Source::default().feed(opener)
+        Source::sampled(key.held as u64 + 1).feed(opener)
     };
     let (mut held, total_records) = match feed {
         Ok(mut feed) => {

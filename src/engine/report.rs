@@ -102,6 +102,9 @@ pub struct TargetCounts {
     pub written: u64,
     /// Its file, or with `file_per` its folder.
     pub file: String,
+    /// The tables that the run created.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub created: Vec<String>,
     #[serde(skip)]
     pub in_memory: bool,
 }

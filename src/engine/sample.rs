@@ -21,7 +21,7 @@ pub struct SourceSample {
     pub rows: Vec<SourceRow>,
     /// Whether `rows` is the whole source.
     pub is_complete: bool,
-    /// The number of records in the whole source: exact if complete, else estimated from its size.
+    /// The number of records in the whole source: exact if complete, else estimated from its size, or 0.
     pub total_records: u64,
     /// Why reading ended early.
     pub error: Option<String>,
@@ -63,6 +63,7 @@ pub struct TargetSample {
 pub struct TargetRow {
     /// Its number in the layout.
     pub record: usize,
+    pub operation: crate::map::Operation,
     /// `FieldLayout::shown` applies the field's mask.
     pub values: Vec<Value>,
     pub origin: Origin,

@@ -32,6 +32,10 @@ pub struct Setup {
     pub files: HashMap<String, String>,
     /// With none, one for each core.
     pub threads: Option<usize>,
+    /// The database servers that a source may connect to. With none, any.
+    pub allowed_servers: Option<Vec<String>>,
+    /// Nothing shows that a database has changed, so a preview reads it again when this has.
+    pub database_age: u64,
 }
 
 impl Setup {
@@ -52,7 +56,7 @@ impl Setup {
         self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }
 
-    pub(super) fn parameter(&self, map: &Map, name: &str) -> Result<String, String> {
+    pub fn parameter(&self, map: &Map, name: &str) -> Result<String, String> {
         let given = self.parameters.get(name).or_else(|| map.parameters.get(name)).cloned();
         given.or_else(|| std::env::var(name).ok()).ok_or_else(|| {
             let nearest = did_you_mean(name, map.parameters.keys());
@@ -73,7 +77,11 @@ impl Setup {
 
     /// The folder that a port's file is relative to, and the file.
     fn located(&self, map: &Map, port: &Port) -> Result<(&Path, String), String> {
+        if let Some(address) = self.database(map, port) {
+            return Ok((Path::new(""), address?.to_string()));
+        }
         match self.files.get(&port.name) {
+            Some(url) if url.contains("://") => Err(format!("{} is no database, and needs a file", port.name)),
             Some(file) => Ok((Path::new(""), file.clone())),
             None => Ok((self.folder(), self.expand(map, &port.file)?)),
         }

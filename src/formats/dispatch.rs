@@ -18,6 +18,7 @@ pub fn codec(format: &Format) -> io::Result<&dyn Codec> {
         Format::Excel(settings) => Ok(settings),
         Format::Edifact(settings) => Ok(settings),
         Format::X12(settings) => Ok(settings),
+        Format::Database(settings) => Ok(settings),
         Format::Memory | Format::Block(_) => Err(io::Error::other(format!("a {} port has no file", format.label()))),
     }
 }
@@ -61,6 +62,7 @@ pub fn format_for(path: &Path) -> Option<Format> {
         "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Format::Excel(Default::default()),
         "edi" | "edifact" => Format::Edifact(Default::default()),
         "x12" => Format::X12(Default::default()),
+        "db" | "db3" | "sqlite" | "sqlite3" => Format::Database(Default::default()),
         _ => return None,
     })
 }

@@ -51,6 +51,8 @@ pub struct FieldLayout {
     /// Never empty: the name where the map gives no path.
     pub path: String,
     pub kind: Option<Type>,
+    pub key: bool,
+    pub generated: bool,
     pub mask: Option<Mask>,
     pub scale: Option<u32>,
     pub required: bool,
@@ -155,6 +157,8 @@ impl FieldLayout {
             name: field.name.clone(),
             path: path_or_name(&field.path, &field.name),
             kind: field.kind,
+            key: field.key,
+            generated: field.generated,
             mask: Mask::parse(&field.format).ok(),
             scale: field.scale,
             required: field.required,

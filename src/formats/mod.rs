@@ -4,6 +4,7 @@ mod batch;
 pub mod cell;
 mod choice;
 mod codec;
+pub mod database;
 mod delimited;
 mod dispatch;
 pub mod edi;

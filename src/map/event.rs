@@ -112,7 +112,7 @@ pub struct OperationFilter {
     pub operation: Option<Operation>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operation {
     #[default]
     Insert,

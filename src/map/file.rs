@@ -58,6 +58,9 @@ impl Map {
     }
 
     pub fn to_ron(&self) -> Result<String, FileError> {
+        if let Some(map) = self.without_passwords() {
+            return map.to_ron();
+        }
         let mut out = format!("Map(\n{INDENT}version: {},\n", self.version);
         for (key, text) in [("name", &self.name), ("note", &self.note)] {
             write_key(&mut out, key, text, text.is_empty())?;

@@ -50,6 +50,13 @@ pub fn relocate(map: &mut Map, from: &Path, to: &Path) {
         None => text.is_empty() || text == "-",
     };
     for side in Side::BOTH {
+        for port in map.ports_mut(side) {
+            if let super::Format::Database(settings) = &mut port.format
+                && let Some(file) = settings.file().filter(|file| !is_anchored(file))
+            {
+                *settings = super::Database::of_file(&as_written(&absolute(&from.join(file)), Some(to)));
+            }
+        }
         let files = map.ports_mut(side).iter_mut().flat_map(|port| {
             [&mut port.file, &mut port.rejects].into_iter().chain(port.schema.as_mut().map(|schema| &mut schema.file))
         });

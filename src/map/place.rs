@@ -22,6 +22,8 @@ pub enum Key {
     File,
     Rejects,
     FilePer,
+    Url,
+    Query,
     /// A port's format, or a field's mask.
     Format,
     When,
@@ -54,6 +56,8 @@ impl Key {
             Self::File => "file",
             Self::Rejects => "rejects",
             Self::FilePer => "file_per",
+            Self::Url => "url",
+            Self::Query => "query",
             Self::Format => "format",
             Self::When => "when",
             Self::Value => "value",
@@ -180,10 +184,11 @@ impl Map {
         let text = match &place.owner {
             Owner::Map => member!(self, key, [&], Name => name, Script => script),
             Owner::Node(path) => match self.node(path)? {
+                Node::Port(port) if key == Key::Url => port.format.database().map(|settings| &settings.url),
                 Node::Port(port) => {
                     member!(port, key, [&], Name => name, File => file, Rejects => rejects, FilePer => file_per)
                 }
-                Node::Record(record) => member!(record, key, [&], Name => name, When => when),
+                Node::Record(record) => member!(record, key, [&], Name => name, When => when, Query => query),
                 Node::Field(field) => member!(field, key, [&], Name => name, Value => value, Format => format),
             },
             Owner::Block(index) => self.blocks.get(*index)?.text(key),
@@ -204,12 +209,16 @@ impl Map {
         let key = place.key;
         match &place.owner {
             Owner::Map => member!(self, key, [&mut], Name => name, Script => script),
+            Owner::Node(path) if path.is_port() && key == Key::Url => match &mut self.port_mut(path)?.format {
+                super::Format::Database(settings) => Some(&mut settings.url),
+                _ => None,
+            },
             Owner::Node(path) if path.is_port() => {
                 let port = self.port_mut(path)?;
                 member!(port, key, [&mut], Name => name, File => file, Rejects => rejects, FilePer => file_per)
             }
             Owner::Node(path) => match self.item_mut(path)? {
-                Item::Record(record) => member!(record, key, [&mut], Name => name, When => when),
+                Item::Record(record) => member!(record, key, [&mut], Name => name, When => when, Query => query),
                 Item::Field(field) => member!(field, key, [&mut], Name => name, Value => value, Format => format),
             },
             Owner::Block(index) => self.blocks.get_mut(*index)?.text_mut(key),

@@ -105,6 +105,9 @@ pub struct Record {
     /// Source: a test of the record's own fields, where a tag is not enough.
     #[serde(skip_serializing_if = "is_default")]
     pub when: String,
+    /// Database source: the SQL that gives its rows, in place of a table.
+    #[serde(skip_serializing_if = "is_default")]
+    pub query: String,
     #[serde(skip_serializing_if = "is_true")]
     pub repeats: bool,
     #[serde(skip_serializing_if = "is_default")]
@@ -139,6 +142,7 @@ impl Default for Record {
             path: String::new(),
             tag: String::new(),
             when: String::new(),
+            query: String::new(),
             repeats: true,
             required: false,
             repair: String::new(),
@@ -158,6 +162,12 @@ pub struct Field {
     /// With none, a source field is Text and a target field keeps its value's type.
     #[serde(rename = "type", skip_serializing_if = "is_default")]
     pub kind: Option<Type>,
+    /// Database: Update, Delete and Upsert find rows by it, and a new table has it in its primary key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub key: bool,
+    /// Database target: the database makes its value, which is read back after the write.
+    #[serde(skip_serializing_if = "is_default")]
+    pub generated: bool,
     /// Target: the expression.
     #[serde(skip_serializing_if = "is_default")]
     pub value: String,
@@ -216,6 +226,8 @@ impl Default for Field {
             name: String::new(),
             path: String::new(),
             kind: None,
+            key: false,
+            generated: false,
             value: String::new(),
             aggregate: None,
             distinct: false,

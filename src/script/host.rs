@@ -139,9 +139,20 @@ pub struct Machine {
     pub last_error: Option<ValueError>,
 }
 
+/// What a machine keeps from one evaluation to the next.
+pub struct Variables(Vec<Option<Value>>, Option<ValueError>);
+
 impl Machine {
     pub fn new(library: &Library) -> Self {
         Self { globals: vec![None; library.globals.len()], ..Self::default() }
+    }
+
+    pub fn variables(&self) -> Variables {
+        Variables(self.globals.clone(), self.last_error.clone())
+    }
+
+    pub fn restore(&mut self, Variables(globals, last_error): Variables) {
+        (self.globals, self.last_error) = (globals, last_error);
     }
 
     #[inline]

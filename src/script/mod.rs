@@ -18,7 +18,9 @@ pub use assist::{Completion, CompletionKind, Completions, Highlight, call_at, co
 pub use compile::{Purpose, compile, compile_library};
 pub use evaluate::{evaluate, test};
 pub use functions::{Category, Fold, Function, Property, RunFunction, functions};
-pub use host::{AggregateCall, Host, Interrupt, Machine, Name, Naming, Reference, RunCall, Scope, Segment, Unresolved};
+pub use host::{
+    AggregateCall, Host, Interrupt, Machine, Name, Naming, Reference, RunCall, Scope, Segment, Unresolved, Variables,
+};
 pub use lexer::spell_name;
 pub use program::{Arithmetic, Comparison, Expr, Library, Program, Slot, Variable};
 pub use suggest::{did_you_mean, nearest};

@@ -30,18 +30,38 @@ use rusqlite::types::ValueRef;
 
 use crate::layout::without_layout;
 use crate::program::{Ran, expect_exit, launch};
+use crate::servers::{SERVERS, Scratch, is_for};
 use crate::{ROOT, Verdict, files_under, same, trial};
 
 pub fn trials() -> Vec<Trial> {
-    let cases = Path::new(ROOT).join("tests/cases");
-    let as_trial = |file: &String| {
-        let path = cases.join(file);
-        Some(trial(file.strip_suffix(".case")?.into(), move |folder| check(&fs::read_to_string(path)?, folder)))
-    };
-    files_under(&cases).iter().filter_map(as_trial).collect()
+    let (cases, mut trials) = (Path::new(ROOT).join("tests/cases"), Vec::new());
+    let files = files_under(&cases);
+    let names =
+        |kind| files.iter().filter_map(|file| file.strip_suffix(".case")).filter(move |name| is_for(name, kind));
+    for name in names("sqlite") {
+        let path = cases.join(format!("{name}.case"));
+        trials.push(trial(name.into(), move |folder| check(&fs::read_to_string(path)?, folder, None)));
+    }
+    for (kind, variable) in SERVERS {
+        let server = std::env::var(variable).unwrap_or_default();
+        if server.is_empty() {
+            eprintln!(
+                "Skipped: the database cases on {kind}, as {variable} is not set. `.ci/databases cargo test` runs them."
+            );
+        }
+        for name in names(kind) {
+            let (path, url) = (cases.join(format!("{name}.case")), server.clone());
+            let test = move |folder: &Path| {
+                let database = Scratch::on(&url)?;
+                check(&database.adapt(&fs::read_to_string(path)?), folder, Some(&database))
+            };
+            trials.push(trial(format!("{name} on {kind}"), test).with_ignored_flag(server.is_empty()));
+        }
+    }
+    trials
 }
 
-fn check(case: &str, folder: &Path) -> Verdict {
+fn check(case: &str, folder: &Path, database: Option<&Scratch>) -> Verdict {
     let mut sections: Vec<(usize, String, String)> = Vec::new();
     for (number, line) in (1..).zip(case.split_inclusive('\n')) {
         for line in with_fixtures(line)?.split_inclusive('\n') {
@@ -54,7 +74,7 @@ fn check(case: &str, folder: &Path) -> Verdict {
     if sections.is_empty() {
         return Err("the case has no sections".into());
     }
-    let mut state = State { folder, input: String::new(), last: Ran::default() };
+    let mut state = State { folder, database, input: String::new(), last: Ran::default() };
     sections.iter().try_for_each(|(number, head, body)| {
         let placed = |failure: &str| format!("line {number}, `{head}`: {failure}").into();
         state.carry_out(head, body).map_err(|failure| placed(failure.message().unwrap_or_default()))
@@ -69,6 +89,8 @@ fn with_fixtures(line: &str) -> Verdict<String> {
 
 struct State<'a> {
     folder: &'a Path,
+    /// What takes the place of shop.db.
+    database: Option<&'a Scratch>,
     input: String,
     last: Ran,
 }
@@ -88,6 +110,8 @@ impl State<'_> {
                 fs::File::options().create(true).append(true).open(path)?.write_all(text.as_bytes())?;
             }
             "edit" => fs::write(&path, body.lines().try_fold(fs::read_to_string(&path)?, edit)?)?,
+            "sqlite" if let Some(database) = self.database => drop(database.rows(body)?),
+            "query" if let Some(database) = self.database => same("the result", &database.rows(rest)?, body)?,
             "sqlite" => rusqlite::Connection::open(path)?.execute_batch(body)?,
             "stdin" => self.input = body.into(),
             "run" => self.run(0, arguments, body)?,
@@ -112,6 +136,7 @@ impl State<'_> {
     fn run(&mut self, code: i32, arguments: &str, phrases: &str) -> Verdict {
         self.last = expect_exit(code, self.folder, arguments, &std::mem::take(&mut self.input))?;
         let said = format!("{}{}", self.last.stdout, self.last.stderr);
+        self.database.map_or(Ok(()), |database| database.check_for_password(&said))?;
         match phrases.lines().find(|phrase| !said.to_lowercase().contains(&phrase.to_lowercase())) {
             Some(phrase) => Err(format!("no {phrase:?} in\n{said}").into()),
             None => Ok(()),

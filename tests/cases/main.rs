@@ -9,6 +9,7 @@ mod program;
 mod random;
 mod reference;
 mod samples;
+mod servers;
 mod system;
 
 use std::path::Path;

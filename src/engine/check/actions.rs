@@ -14,7 +14,7 @@ impl Checker {
                 && let Some(path) = map.find(if output.record.is_empty() { &event.to } else { &output.record })
                 && let Some((record, None)) = self.plan.schema.locate(&path)
             {
-                self.written.push((record, setting));
+                self.written.push((record, Setting { operation: output.operation, ..setting }));
             }
         }
     }
@@ -79,7 +79,10 @@ impl Checker {
                         owner.at(Key::Whole),
                         format!("a {} target has no {:?}, only Insert", format.label(), output.operation),
                     );
+                } else if output.operation != Operation::Insert {
+                    self.finding_rows(owner, record, output.operation);
                 }
+                let setting = Setting { operation: output.operation, ..setting };
                 self.plan.records[record].is_stateful |= output.preserve;
                 Step::Output { writing: self.writing(record, setting), preserve: output.preserve, count }
             }
@@ -117,8 +120,7 @@ impl Checker {
             Action::ExecuteExpression { .. } => {
                 Step::Execute(self.compile_required(owner.at(Key::Expression), Purpose::Effect, setting)?)
             }
-            // The catalogue refuses it, as no format takes commands.
-            Action::ExecuteCommand { .. } => return None,
+            Action::ExecuteCommand { command, kind, .. } => self.command(owner, command, *kind, setting)?,
             Action::RaiseUserDefinedEvent { name, .. } => {
                 let answers = |id: &EventId| matches!(&map.events[*id].on, On::UserDefinedEventDetected { name: known } if known == name);
                 if name.is_empty() {

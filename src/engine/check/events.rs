@@ -4,7 +4,7 @@ use super::{Checker, Setting, names};
 use crate::engine::plan::{Closing, EventId, EventPlan, GroupKey, Monitor, Script};
 use crate::engine::schema::{PortId, RecordId, slot};
 use crate::engine::{Spelling, Subject};
-use crate::map::{Branch, Event, Group, Key, Map, On, Operation, OperationFilter, Owner};
+use crate::map::{Branch, Event, Group, Key, Map, On, OperationFilter, Owner};
 use crate::script::{Expr, Program, Purpose, did_you_mean};
 
 impl Checker {
@@ -116,8 +116,6 @@ impl Checker {
                 return None;
             }
             Some(record) => record..record + 1,
-            // Only a database has other operations.
-            None if filter.operation.is_some_and(|operation| operation != Operation::Insert) => return None,
             None => all,
         };
         for record in &mut self.plan.records[records] {

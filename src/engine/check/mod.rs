@@ -4,6 +4,7 @@ mod actions;
 mod aggregates;
 mod blocks;
 mod calls;
+mod databases;
 mod events;
 mod gaps;
 mod late;
@@ -23,7 +24,7 @@ pub(super) use calls::{dictionary_named, port_subject};
 use super::plan::{Plan, Script, Site};
 use super::schema::{PortId, RecordId, Schema, slot};
 use super::{Problem, Severity, Spelling, Subject, Use};
-use crate::map::{Key, Map, NodePath, Owner, Place};
+use crate::map::{Key, Map, NodePath, Operation, Owner, Place};
 use crate::script::{self, Completions, Diagnostic, Purpose, Slot};
 use crate::value::Type;
 
@@ -50,6 +51,7 @@ struct Setting {
     to: Option<RecordId>,
     /// In a field that is being written, where a total takes in records that are written later.
     is_field: bool,
+    operation: Operation,
 }
 
 #[derive(Default)]
@@ -97,6 +99,7 @@ fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T
     let extra = more(&mut checker);
     checker.late_fields();
     checker.error_handling(map);
+    checker.databases(map);
     checker.gaps(map);
     checker.warnings(map);
     let Checker { plan, mut problems, mut uses, settings, kinds, .. } = checker;
@@ -125,7 +128,8 @@ impl Checked {
     }
 
     fn settings_at(&self, place: &Place) -> &[Setting] {
-        const NONE: Setting = Setting { port: None, record: None, group: None, to: None, is_field: false };
+        const NONE: Setting =
+            Setting { port: None, record: None, group: None, to: None, is_field: false, operation: Operation::Insert };
         self.settings.get(place).map_or(&[NONE], Vec::as_slice)
     }
 

@@ -5,7 +5,7 @@ use super::{Checker, Setting};
 use crate::engine::plan::{Feeding, FieldStep, Script, Writing, WritingId};
 use crate::engine::schema::{RecordId, slot};
 use crate::formats::FieldLayout;
-use crate::map::{AggregateKind, Key, Map, Owner, Place};
+use crate::map::{AggregateKind, Key, Map, Operation, Owner, Place};
 use crate::script::{Expr, Fold, Program, Purpose};
 
 fn fold(kind: AggregateKind) -> Fold {
@@ -60,16 +60,17 @@ impl Checker {
         if let Some(known) = self.writings.iter().position(|known| *known == setting) {
             return known;
         }
-        let parent = self.plan.schema.records[record]
-            .parent
-            .map(|parent| self.writing(parent, self.own_setting(parent, setting)));
+        let parent = self.plan.schema.records[record].parent.map(|parent| {
+            self.writing(parent, self.own_setting(parent, Setting { operation: Operation::Insert, ..setting }))
+        });
         let aggregates = self.aggregate_fields(record);
         let mut fields = Vec::new();
         for field in (0..self.plan.schema.layout(record).fields.len())
             .filter(|field| aggregates.iter().all(|(other, ..)| other != field))
         {
             let (place, script) = self.compile_field(record, field, None, setting);
-            let has_rules = has_rules(self.plan.schema.field(slot(record, field)));
+            let layout = self.plan.schema.field(slot(record, field));
+            let has_rules = has_rules(layout) && (layout.key || setting.operation != Operation::Delete);
             if script.is_some() || has_rules {
                 let script = script.unwrap_or(Script { program: Program::Expression(Expr::NULL), place });
                 fields.push(FieldStep { field, script, has_rules });
@@ -81,13 +82,22 @@ impl Checker {
             .then(|| self.compile(file_per, Purpose::Value, Setting { is_field: false, ..setting }))
             .flatten();
         self.writings.push(setting);
-        self.plan.writings.push(Writing { record, fields, captures: Vec::new(), late: Vec::new(), parent, file_name });
+        self.plan.writings.push(Writing {
+            record,
+            operation: setting.operation,
+            fields,
+            captures: Vec::new(),
+            late: Vec::new(),
+            parent,
+            file_name,
+        });
         self.plan.writings.len() - 1
     }
 
     /// A record that a child's write opens reads its names as its own events do, if it has any.
     fn own_setting(&self, record: RecordId, otherwise: Setting) -> Setting {
-        let own = || self.written.iter().filter(|(written, _)| *written == record).map(|(_, setting)| *setting);
+        let opens = |(written, own): &&(RecordId, Setting)| *written == record && own.operation != Operation::Delete;
+        let own = || self.written.iter().filter(opens).map(|(_, setting)| *setting);
         let in_port = || own().find(|own| own.port == otherwise.port);
         own().find(|own| own.record == otherwise.record).or_else(in_port).unwrap_or(otherwise)
     }

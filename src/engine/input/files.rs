@@ -21,10 +21,19 @@ pub(in crate::engine) struct SourceFile {
     pub path: PathBuf,
     /// A copy of what can be read only once, such as a pipe. Readers and aggregates may go back.
     copy: Option<TempPath>,
+    database: Option<formats::database::Source>,
     bytes: u64,
 }
 
 impl SourceFile {
+    pub fn of_database(name: PathBuf, source: formats::database::Source) -> Self {
+        Self { path: name, copy: None, database: Some(source), bytes: 0 }
+    }
+
+    pub fn read_ahead(&self) {
+        self.database.iter().for_each(formats::database::Source::read_ahead);
+    }
+
     pub fn open(path: PathBuf) -> Result<Self, Failure> {
         Self::measured(&path).map_err(|error| Failure::of_file(&path, error))
     }
@@ -33,13 +42,15 @@ impl SourceFile {
         let copied = |path: &Path, input: &mut dyn io::Read| {
             let mut copy = NamedTempFile::new()?;
             let bytes = io::copy(input, &mut copy)?;
-            Ok(Self { path: path.into(), copy: Some(copy.into_temp_path()), bytes })
+            Ok(Self { path: path.into(), copy: Some(copy.into_temp_path()), database: None, bytes })
         };
         if path == Path::new(STANDARD_STREAM) {
             return copied(Path::new("standard input"), &mut io::stdin().lock());
         }
         match path.metadata()? {
-            metadata if metadata.is_file() => Ok(Self { path: path.into(), copy: None, bytes: metadata.len() }),
+            metadata if metadata.is_file() => {
+                Ok(Self { path: path.into(), copy: None, database: None, bytes: metadata.len() })
+            }
             _ => copied(path, &mut std::fs::File::open(path)?),
         }
     }
@@ -104,6 +115,7 @@ impl FileFeed {
             let failed = |error| Failure::of_file(&file.path, error);
             let (mut reader, name) = match self.reader.take() {
                 Some(open) => open,
+                None if let Some(database) = &file.database => (database.reader(), file.path.to_string_lossy().into()),
                 None => {
                     let (format, layout) =
                         (&self.plan.port(self.port).format, &self.plan.schema.ports[self.port].layout);

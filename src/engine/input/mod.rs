@@ -1,12 +1,14 @@
 //! A port's records as a stream of batches, which can be read again and from any point.
 
 mod cursor;
+mod database;
 mod feed;
 mod files;
 
 use std::sync::Arc;
 
 pub(super) use cursor::{Cursor, Instance};
+pub(super) use database::DatabaseInputs;
 pub(super) use feed::{Feed, SharedFeed};
 pub(super) use files::{FileFeed, SourceFile};
 
@@ -38,6 +40,8 @@ pub(super) struct Source {
     /// It has been found too large to hold.
     is_large: bool,
     spare: Vec<Cursor>,
+    /// For a sample: the most rows to ask a database for.
+    most_rows: Option<u64>,
 }
 
 /// What opening a source takes.
@@ -50,9 +54,16 @@ pub(super) struct Opener<'a> {
 }
 
 impl Source {
+    pub fn sampled(most_rows: u64) -> Self {
+        Self { most_rows: Some(most_rows), ..Self::default() }
+    }
+
     pub fn files(&mut self, opener: Opener<'_>) -> Result<Arc<[SourceFile]>, Failure> {
         if let Some(files) = &self.files {
             return Ok(Arc::clone(files));
+        }
+        if let Some(database) = opener.open_database(self.most_rows) {
+            return Ok(Arc::clone(self.files.insert([database?].into())));
         }
         let paths = opener.setup.source_files(&opener.plan.map, opener.plan.port(opener.port)).map_err(Failure::new)?;
         let files: Arc<[SourceFile]> = paths.into_iter().map(SourceFile::open).collect::<Result<_, _>>()?;

@@ -72,6 +72,10 @@ impl<S: Sink> Pipeline<S> {
         Self { completers, orderer: orderer.filter(|_| !plan.port(port).format.keeps_written_order()), sink }
     }
 
+    pub fn sink_mut(&mut self) -> &mut S {
+        &mut self.sink
+    }
+
     /// Whether each row goes straight to the sink.
     pub fn is_direct(&self) -> bool {
         self.completers.is_empty() && self.orderer.is_none()

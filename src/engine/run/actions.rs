@@ -135,6 +135,7 @@ impl<'a> Run<'a> {
             }
             Step::ClearSet(port) => self.clear_memory(*port),
             Step::Execute(script) => self.value(script).map(drop),
+            Step::Command(command) => self.command(*command),
             Step::Raise { name, handlers, parameter } => {
                 let value = parameter.as_ref().map(|parameter| self.value(parameter)).transpose()?;
                 self.event_parameter = value.unwrap_or_default().to_text()?.into_owned();

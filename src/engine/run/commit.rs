@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Run;
 use crate::engine::output::{FileSink, Outlet, Pipeline, Staged, replaced_file};
 use crate::engine::{Checked, Control, Failure, Listener, Outcome, Report, Setup};
+use crate::formats::database::Transaction;
 use crate::map::{Key, Map, Owner, Port};
 
 /// Runs a map to its end. Every file is then either wholly new or as it was.
@@ -20,12 +21,14 @@ pub fn run_with(checked: &Checked, setup: &Setup, control: &Control, listener: &
     };
     let mut run = Run::new(plan, setup, control, listener, &mut outlets);
     run.counters.must_lock = true;
-    let outcome = opened.and_then(|()| run.open_all_rejects()).map_or_else(Outcome::Failed, |()| run.execute());
+    let opened = opened.and_then(|()| run.open_all_rejects()).and_then(|()| run.open_databases());
+    let outcome = opened.map_or_else(Outcome::Failed, |()| run.execute());
     let commits = matches!(outcome, Outcome::Completed | Outcome::Terminated | Outcome::Stopped { code: 0 });
-    let own_files = commits.then(|| run.stage_own_files());
+    let own_files = commits.then(|| run.finish_databases().and_then(|()| run.stage_own_files()));
     let (mut report, started) = (run.report(outcome), run.started);
     // The counters stay locked until the commit is over.
     let (totals, _counters) = (std::mem::take(&mut run.totals), std::mem::take(&mut run.counters));
+    let transactions = std::mem::take(&mut run.databases.transactions);
     drop(run);
     let committed = own_files.map(|files| {
         let mut files = files?;
@@ -38,7 +41,7 @@ pub fn run_with(checked: &Checked, setup: &Setup, control: &Control, listener: &
                 files.push(file);
             }
         }
-        commit(files, control)
+        commit(files, transactions, control)
     });
     drop(outlets);
     match committed {
@@ -76,7 +79,11 @@ fn open_targets(
             Ok(Outlet::new(Pipeline::new(plan, port, control, FileSink::open(plan, port, Some(path))?)))
         };
         let place = |failure: Failure| Failure { place: Some(Owner::Node(info.path.clone()).at(Key::File)), ..failure };
-        outlets.push((!info.is_source() && !info.is_memory).then(|| open().map_err(place)).transpose()?);
+        outlets.push(
+            (!info.is_source() && plan.port(port).format.capabilities().has_file)
+                .then(|| open().map_err(place))
+                .transpose()?,
+        );
     }
     Ok(outlets)
 }
@@ -112,6 +119,10 @@ impl Roles {
                 files.iter().filter_map(|file| replaced_file(file)).filter(|file| Some(file) != mended.as_ref());
             roles.0.extend(files.map(|file| (file, format!("the source {}", source.name))));
             rejects.extend(own.map(|file| (file, format!("the rejects file of {}", source.name))));
+        }
+        for target in map.targets.iter().filter(|target| target.format.database().is_some()) {
+            let file = setup.target_file(map, target).ok().and_then(|file| replaced_file(&file));
+            roles.0.extend(file.map(|file| (file, format!("the target {}", target.name))));
         }
         let has_one_file = |target: &&Port| target.format.capabilities().has_file && target.file_per.trim().is_empty();
         for target in map.targets.iter().filter(has_one_file) {
@@ -154,7 +165,7 @@ impl Run<'_> {
     }
 }
 
-fn commit(mut files: Vec<Staged>, control: &Control) -> Result<(), Failure> {
+fn commit(mut files: Vec<Staged>, transactions: Vec<Transaction>, control: &Control) -> Result<(), Failure> {
     files.iter_mut().try_for_each(Staged::prepare)?;
     if control.is_cancelled() {
         return Err(Failure::new("cancelled"));
@@ -162,13 +173,22 @@ fn commit(mut files: Vec<Staged>, control: &Control) -> Result<(), Failure> {
     // What is copied can still fail, so it goes before any file is replaced.
     files.sort_by_key(Staged::is_renamed);
     let mut done: Vec<String> = Vec::new();
-    for file in files {
-        let name = file.path.display().to_string();
-        file.commit().map_err(|failure| match done.as_slice() {
+    let mut note = |name: String, result: Result<(), Failure>| {
+        result.map_err(|failure| match done.as_slice() {
             [] => failure,
             done => Failure::new(format!("{failure}. Already committed: {}", done.join(", "))),
         })?;
         done.push(name);
+        Ok(())
+    };
+    for mut transaction in transactions {
+        let name = transaction.address.to_string();
+        let committed =
+            transaction.commit().map_err(|error| Failure::new(format!("{name}: the commit failed: {error}")));
+        note(name, committed)?;
+    }
+    for file in files {
+        note(file.path.display().to_string(), file.commit())?;
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ use crate::value::ValueError;
 
 const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
     version: u32,
@@ -45,7 +45,19 @@ fn load(path: &Path) -> Result<Stored, Failure> {
     }
 }
 
+/// The numbers that a run has given so far.
+pub(super) struct Given(Option<(PathBuf, Stored)>);
+
 impl Counters {
+    pub fn given(&self) -> Given {
+        Given(self.used.clone())
+    }
+
+    pub fn restore(&mut self, Given(used): Given) {
+        self.lock.take_if(|_| used.is_none());
+        self.used = used;
+    }
+
     /// The counters' new file, if the run used any.
     pub fn stage(&self) -> Result<Option<Staged>, Failure> {
         let Some((path, stored)) = &self.used else { return Ok(None) };

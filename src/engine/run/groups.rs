@@ -32,6 +32,9 @@ pub(super) struct Groups {
     previous: Vec<Instance>,
 }
 
+/// The groups without their logs, which pass over a record that is visited again.
+pub(super) struct GroupsState(Groups);
+
 impl Groups {
     pub fn new(plan: &Plan) -> Self {
         let by_key = plan.groups.iter().map(|_| Group::default()).collect();
@@ -40,6 +43,22 @@ impl Groups {
             monitored: vec![None; plan.monitors.len()],
             previous: vec![Instance::default(); plan.records.len()],
         }
+    }
+
+    pub fn state(&self) -> GroupsState {
+        let copy = |own: &Group| Group {
+            is_open: own.is_open,
+            key: own.key.clone(),
+            first: own.first.clone(),
+            ..Group::default()
+        };
+        let by_key = self.by_key.iter().map(copy).collect();
+        GroupsState(Self { by_key, monitored: self.monitored.clone(), previous: self.previous.clone() })
+    }
+
+    pub fn restore(&mut self, GroupsState(mut state): GroupsState) {
+        state.by_key.iter_mut().zip(&mut self.by_key).for_each(|(old, own)| std::mem::swap(&mut old.log, &mut own.log));
+        *self = state;
     }
 
     /// Groups lie within one parent, so each parent starts afresh.

@@ -28,6 +28,8 @@ pub(super) struct KeyLog {
     source_files: Vec<Arc<str>>,
     direction: Option<Ordering>,
     is_unsorted: bool,
+    /// The ordinal after that of the last record that was noted.
+    noted: u64,
     /// Every key, while the input is unsorted and the log is small.
     known: HashSet<Vec<u8>>,
 }
@@ -61,7 +63,7 @@ impl KeyLog {
     pub fn clear(&mut self) {
         self.recent.clear();
         self.source_files.clear();
-        (self.file, self.direction) = (None, None);
+        (self.file, self.direction, self.noted) = (None, None, 0);
         if std::mem::take(&mut self.is_unsorted) {
             self.known = HashSet::default();
         }
@@ -69,6 +71,10 @@ impl KeyLog {
 
     /// Notes the key of a group that starts at `record`. `previous` is the key before it, if this is not the first.
     pub fn add(&mut self, key: &[Value], previous: &[Value], record: &Instance) -> Result<(), Failure> {
+        // A run may go back and visit records again.
+        if record.ordinal() < self.noted {
+            return Ok(());
+        }
         if !self.is_unsorted && !self.source_files.is_empty() && !self.keeps_direction(key, previous) {
             self.is_unsorted = true;
             if self.file.is_none() {
@@ -89,6 +95,7 @@ impl KeyLog {
             let key = bytes.to_vec();
             return Err(self.came_back(&Entry { source_file, line, key }));
         }
+        self.noted = record.ordinal() + 1;
         if self.recent.len() > BYTES_IN_MEMORY { self.spill().map_err(spill_failure) } else { Ok(()) }
     }
 

@@ -2,8 +2,10 @@
 
 mod actions;
 mod aggregates;
+mod batches;
 mod commit;
 mod counters;
+mod databases;
 mod dictionaries;
 mod errors;
 mod groups;
@@ -131,7 +133,7 @@ pub(super) struct Run<'a> {
     shared_plan: &'a Arc<Plan>,
     setup: &'a Setup,
     control: &'a Control,
-    listener: &'a mut dyn Listener,
+    listener: batches::Audience<'a>,
     drain: &'a mut dyn Drain,
     pub may_use_threads: bool,
     /// Several threads take turns at the run.
@@ -175,6 +177,7 @@ pub(super) struct Run<'a> {
     /// By the site that counts.
     serials: foldhash::HashMap<usize, i64>,
     counters: counters::Counters,
+    pub databases: databases::Databases,
 
     /// The script whose error or rejection is on its way up.
     culprit: Option<&'a Script>,
@@ -210,7 +213,7 @@ impl<'a> Run<'a> {
             shared_plan: plan,
             setup,
             control,
-            listener,
+            listener: batches::Audience::new(listener),
             drain,
             may_use_threads: setup.thread_count() > 1,
             is_relayed: false,
@@ -241,6 +244,7 @@ impl<'a> Run<'a> {
             skipped_memory_rows: None,
             serials: Default::default(),
             counters: counters::Counters::default(),
+            databases: databases::Databases::default(),
             culprit: None,
             rejecting_event: None,
             trouble: None,
@@ -343,7 +347,9 @@ impl<'a> Run<'a> {
         let targets = ports().filter(|((_, info), _)| !info.is_source()).map(|((port, info), state)| {
             let file = self.setup.target_file(&plan.map, plan.port(port)).ok().filter(|_| !info.is_memory);
             let file = file.map(|file| file.display().to_string()).unwrap_or_default();
-            TargetCounts { name: info.name.clone(), written: state.written, file, in_memory: info.is_memory }
+            let created = self.databases.created.iter().filter(|(own, _)| *own == port);
+            let created = created.map(|(_, table)| table.clone()).collect();
+            TargetCounts { name: info.name.clone(), written: state.written, file, created, in_memory: info.is_memory }
         });
         Report {
             map: self.setup.map_name(&plan.map),

@@ -20,19 +20,49 @@ pub(super) struct Rejects {
     due: Vec<u64>,
     /// The ordinal of the last record that was kept.
     last_kept: Option<u64>,
+    /// While the visits may be taken back: the records that wait to be written.
+    waiting: Option<Vec<Instance>>,
+}
+
+/// Where a rejects file stood when it began to hold records back.
+pub(super) struct Held {
+    last_kept: Option<u64>,
+    due: usize,
 }
 
 impl Rejects {
+    pub(super) fn hold(&mut self) -> Held {
+        self.waiting = Some(Vec::new());
+        Held { last_kept: self.last_kept, due: self.due.len() }
+    }
+
+    pub(super) fn forget(&mut self, held: Held) {
+        (self.waiting, self.last_kept) = (None, held.last_kept);
+        self.due.truncate(held.due);
+    }
+
+    pub(super) fn release(&mut self) -> Result<(), Failure> {
+        self.waiting.take().iter().flatten().try_for_each(|instance| self.write(instance))
+    }
+
+    fn write(&mut self, instance: &Instance) -> Result<(), Failure> {
+        let kept = self.writer.keep(&instance.batch, instance.index, &mut self.bytes);
+        kept.map_err(|error| Failure::of_file(&self.staged.path, error))?;
+        if self.bytes.len() > PIECE_BYTES { self.staged.flush(&mut self.bytes) } else { Ok(()) }
+    }
+
     /// Adds a record after those of its ancestors that are not there yet.
     fn keep(&mut self, lineage: &[Instance]) -> Result<(), Failure> {
         for instance in lineage {
             if self.last_kept.is_none_or(|last| last < instance.ordinal()) {
                 self.last_kept = Some(instance.ordinal());
-                let kept = self.writer.keep(&instance.batch, instance.index, &mut self.bytes);
-                kept.map_err(|error| Failure::of_file(&self.staged.path, error))?;
+                match &mut self.waiting {
+                    Some(waiting) => waiting.push(instance.clone()),
+                    None => self.write(instance)?,
+                }
             }
         }
-        if self.bytes.len() > PIECE_BYTES { self.staged.flush(&mut self.bytes) } else { Ok(()) }
+        Ok(())
     }
 }
 
@@ -52,7 +82,7 @@ impl Run<'_> {
         let writer = formats::rejects_writer(&self.plan.port(port).format, &self.plan.schema.ports[port].layout);
         let (writer, staged) = (writer.map_err(|error| Failure::of_file(path, error))?, Staged::create(path, false)?);
         self.ports[port].rejects =
-            Some(Rejects { writer, staged, bytes: Vec::new(), due: Vec::new(), last_kept: None });
+            Some(Rejects { writer, staged, bytes: Vec::new(), due: Vec::new(), last_kept: None, waiting: None });
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use super::dictionaries::Addition;
 use super::write::TargetRecord;
 use crate::engine::fold::{Before, Index};
 use crate::engine::schema::{PortId, RecordId};
+use crate::formats::database;
 use crate::value::Value;
 
 enum Saved {
@@ -23,6 +24,8 @@ struct Mark {
     saved: usize,
     port: PortId,
     used: u64,
+    /// The number of the next write to a database.
+    position: u64,
 }
 
 /// How much a target held.
@@ -46,6 +49,10 @@ impl Undo {
     #[inline]
     pub fn depth(&self) -> usize {
         self.marks.len()
+    }
+
+    pub fn database_marks(&self) -> impl Iterator<Item = database::Mark> {
+        self.marks.iter().map(|mark| database::Mark { serial: mark.serial, position: mark.position })
     }
 
     /// Drops the marks above `depth`.
@@ -82,6 +89,7 @@ impl Run<'_> {
             saved: undo.saved.len(),
             port,
             used: self.ports[port].counts.used,
+            position: self.databases.position,
         });
         undo.extents.extend(targets.iter().map(|port| Extent {
             rows: port.rows.len(),
@@ -114,6 +122,8 @@ impl Run<'_> {
     /// Returns to the mark above `depth`, if the visit got as far as setting one.
     pub(super) fn roll_back(&mut self, depth: usize) {
         self.is_used = false;
+        let mark = self.undo.database_marks().nth(depth);
+        mark.into_iter().for_each(|mark| self.undo_databases(mark));
         let Some(mark) = self.undo.marks.get(depth) else { return };
         self.ports[mark.port].counts.used = mark.used;
         for saved in self.undo.saved.drain(mark.saved..).rev() {

@@ -9,13 +9,13 @@ use crate::script::Interrupt;
 
 /// A walk in progress.
 pub(super) struct Walk {
-    port: PortId,
-    first_record: RecordId,
-    cursor: Cursor,
+    pub port: PortId,
+    pub first_record: RecordId,
+    pub cursor: Cursor,
     /// The run's count of terminations when it began.
     terminations: u64,
     /// How many more top-level records it may visit.
-    allowance: u64,
+    pub allowance: u64,
     reported: Progress,
 }
 
@@ -60,7 +60,7 @@ impl Run<'_> {
         self.report_progress(walk)
     }
 
-    fn is_over(&self, walk: &Walk) -> bool {
+    pub(super) fn is_over(&self, walk: &Walk) -> bool {
         self.terminations != walk.terminations
     }
 
@@ -118,10 +118,20 @@ impl Run<'_> {
         while walk.cursor.ordinal() < end {
             let may_go_on = !self.is_over(walk) && (depth > 0 || walk.allowance > 0);
             let Some(record) = (if may_go_on { self.upcoming(walk, depth)? } else { None }) else { return Ok(false) };
-            self.visit(walk, record)?;
-            walk.allowance -= u64::from(depth == 0);
+            if self.databases.batching.is_guarded {
+                self.visit_batch(walk, record, depth)?;
+            } else {
+                self.visit_next(walk, record, depth)?;
+            }
         }
         self.drain_targets(1).and(Ok(true))
+    }
+
+    #[inline(always)]
+    pub(super) fn visit_next(&mut self, walk: &mut Walk, record: RecordId, depth: usize) -> Flow {
+        self.visit(walk, record)?;
+        walk.allowance -= u64::from(depth == 0);
+        Ok(())
     }
 
     #[inline]

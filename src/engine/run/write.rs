@@ -11,7 +11,7 @@ use crate::engine::output::{Row, conform, conform_in_place};
 use crate::engine::plan::{FieldStep, Plan, Script, Writing, WritingId};
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{Failure, Origin};
-use crate::map::{Key, Owner, Place};
+use crate::map::{Key, On, Owner, Place};
 use crate::script::{Expr, Fold, Interrupt, Program, Slot};
 use crate::value::{ErrorCode, Type, Value, ValueError};
 
@@ -40,7 +40,7 @@ impl Taken {
 #[derive(Clone, Default)]
 pub(super) struct TargetRecord {
     /// Its fields and hidden values, and during a write what else its row takes.
-    values: Vec<Value>,
+    pub values: Vec<Value>,
     aggregates: Vec<(Accumulator, Option<Taken>)>,
     /// The number of the open occurrence, if one is open.
     pub occurrence: Option<u64>,
@@ -278,7 +278,7 @@ impl<'a> Run<'a> {
     }
 
     /// An error in a field's value that no script is to blame for.
-    fn refuse(&mut self, record: RecordId, field: usize, error: &ValueError) -> Interrupt {
+    pub(super) fn refuse(&mut self, record: RecordId, field: usize, error: &ValueError) -> Interrupt {
         let schema = &self.plan.schema;
         self.culprit = None;
         ValueError::new(
@@ -314,18 +314,23 @@ impl<'a> Run<'a> {
             }
         }
         if !own.before_write.is_empty() {
-            self.fire_around_write(&own.before_write, record)?;
+            self.fire_around_write(&own.before_write, id)?;
         }
         if !own.feeds.is_empty() || !own.restarts.is_empty() {
             self.feed_totals(record)?;
         }
         let origin = Origin { event: self.running.last().map(|event| *event as u32), row: self.last_row };
+        if own.table.is_some() {
+            self.send_row(id, origin, preserve)?;
+        }
         let (row, state, port) = (
             Row { record: local as u32, writing: id as u32, origin },
             &mut self.targets[record],
             &mut self.ports[info.port],
         );
-        if own.is_moved && !preserve {
+        if own.table.is_some() {
+            // Its row is on its way to the database.
+        } else if own.is_moved && !preserve {
             port.rows.take_from(row, &mut state.values);
         } else {
             port.rows.push(row, state.values.iter().map(Value::detached));
@@ -339,11 +344,19 @@ impl<'a> Run<'a> {
         if self.writes > self.write_limit {
             return Err(self.fail(Failure::new(format!("a preview ends after {} written records", self.write_limit))));
         }
-        if own.after_write.is_empty() { Ok(()) } else { self.fire_around_write(&own.after_write, record) }
+        if own.after_write.is_empty() { Ok(()) } else { self.fire_around_write(&own.after_write, id) }
     }
 
     /// The events may write this record themselves, which must not disturb the write in hand.
-    fn fire_around_write(&mut self, events: &[usize], record: RecordId) -> Flow {
+    fn fire_around_write(&mut self, events: &[usize], writing: WritingId) -> Flow {
+        let Writing { record, operation, .. } = self.plan.writings[writing];
+        let answers = |event: &usize| match &self.plan.map.events[*event].on {
+            On::RecordOperationStarted(filter) | On::RecordOperationEnded(filter) if filter.record.is_empty() => {
+                filter.operation.is_none_or(|wanted| wanted == operation)
+            }
+            _ => true,
+        };
+        let events = &events.iter().copied().filter(answers).collect::<smallvec::SmallVec<[usize; 4]>>();
         let (values, address) = (self.targets[record].values.clone(), &self.plan.schema.records[record].address);
         self.targets[record].values.truncate(self.plan.width(record));
         let result = self.fire_nested(events, || format!("the target event of {address}"));
@@ -376,6 +389,9 @@ impl<'a> Run<'a> {
     pub(super) fn drain_targets(&mut self, least: usize) -> Flow {
         for port in 0..self.ports.len() {
             self.compact_memory(port);
+            if self.undo.depth() == 0 {
+                self.complete_rows(port)?;
+            }
             let rows = &mut self.ports[port].rows;
             if self.undo.depth() == 0
                 && rows.len() > 0

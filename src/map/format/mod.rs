@@ -1,5 +1,6 @@
 //! Each format's settings, and what it can do.
 
+mod database;
 mod delimited;
 mod edi;
 mod excel;
@@ -9,6 +10,7 @@ mod xml;
 
 use serde::{Deserialize, Serialize};
 
+pub use database::*;
 pub use delimited::*;
 pub use edi::*;
 pub use excel::*;
@@ -26,6 +28,7 @@ pub enum Format {
     Excel(Excel),
     Edifact(Edifact),
     X12(X12),
+    Database(Database),
     /// An intermediate target with no file, which `OutputRecordSet` walks.
     Memory,
     /// An output of the block with this number. It is never saved.
@@ -66,6 +69,7 @@ impl Format {
             Self::Excel(_) => "Excel",
             Self::Edifact(_) => "EDIFACT",
             Self::X12(_) => "X12",
+            Self::Database(_) => "Database",
             Self::Memory => "Memory",
             Self::Block(_) => "Block",
         }
@@ -74,12 +78,13 @@ impl Format {
     pub fn capabilities(&self) -> Capabilities {
         let is_lines = matches!(self, Self::Delimited(_) | Self::FixedWidth(_) | Self::JsonLines(_));
         let trees = matches!(self, Self::Block(_) | Self::Json(_) | Self::JsonLines(_) | Self::Xml(_) | Self::Memory);
-        let tables = trees || matches!(self, Self::Excel(_));
+        let is_database = self.database().is_some();
+        let tables = trees || is_database || matches!(self, Self::Excel(_));
         Capabilities {
-            has_file: !matches!(self, Self::Block(_)) && !self.is_memory(),
-            append: is_lines || self.as_edi().is_some(),
-            operations: false,
-            commands: false,
+            has_file: !matches!(self, Self::Block(_) | Self::Database(_)) && !self.is_memory(),
+            append: is_database || is_lines || self.as_edi().is_some(),
+            operations: is_database,
+            commands: is_database,
             trees,
             tables,
         }
@@ -115,13 +120,17 @@ impl Format {
             Self::JsonLines(settings) => Some(&mut settings.encoding),
             Self::Xml(settings) => Some(&mut settings.encoding),
             Self::Edifact(Dialect(settings)) | Self::X12(Dialect(settings)) => Some(&mut settings.encoding),
-            Self::Excel(_) | Self::Memory | Self::Block(_) => None,
+            Self::Excel(_) | Self::Database(_) | Self::Memory | Self::Block(_) => None,
         }
     }
 
     /// Whether a target's records come out as they were written, whatever their order in the schema.
     pub fn keeps_written_order(&self) -> bool {
         matches!(self, Self::Xml(settings) if settings.keep_order)
+    }
+
+    pub fn database(&self) -> Option<&Database> {
+        if let Self::Database(settings) = self { Some(settings) } else { None }
     }
 
     pub fn is_memory(&self) -> bool {

@@ -1,0 +1,263 @@
+//! Checks database ports, and compiles their tables, queries and commands.
+
+use std::path::Path;
+
+use super::scope::field_kind;
+use super::{Checker, Setting};
+use crate::engine::database::{Filling, Sql, TablePlan};
+use crate::engine::plan::{Site, Step};
+use crate::engine::schema::{PortId, RecordId, slot};
+use crate::engine::{Severity, Spelling, Subject, setup};
+use crate::formats::database::{
+    Address, Dialect, Hole, HoleKind, Syntax, TableDesign, Template, changes_schema, ends_transaction, mentions,
+};
+use crate::map::{Action, CommandKind, Database, Key, Map, On, Operation, Owner, PASSWORD_PARAMETER, Place, Record};
+use crate::map::{Side, password_in};
+use crate::script::{Expr, Program, Purpose, Slot};
+
+impl Checker {
+    /// The dialect that a port's URL gives, as far as the map tells.
+    fn dialect(&self, port: PortId) -> Dialect {
+        let (map, url) = (&self.plan.map, self.plan.port(port).format.database().map_or("", |own| &own.url));
+        let first = setup::parameters_in(url).next().filter(|_| url.starts_with("$("));
+        let url = first.and_then(|name| map.parameters.get(&url[name])).map_or(url, String::as_str);
+        Dialect::of_url(url).unwrap_or_default()
+    }
+
+    /// It follows the late fields, which it must know of.
+    pub(super) fn databases(&mut self, map: &Map) {
+        for (port, (path, settings)) in map.all_ports().enumerate().filter(|(_, (_, port))| port.block().is_none()) {
+            let database = settings.format.database();
+            database.into_iter().for_each(|database| self.url(map, &Owner::Node(path.clone()), database));
+            for record in self.plan.schema.ports[port].records.clone() {
+                let Some(own) = map.record(&self.plan.schema.records[record].path) else { continue };
+                self.database_keys(record, own, database.is_some(), path.side);
+                match (database, path.side) {
+                    (Some(_), Side::Source) => self.query(record, own),
+                    (Some(_), Side::Target) => self.table(map, record, own),
+                    (None, _) => {}
+                }
+            }
+            if database.is_some() && !self.plan.ports[port].passes.is_empty() {
+                self.waiting_rows(map, port);
+            }
+        }
+    }
+
+    fn url(&mut self, map: &Map, owner: &Owner, database: &Database) {
+        let (place, url) = (owner.at(Key::Url), &database.url);
+        let holds_password = |name: &str, value: &str| {
+            (database.password_parameter() == Some(name) && !value.is_empty()) || password_in(value).is_some()
+        };
+        let mut is_spelled_out = password_in(url).is_some() && database.password_parameter().is_none();
+        let spans: Vec<_> = setup::parameters_in(url).collect();
+        for span in &spans {
+            let name = &url[span.clone()];
+            is_spelled_out |= map.parameters.get(name).is_some_and(|value| holds_password(name, value));
+            self.note_use(&place, span.clone(), span.clone(), Spelling::Plain, Subject::Parameter(name.into()));
+        }
+        // No problem here has a span, since that would have the URL shown.
+        if is_spelled_out {
+            let message = format!(
+                "the map holds a password, which saving leaves out; write $({PASSWORD_PARAMETER}) in its place, and \
+                 give it in the environment or with --set"
+            );
+            self.warn(place.clone(), message);
+        }
+        if spans.is_empty()
+            && let Err(message) = Address::parse(url, Path::new(""))
+        {
+            self.error(place, message);
+        }
+    }
+
+    fn database_keys(&mut self, record: RecordId, own: &Record, is_database: bool, side: Side) {
+        let owner = Owner::Node(self.plan.schema.records[record].path.clone());
+        if !own.query.trim().is_empty() && !(is_database && side == Side::Source) {
+            self.error(owner.at(Key::Query), "`query` belongs in a database source");
+        }
+        for (index, field) in own.fields().enumerate().filter(|(_, field)| field.generated) {
+            let place = Owner::Node(self.plan.schema.field_path(slot(record, index))).at(Key::Whole);
+            if !is_database || side == Side::Source {
+                self.error(place, "`generated` belongs in a database target");
+            } else if field.required && !is_set(field) {
+                self.error(place, "a `generated` field has no value before its write, so it cannot be `required`");
+            }
+        }
+    }
+
+    fn sql(&mut self, place: Place, port: PortId, syntax: Option<Syntax>, setting: Setting) -> Option<Sql> {
+        let text = self.plan.map.text(&place)?.to_owned();
+        self.note_setting(&place, setting);
+        let parsed = syntax.map(|syntax| Template::parse(&text, syntax, self.dialect(port)));
+        let template = parsed.unwrap_or_else(|| Ok(Template::of_script(&text)));
+        let template = template
+            .map_err(|(span, message)| self.report(Severity::Error, place.clone(), Some(span), message))
+            .ok()?;
+        let fillings: Vec<_> = template.holes.iter().map(|hole| self.filling(&place, &text, hole, setting)).collect();
+        Some(Sql { fillings: fillings.into_iter().collect::<Option<_>>()?, template, place, port })
+    }
+
+    fn filling(&mut self, place: &Place, text: &str, Hole { kind, span }: &Hole, setting: Setting) -> Option<Filling> {
+        let own = &text[span.clone()];
+        let mut refuse = |message: &str| {
+            self.report(Severity::Error, place.clone(), Some(span.clone()), message.into());
+            None
+        };
+        match kind {
+            _ if own.trim().is_empty() => return refuse("an expression is needed"),
+            HoleKind::Field if setting.record.is_none() => {
+                return refuse("only a child record's query binds fields; a parameter is written $(NAME)");
+            }
+            HoleKind::Parameter => {
+                self.note_use(place, span.clone(), span.clone(), Spelling::Plain, Subject::Parameter(own.into()));
+                return Some(Filling::Parameter(own.into()));
+            }
+            _ => {}
+        }
+        // Spaces stand in for the SQL before it, so that its spans are those of the whole text.
+        let problems = self.problems.len();
+        let script = self.compile_text(place, &(" ".repeat(span.start) + own), Purpose::Value, setting);
+        let schema = &self.plan.schema;
+        match (kind, &script.program, setting.record) {
+            (HoleKind::Field, Program::Expression(Expr::Input(Slot { record, field })), Some(parent))
+                if schema.contains(*record as usize, parent) =>
+            {
+                Some(Filling::Field { depth: schema.records[*record as usize].depth, field: *field as usize })
+            }
+            (HoleKind::Field, ..) if self.problems.len() > problems => None,
+            (HoleKind::Field, ..) => {
+                let message = format!("`{own}` is not a field of a record above this one");
+                self.report(Severity::Error, place.clone(), Some(span.clone()), message);
+                None
+            }
+            _ => Some(Filling::Script(script)),
+        }
+    }
+
+    fn query(&mut self, record: RecordId, own: &Record) {
+        let info = &self.plan.schema.records[record];
+        let (port, parent, place) = (info.port, info.parent, Owner::Node(info.path.clone()).at(Key::Query));
+        if own.query.trim().is_empty() {
+            if parent.is_some_and(|parent| self.plan.schema.outermost_repeating(parent).is_some()) {
+                let example = "SELECT * FROM lines WHERE order_id = :id";
+                self.error(
+                    place,
+                    format!("a child record needs a query that picks its parent's rows, as in {example}"),
+                );
+            }
+            return;
+        }
+        let setting = Setting { port: Some(port), record: parent, ..Setting::default() };
+        self.plan.records[record].query = self.sql(place, port, Some(Syntax::Query), setting);
+    }
+
+    /// A record with no fields only holds others, and has no table.
+    fn table(&mut self, map: &Map, record: RecordId, own: &Record) {
+        let layout = self.plan.schema.layout(record);
+        if layout.fields.is_empty() {
+            return;
+        }
+        let kind = |field| field_kind(&self.plan, &self.kinds, slot(record, field));
+        let design = TableDesign {
+            path: layout.path.clone(),
+            fields: layout.fields.clone(),
+            kinds: (0..layout.fields.len()).map(kind).collect(),
+            is_set: own.fields().map(is_set).collect(),
+        };
+        let reads_generated = self.plan.sites.iter().any(|site| {
+            matches!(site, Site::Output(slot) if slot.record as usize == record && self.plan.schema.field(*slot).generated)
+        });
+        let name = layout.path.rsplit('.').next().unwrap_or_default();
+        let is_reshaped = commands(map).any(|(_, _, text)| {
+            mentions(text, name) && ["CREATE", "ALTER", "DROP"].iter().any(|word| mentions(text, word))
+        });
+        self.plan.records[record].is_stateful |= reads_generated;
+        self.plan.records[record].table = Some(TablePlan { design, reads_generated, is_reshaped });
+    }
+
+    /// The rows of a target with a late field are sent only when that is complete.
+    fn waiting_rows(&mut self, map: &Map, port: PortId) {
+        let plan = &self.plan;
+        let mut writings = plan.writings.iter().filter(|writing| plan.schema.records[writing.record].port == port);
+        let Some(place) = writings.find_map(|writing| writing.late.first()).map(|step| step.script.place.clone())
+        else {
+            return;
+        };
+        let records = &plan.records[plan.schema.ports[port].records.clone()];
+        let shares_url =
+            |name: &str| map.targets.iter().any(|own| own.name == name && own.format == plan.port(port).format);
+        let (severity, consequence) =
+            if records.iter().any(|record| record.table.as_ref().is_some_and(|table| table.reads_generated)) {
+                (Severity::Error, "a generated field cannot be read")
+            } else if commands(map).any(|(on, target, _)| *on != On::TransformationStarted && shares_url(target)) {
+                (Severity::Error, "a command would not find them")
+            } else if plan.records.iter().any(|record| record.catches_errors) {
+                (Severity::Warning, "one that the database refuses fails the run")
+            } else {
+                return;
+            };
+        let message = format!(
+            "this total takes in records that are written later, so the target's rows wait for it, and {consequence}; \
+             total the source's records instead"
+        );
+        self.report(severity, place, None, message);
+    }
+
+    /// Checks that a record can find the rows that an Update, Delete or Upsert works on.
+    pub(super) fn finding_rows(&mut self, owner: &Owner, record: RecordId, operation: Operation) {
+        let info = &self.plan.schema.records[record];
+        let fields = self.plan.map.record(&info.path).into_iter().flat_map(Record::fields);
+        let keys: Vec<_> = fields.filter(|field| field.key).collect();
+        let lack = match keys.iter().find(|field| !is_set(field)) {
+            Some(field) => format!("`{}` has no value", field.name),
+            None if keys.is_empty() => format!("{} has none", info.address),
+            None => return,
+        };
+        self.error(owner.at(Key::Whole), format!("{operation:?} finds rows by the `key` fields, and {lack}"));
+    }
+
+    pub(super) fn command(&mut self, owner: &Owner, text: &str, kind: CommandKind, setting: Setting) -> Option<Step> {
+        let (port, place) = (self.named_port(owner.at(Key::Target))?, owner.at(Key::Command));
+        let (info, dialect) = (&self.plan.schema.ports[port], self.dialect(port));
+        if info.is_source() || !self.plan.port(port).format.capabilities().commands {
+            self.error(owner.at(Key::Target), format!("`{}` is not a database target", info.name));
+            return None;
+        }
+        let (syntax, sql) = match kind {
+            CommandKind::PlainText => (Some(Syntax::Plain), text),
+            CommandKind::Preprocessor => (Some(Syntax::Preprocessor), text),
+            CommandKind::Expression => (None, text.trim_start().trim_start_matches('"')),
+        };
+        if text.trim().is_empty() {
+            self.error(place, "a command is needed");
+            return None;
+        } else if syntax.is_some() && ends_transaction(sql, dialect) {
+            self.error(place.clone(), "a command cannot begin or end a transaction; the run is one");
+        } else if dialect == Dialect::MySql && changes_schema(sql, dialect) {
+            self.warn(
+                place.clone(),
+                "MySQL commits at this command, so a failed run cannot undo it or what came before",
+            );
+        } else if kind == CommandKind::PlainText && text.contains("DJX") {
+            self.warn(place.clone(), "DJX is sent as it stands; for its value, set `kind` to Preprocessor");
+        }
+        let command = self.sql(place, port, syntax, setting)?;
+        self.plan.commands.push(command);
+        Some(Step::Command(self.plan.commands.len() - 1))
+    }
+}
+
+fn is_set(field: &crate::map::Field) -> bool {
+    !field.value.trim().is_empty() || field.aggregate.is_some() || !field.on_empty.is_null()
+}
+
+/// Each command's moment, target and text.
+fn commands(map: &Map) -> impl Iterator<Item = (&On, &str, &str)> {
+    map.events.iter().flat_map(|event| {
+        event.then.iter().chain(&event.otherwise).filter_map(|action| match action {
+            Action::ExecuteCommand { target, command, .. } => Some((&event.on, target.as_str(), command.as_str())),
+            _ => None,
+        })
+    })
+}
