@@ -255,12 +255,7 @@ proptest! {
         if encoding != "utf-16" {
             roxmltree::Document::parse(std::str::from_utf8(&bytes).unwrap()).unwrap();
         }
-        let (found, error) = batches(&port, bytes, None);
-        let record = |index: usize| {
-            let number = found[0].nodes[index].record as usize;
-            (number, found[0].values_of(index, if number == 0 { 0 } else { 4 }).to_vec())
-        };
-        assert_eq!(((0..found[0].nodes.len()).map(record).collect::<Vec<_>>(), error), (records, None));
+        assert_eq!(crate::support::records(&port, bytes), records);
     }
 
     #[test]
