@@ -34,6 +34,7 @@ pub const ALL: &[Sample] = &[
     sample!("payment_batches", "Payment batches", "Headers that total their details.", ["payments.csv"]),
     sample!("sepa_payments", "SEPA payments", "A pain.001 file with counts and sums.", ["payments.csv"]),
     sample!("payroll_nacha", "Payroll to NACHA", "Fixed width, with batch and file controls.", ["payroll.csv"]),
+    sample!("x12_850_to_csv", "850 to CSV", "X12: a row for each line of an order.", ["orders.edi"]),
     sample!("parcel_labels", "Parcel labels", "Unrolling: one row becomes several.", ["shipments.csv"]),
     sample!("sales_by_quarter", "Sales by quarter", "Transposing: rows become columns.", ["sales.csv"]),
     sample!("stock_alerts", "Stock alerts", "A user-defined event, raised from two places.", ["stock.csv"]),

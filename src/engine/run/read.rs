@@ -44,6 +44,9 @@ impl<'a> Run<'a> {
         }
         let scope = self.scope_of(record);
         if self.singles[record].as_ref().is_none_or(|single| single.scope != scope) {
+            if self.find_plainly(scope, record) {
+                return Ok(self.singles[record].as_ref().and_then(|single| single.found.as_ref()));
+            }
             let (mut found, mut has_several) = (None, false);
             self.scan(scope, record, &mut |_, _, instance| {
                 has_several = found.replace(instance.clone()).is_some();
@@ -59,6 +62,32 @@ impl<'a> Run<'a> {
             self.singles[record] = Some(Single { scope, found });
         }
         Ok(self.singles[record].as_ref().and_then(|single| single.found.as_ref()))
+    }
+
+    /// Notes the one record of a type in a scope, or that there is none, without opening any. False where that takes
+    /// a scan: the scope is not a whole tree, some record of it may be bad, or there are several.
+    #[inline]
+    fn find_plainly(&mut self, scope: Scope, record: RecordId) -> bool {
+        let (plan, Scope::Beneath(above, _)) = (self.plan, scope) else { return false };
+        let Instance { batch, index, .. } = &self.seen[above].instance;
+        let beneath = index + 1..batch.nodes[*index].end as usize;
+        let Some(nodes) = batch.nodes.get(beneath.clone()) else { return false };
+        let mut between = plan.schema.lineage(record).take_while(|own| *own != above);
+        if !batch.faults_in(beneath.clone()).is_empty() || between.any(|own| plan.records[own].checks_required) {
+            return false;
+        }
+        let number = (record - plan.schema.ports[plan.schema.records[record].port].records.start) as u32;
+        let mut matches = beneath.zip(nodes).filter(|(_, node)| node.record == number);
+        let (at, None) = (matches.next(), matches.next()) else { return false };
+        let single = self.singles[record].get_or_insert(Single { scope, found: None });
+        single.scope = scope;
+        match at {
+            Some((at, _)) => {
+                single.found.get_or_insert_with(|| self.seen[above].instance.clone()).move_to(batch, at, 1)
+            }
+            None => single.found = None,
+        }
+        true
     }
 
     /// Hands `visit` each record from the one at `start` on, in document order, for as long as they lie at least
@@ -78,7 +107,7 @@ impl<'a> Run<'a> {
                 plan.schema.records[record].depth >= depth && visit(run, record, instance)?.is_continue(),
             )
         };
-        let mut instance = Instance::default();
+        let mut instance = start.map(|(start, _)| start.clone()).unwrap_or_default();
         let cursor = match start {
             Some((start, skipped)) => {
                 for index in start.index + skipped..start.batch.nodes.len() {

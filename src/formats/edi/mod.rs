@@ -44,8 +44,8 @@ impl<const IS_X12: bool> Codec for Dialect<IS_X12> {
         writer::admission(Self::STANDARD, &self.0, layout)
     }
 
-    fn rejects_writer(&self, _: &Arc<Layout>) -> io::Result<Box<dyn RejectsWriter>> {
-        Ok(Box::new(rejects::EdiRejects::new(Self::STANDARD, &self.0)?))
+    fn rejects_writer(&self, layout: &Arc<Layout>) -> io::Result<Box<dyn RejectsWriter>> {
+        Ok(Box::new(rejects::EdiRejects::new(Self::STANDARD, &self.0, layout)?))
     }
 
     fn written_text(&self, bytes: &[u8]) -> Option<String> {

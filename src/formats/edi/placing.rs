@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::envelope::Role;
 use super::tag_of;
 use crate::formats::Layout;
@@ -13,20 +11,25 @@ use crate::map::Standard;
 pub struct Places {
     standard: Standard,
     layout: Arc<Layout>,
-    /// By the last record and the tag, as they are asked for.
-    known: HashMap<(usize, u32), Box<[usize]>>,
+    /// For the start and then for each record, the answers for the few tags that have followed it.
+    known: Vec<Vec<(u32, Box<[usize]>)>>,
 }
 
 impl Places {
     pub fn new(standard: Standard, layout: &Arc<Layout>) -> Self {
-        Self { standard, layout: Arc::clone(layout), known: HashMap::default() }
+        Self { standard, layout: Arc::clone(layout), known: vec![Vec::new(); layout.records.len() + 1] }
     }
 
     /// The records to try, in order. `last` is `None` before the first.
     #[inline]
     pub fn after(&mut self, last: Option<usize>, tag: &str) -> &[usize] {
-        let key = (last.map_or(0, |last| last + 1), tag.bytes().fold(0, |key, byte| key << 8 | u32::from(byte)));
-        self.known.entry(key).or_insert_with(|| search(self.standard, &self.layout, last, tag).into())
+        let key = tag.bytes().fold(0, |key, byte| key << 8 | u32::from(byte));
+        let known = &mut self.known[last.map_or(0, |last| last + 1)];
+        let at = known.binary_search_by_key(&key, |(other, _)| *other).unwrap_or_else(|at| {
+            known.insert(at, (key, search(self.standard, &self.layout, last, tag).into()));
+            at
+        });
+        &known[at].1
     }
 }
 

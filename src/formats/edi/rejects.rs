@@ -8,7 +8,7 @@ use super::segment::Segments;
 use super::writer::Pen;
 use super::{Syntax, charset};
 use crate::formats::text::{self, Position, TextOutput};
-use crate::formats::{Batch, RejectsWriter};
+use crate::formats::{Batch, Layout, Node, RejectsWriter};
 use crate::map::{Edi, SegmentBreak, Standard};
 use crate::value::Text;
 
@@ -25,12 +25,15 @@ pub struct EdiRejects {
     output: Option<TextOutput>,
     /// The open message is itself at fault, maybe by its trailer, so it keeps that one.
     keeps_trailer: bool,
+    /// No record of the open message is in a later batch.
+    is_whole: bool,
+    layout: Arc<Layout>,
 }
 
 const START: Position = Position { offset: 0, line: 1 };
 
 impl EdiRejects {
-    pub fn new(standard: Standard, settings: &Edi) -> io::Result<Self> {
+    pub fn new(standard: Standard, settings: &Edi, layout: &Arc<Layout>) -> io::Result<Self> {
         let fallback = Syntax::of_settings(standard, settings).map_err(io::Error::other)?;
         Ok(Self {
             standard,
@@ -42,6 +45,8 @@ impl EdiRejects {
             preamble: None,
             output: None,
             keeps_trailer: false,
+            is_whole: false,
+            layout: Arc::clone(layout),
         })
     }
 
@@ -102,9 +107,12 @@ impl RejectsWriter for EdiRejects {
                 Role::Header(Level::Message) if is_own => {
                     self.pen.close_from(Level::Message, &mut self.envelopes, out)?;
                     self.open(Level::Message, text, out);
-                    self.keeps_trailer = batch.faults_in(node..node + 1).iter().any(|fault| fault.field.is_none());
+                    let Node { record, end, .. } = batch.nodes[node];
+                    self.is_whole = end != Node::CONTINUES && !self.layout.records[record as usize].children.is_empty();
+                    self.keeps_trailer =
+                        self.is_whole && batch.faults_in(node..node + 1).iter().any(|fault| fault.field.is_none());
                 }
-                Role::Data if is_own || node + 1 < batch.nodes.len() || self.keeps_trailer => {
+                Role::Data if is_own || node + 1 < batch.nodes.len() || self.is_whole => {
                     self.envelopes.count_segment();
                     self.copy(text, out);
                 }

@@ -107,6 +107,7 @@ pub struct Segments {
     pub line: u64,
     pub role: Role,
     tag: Range<usize>,
+    has_escapes: bool,
     pub cells: Vec<Cell>,
 }
 
@@ -114,7 +115,18 @@ impl Segments {
     pub fn new(standard: Standard, fallback: Syntax) -> Self {
         let context = Context { syntax: fallback, is_after_advice: false };
         let (classes, cells) = (classes(&fallback), Vec::new());
-        Self { standard, fallback, context, classes, range: 0..0, line: 0, role: Role::Data, tag: 0..0, cells }
+        Self {
+            standard,
+            fallback,
+            context,
+            classes,
+            range: 0..0,
+            line: 0,
+            role: Role::Data,
+            tag: 0..0,
+            has_escapes: false,
+            cells,
+        }
     }
 
     pub fn context(&self) -> Context {
@@ -247,7 +259,7 @@ impl Segments {
         } else if end.is_none() && !is_all {
             return Ok(false);
         }
-        self.range = start..end.unwrap_or(text.len());
+        (self.range, self.has_escapes) = (start..end.unwrap_or(text.len()), has_escapes);
         let tag = self.tag(text);
         self.role = Role::of(self.standard, &tag);
         if !is_tag(&tag) {
@@ -269,10 +281,10 @@ impl Segments {
         ReadError::At { line: self.line, message }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tag<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let tag = &text[self.tag.clone()];
-        if tag.len() > 3 || tag.ends_with(['\r', '\n']) { tag.replace(['\r', '\n'], "").into() } else { tag.into() }
+        if self.has_escapes { tag.replace(['\r', '\n'], "").into() } else { tag.into() }
     }
 
     #[inline]
