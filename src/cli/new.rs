@@ -97,6 +97,7 @@ impl New {
     fn map_to_schema(&self, source: Port, format: Format, schema: &Path) -> Result<Map, Exit> {
         let root = self.root.as_deref().unwrap_or_default();
         let outline = schemas::open(schema, Side::Target, root).map_err(Exit::failed)?;
+        let format = if format.as_edi().is_some() { format.with_names_of(&outline.format) } else { format };
         if !format.is_laid_out_like(&outline.format) {
             let (schema, wanted) = (schema.display(), outline.format.label());
             return Err(Exit::wrong(format!("{schema} describes {wanted}, and --to names a {} file", format.label())));

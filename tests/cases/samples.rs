@@ -7,6 +7,7 @@ use fieldloom::map::Map;
 use fieldloom::samples::{ALL, Sample};
 use libtest_mimic::Trial;
 
+use crate::case::query;
 use crate::program::expect_exit;
 use crate::{ROOT, Verdict, files_under, same, trial};
 
@@ -33,6 +34,12 @@ fn check(sample: &Sample, folder: &Path) -> Verdict {
     }
     let read = |folder: &Path, name| fs::read(folder.join(name)).map(|bytes| bytes.escape_ascii().to_string());
     for name in &names {
+        // `shop.db/orders.rows` holds the rows of that table.
+        if let Some((database, table)) = name.strip_suffix(".rows").and_then(|name| name.split_once('/')) {
+            let rows = query(&folder.join(database), &format!("SELECT * FROM {table}"))?;
+            same(name, &rows, &fs::read_to_string(expected.join(name))?)?;
+            continue;
+        }
         same(name, &read(folder, name)?.replace("\\n", "\n"), &read(&expected, name)?.replace("\\n", "\n"))?;
     }
     Ok(())

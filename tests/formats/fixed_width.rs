@@ -33,7 +33,7 @@ fn line_ends_blank_lines_and_missing_blanks_change_nothing() {
     for text in [
         "Zoë  001250\nAl   -00007\nBo         \n",
         "\u{FEFF}Zoë  001250\r\n\r\nAl   00007-   \r\nBo\r\n\x1A",
-        "Zoë   12.50\rAl       -7\rBo",
+        "Zoë\0\0 12.50\rAl       -7\rBo",
         "Zoë  001250Al   -00007Bo         ",
     ] {
         assert_eq!(read(&payments(""), text), ["Zoë|12.50", "Al|-0.07", "Bo|∅"], "{text:?}");

@@ -35,9 +35,9 @@ pub fn open(path: &Path, settings: &FixedWidth, bytes: usize) -> Result<(TextInp
     Ok((input, Lines { measure: Measure::new(settings.unit, encoding.map_err(ReadError::Whole)?), unbroken: None }))
 }
 
-/// Page breaks and the old end-of-file mark count as blank.
+/// Page breaks, NUL and the old end-of-file mark count as blank.
 pub fn is_blank(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_whitespace() || byte == 0x1A)
+    text.bytes().all(|byte| byte.is_ascii_whitespace() || matches!(byte, 0 | 0x1A))
 }
 
 /// The first line that is not blank, as far as the window holds it, and whether it is the only one.

@@ -71,7 +71,8 @@ impl Column {
         while end - start >= 8 && bytes[end - 8..end] == *b"        " {
             end -= 8;
         }
-        while end > start && (bytes[end - 1] == b' ' || bytes[end - 1] == self.pads[1]) {
+        // Some programs fill a field with NUL.
+        while end > start && (matches!(bytes[end - 1], b' ' | 0) || bytes[end - 1] == self.pads[1]) {
             end -= 1;
         }
         while start < end && (bytes[start] == b' ' || bytes[start] == self.pads[0]) {

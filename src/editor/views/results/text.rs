@@ -5,7 +5,7 @@ use std::ops::Range;
 use egui::Ui;
 use egui::text::LayoutJob;
 
-use super::syntax::Scanner;
+use super::syntax::{Ink, Scanner};
 use crate::editor::state::Workspace;
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::widgets::{Column, Grid, append, count};
@@ -40,6 +40,9 @@ impl TextView {
                 Some(from..from + line.trim_end_matches(['\r', '\n']).len())
             };
             self.lines = text.split_inclusive('\n').scan(0, line).collect();
+            if let (Scanner::Edi { .. }, [only]) = (key.1, self.lines.as_slice()) {
+                self.lines = segments(&text[only.clone()], key.1);
+            }
             self.widest = self.lines.iter().map(Range::len).max().unwrap_or(0).min(LONGEST_LINE);
             self.scanners = vec![key.1];
         }
@@ -76,4 +79,17 @@ impl TextView {
         }
         self.scanners[line]
     }
+}
+
+/// An interchange that is all on one line is shown a segment to a row.
+fn segments(line: &str, mut scanner: Scanner) -> Vec<Range<usize>> {
+    let (mut rows, mut end) = (Vec::<Range<usize>>::new(), 0);
+    scanner.line(line, |piece, ink| {
+        end += piece.len();
+        match rows.last_mut().filter(|_| ink != Ink::Name) {
+            Some(row) => row.end = end,
+            None => rows.push(end - piece.len()..end),
+        }
+    });
+    rows
 }
