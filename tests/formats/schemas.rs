@@ -208,6 +208,11 @@ fn a_schema_of_endless_or_countless_fields_is_expanded_only_where_asked() {
     let endless = r#"<xs:element name="Doc" type="T"/><xs:complexType name="T"><xs:choice>
         <xs:element name="Not" type="T"/><xs:element name="Word"/></xs:choice></xs:complexType>"#;
     assert_eq!(grown(&target(&xsd("", endless)), &[]), "Doc(Word!)");
+
+    let party = r#"<xs:element name="Doc" type="T"/><xs:complexType name="T"><xs:sequence><xs:element name="Id"/>
+        <xs:element name="Proxy" minOccurs="0"><xs:complexType><xs:sequence><xs:element name="Until" minOccurs="0"/>
+        <xs:element name="Agent" type="T"/></xs:sequence></xs:complexType></xs:element></xs:sequence></xs:complexType>"#;
+    assert_eq!(grown(&target(&xsd("", party)), &["Proxy/Until"]), "Doc(Id! Proxy/Until Proxy/Agent/Id!)");
 }
 
 #[test]

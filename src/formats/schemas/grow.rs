@@ -101,7 +101,10 @@ impl Outline {
             if let Some(shape) = self.shape(&route) {
                 let recurs = |number: usize| above.iter().any(|outer| outer.content == shape.members[number].content);
                 shape.model.add_due(&|number| in_use.contains(&number), &recurs, &mut members);
-                members.retain(|number| !recurs(*number));
+                // Only a shape that requires itself has no end. One that recurs by the user's choice has.
+                let is_used = |length: usize| used.at_or_beneath(&route[..length]).next().is_some();
+                let unasked = &above[(1..=route.len()).take_while(|length| is_used(*length)).count()..];
+                members.retain(|number| unasked.iter().all(|outer| outer.content != shape.members[*number].content));
             }
             let members: BTreeSet<usize> = members.into_iter().chain(in_use).collect();
             let is_item = members.is_empty() || above.last().is_some_and(|member| member.is_record);

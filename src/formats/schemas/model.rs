@@ -56,7 +56,7 @@ impl Model {
     }
 
     /// Adds the members that must be there beside those in use. A choice that has not been made falls to its first
-    /// branch with no member to `avoid`.
+    /// branch with no member to `avoid`, if there is one.
     pub fn add_due(&self, in_use: InUse<'_>, avoid: InUse<'_>, due: &mut Vec<usize>) {
         let parts = match self {
             Self::Member(member) => return due.push(*member),
@@ -64,7 +64,7 @@ impl Model {
             Self::Optional(part) if part.any(in_use) => vec![&**part],
             Self::Choice(branches) if self.any(in_use) => Self::taken(branches, in_use),
             Self::Choice(branches) if !self.may_be_empty() => {
-                branches.iter().find(|branch| !branch.any(avoid)).into_iter().collect()
+                branches.iter().find(|branch| !branch.any(avoid)).or(branches.first()).into_iter().collect()
             }
             Self::Optional(_) | Self::Choice(_) => Vec::new(),
         };
