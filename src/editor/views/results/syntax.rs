@@ -199,7 +199,7 @@ mod tests {
 
     #[test]
     fn each_format_has_its_inks_across_lines() {
-        let cases: [(Scanner, &str, &[(&str, Ink)]); 4] = [
+        let cases: [(_, _, &[_]); 4] = [
             (
                 Scanner::of(&Format::Edifact(Default::default())),
                 "UNA=*.! ~\nFTX*é=b*!~c~UNS",
