@@ -67,7 +67,9 @@ fn closing_asks_and_a_failed_save_keeps_the_work() {
     window.click("Close");
     window.choose("File", "Close map");
     window.click("Don't save");
-    window.click("map.ron");
+    // A recent map.ron goes by the name of its folder.
+    let folder = window.folder.path().file_name().unwrap().to_string_lossy().into_owned();
+    window.click(&folder);
     assert_eq!(window.value("/out/Row/Item"), "");
 }
 
