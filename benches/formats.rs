@@ -28,14 +28,32 @@ const FIELDS: [(&str, &str, usize); 6] = [
     ("price", "Decimal", 8),
 ];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Shape {
     Table,
     /// The rows stand in a root.
     Rooted,
     /// One repeating parent holds all the rows, and has a field after them.
     OneParent,
+    /// Segments, a hundred to a message, under these headers of the interchange, any group and the message.
+    Segments(&'static [Header]),
 }
+
+/// A segment's tag, and the path and text of its elements.
+type Header = (&'static str, &'static [(&'static str, &'static str)]);
+
+const EDIFACT: &[Header] = &[
+    (
+        "UNB",
+        &[("1.1", "UNOC"), ("1.2", "3"), ("2", "US"), ("3", "THEM"), ("4.1", "260131"), ("4.2", "0900"), ("5", "1")],
+    ),
+    ("UNH", &[("2.1", "ORDERS"), ("2.2", "D"), ("2.3", "96A"), ("2.4", "UN")]),
+];
+const X12: &[Header] = &[
+    ("ISA", &[("6", "US"), ("8", "THEM"), ("9", "260131"), ("10", "0900"), ("13", "1")]),
+    ("GS", &[("1", "PO"), ("2", "US"), ("3", "THEM"), ("4", "20260131"), ("5", "0900"), ("7", "X"), ("8", "004010")]),
+    ("ST", &[("1", "850")]),
+];
 
 struct Case {
     name: &'static str,
@@ -57,23 +75,41 @@ const CASES: &[Case] = &[
     case("XML", "Xml()", "data.xml", Shape::Rooted),
     case("XML, one parent", "Xml()", "data.xml", Shape::OneParent),
     case("Excel", "Excel()", "data.xlsx", Shape::Table),
+    case("EDIFACT", "Edifact()", "data.edi", Shape::Segments(EDIFACT)),
+    case("X12", "X12()", "data.x12", Shape::Segments(X12)),
 ];
 
 impl Case {
     /// The port, and the address of its rows. A target's fields copy those of the source `in`.
     fn port(&self, name: &str) -> (String, String) {
         let value = |text: &str| if name == "out" { format!(", value: {text:?}") } else { String::new() };
-        let field = |(name, kind, width): (&str, &str, usize)| {
-            let width = if self.format == "FixedWidth()" { format!(", width: {width}") } else { String::new() };
-            format!("Field(name: {name:?}, type: {kind}{width}{})", value(name))
+        let field = |((name, kind, width), number): ((&str, &str, usize), usize)| {
+            let place = match self.shape {
+                Shape::Segments(_) => format!(r#", path: "{number}""#),
+                _ if self.format == "FixedWidth()" => format!(", width: {width}"),
+                _ => String::new(),
+            };
+            format!("Field(name: {name:?}, type: {kind}{place}{})", value(name))
         };
-        let row = format!(r#"Record(name: "Row", items: [{}])"#, FIELDS.map(field).join(", "));
+        let fields = FIELDS.into_iter().zip(1..).map(field).collect::<Vec<_>>().join(", ");
+        let row = format!(r#"Record(name: "Row", items: [{fields}])"#);
+        let headed = |inner: String, (tag, elements): &Header| {
+            let element = |(path, text): &(&str, &str)| {
+                format!(r#"Field(name: "e{path}", path: "{path}"{}), "#, value(&format!("{text:?}")))
+            };
+            let (elements, repeats) = (elements.iter().map(element).collect::<String>(), matches!(*tag, "UNH" | "ST"));
+            format!("Record(name: {tag:?}, repeats: {repeats}, items: [{elements}{inner}])")
+        };
         let parent = format!(r#"Record(name: "Parent", items: [{row}, Field(name: "end"{})])"#, value("1"));
         let rooted = |inner: &str| format!(r#"Record(name: "Root", repeats: false, items: [{inner}])"#);
         let (records, address) = match self.shape {
-            Shape::Table => (row, "Row"),
-            Shape::Rooted => (rooted(&row), "Root/Row"),
-            Shape::OneParent => (rooted(&parent), "Root/Parent/Row"),
+            Shape::Table => (row, "Row".into()),
+            Shape::Rooted => (rooted(&row), "Root/Row".into()),
+            Shape::OneParent => (rooted(&parent), "Root/Parent/Row".into()),
+            Shape::Segments(headers) => (
+                headers.iter().rfold(format!(r#"Record(name: "Row", tag: "LIN", items: [{fields}])"#), headed),
+                headers.iter().map(|(tag, _)| format!("{tag}/")).collect::<String>() + "Row",
+            ),
         };
         let Self { file, format, .. } = self;
         (
@@ -85,7 +121,12 @@ impl Case {
     fn writing_map(&self) -> String {
         let ((source, at), (target, to)) =
             (case("", "Delimited()", "rows.csv", Shape::Table).port("in"), self.port("out"));
-        map(&source, &target, &[event(&at, &to, "RecordStarted", "OutputRecord()")])
+        let mut events = vec![event(&at, &to, "RecordStarted", "OutputRecord()")];
+        if let Shape::Segments(_) = self.shape {
+            let on = r#"GroupStarted(expression: "Int(id / 100)", runs: true)"#;
+            events.insert(0, event(&at, to.trim_end_matches("/Row"), on, "OutputRecord()"));
+        }
+        map(&source, &target, &events)
     }
 
     fn reading_map(&self) -> String {
