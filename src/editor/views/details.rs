@@ -277,7 +277,10 @@ impl Form<'_> {
         self.number("Decimal places", "As the value has", &mut field.scale);
         self.number("Width", "No limit", &mut field.width);
         self.padding(field);
-        if matches!(self.format(), Some(Format::Json(_) | Format::JsonLines(_))) || field.raw {
+        if matches!(self.format(), Some(Format::Xml(_))) {
+            form_row(self.ui, "", |ui| check_box(ui, "Raw XML", &mut field.raw))
+                .on_hover_text("The field holds all that is inside its element, tags too.");
+        } else if matches!(self.format(), Some(Format::Json(_) | Format::JsonLines(_))) || field.raw {
             form_row(self.ui, "", |ui| check_box(ui, "Raw JSON", &mut field.raw))
                 .on_hover_text("The field's text is JSON itself, such as a whole subtree, read and written unchanged.");
             if side == Side::Target {
