@@ -11,6 +11,7 @@ mod reference;
 mod samples;
 mod servers;
 mod system;
+mod threads;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -22,7 +23,15 @@ type Verdict<T = ()> = Result<T, Failed>;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn main() -> ExitCode {
-    let trials = [case::trials, samples::trials, functions::trials, reference::trials, system::trials, random::trials];
+    let trials = [
+        case::trials,
+        samples::trials,
+        functions::trials,
+        reference::trials,
+        system::trials,
+        threads::trials,
+        random::trials,
+    ];
     let trials = trials.iter().flat_map(|family| family()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

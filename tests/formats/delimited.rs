@@ -89,10 +89,11 @@ fn a_missing_column_lists_those_found() {
 }
 
 #[test]
-fn a_file_with_nothing_in_it_has_no_records() {
-    for content in ["", "\u{FEFF}", "\n\n", "a,b"] {
-        assert_eq!(read(&two_columns(), content), [""; 0]);
+fn a_file_needs_its_header_and_nothing_more() {
+    for content in ["", "\u{FEFF}", "\n\n"] {
+        assert_eq!(read(&two_columns(), content), ["error: the file is empty: it has no header row"]);
     }
+    assert_eq!(read(&two_columns(), "a,b"), [""; 0]);
 }
 
 #[test]

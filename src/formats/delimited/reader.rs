@@ -55,8 +55,9 @@ impl DelimitedReader {
         let opening = Opening::of(input.text(), settings);
         let (header, delimiter) = if has_header(settings, layout) {
             let header = opening.find_header(&mut input, settings, &layout.records[0].fields)?;
-            let delimiter = header.as_ref().map_or(opening.delimiters[0], |header| header.delimiter);
-            (header, delimiter)
+            let header = header.ok_or_else(|| ReadError::Whole("the file is empty: it has no header row".into()))?;
+            let delimiter = header.delimiter;
+            (Some(header), delimiter)
         } else {
             (None, opening.find_delimiter(&mut input, settings, layout)?)
         };

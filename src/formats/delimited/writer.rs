@@ -9,8 +9,8 @@ use crate::formats::header::column_names;
 use crate::formats::text::{TextInput, TextOutput};
 use crate::formats::{FieldLayout, Layout, ReadError, Writer};
 use crate::map::Delimited;
-use crate::value::Value;
 use crate::value::spelling::DecimalMark;
+use crate::value::{Text, Value};
 
 /// Writes cells with minimal quoting.
 pub struct Quoter {
@@ -33,6 +33,26 @@ impl Quoter {
         match self.delimiter.as_bytes() {
             [byte] => out.push(*byte),
             bytes => out.extend_from_slice(bytes),
+        }
+    }
+
+    /// Appends a cell of text, with an apostrophe before it if it `is_guarded`.
+    #[inline(always)]
+    fn text(&mut self, text: &Text, is_guarded: bool, out: &mut Vec<u8>) {
+        let start = out.len();
+        if is_guarded {
+            out.push(b'\'');
+            text.write_to(out);
+            self.protect(out, start);
+        } else if !text.holds_any(self.special) {
+            text.write_to(out);
+        } else if self.delimiter.len() == 1 && !text.holds_any([self.quote]) {
+            out.push(self.quote);
+            text.write_to(out);
+            out.push(self.quote);
+        } else {
+            text.write_to(out);
+            self.enclose_if_special(out, start);
         }
     }
 
@@ -201,13 +221,7 @@ impl Writer for DelimitedWriter {
             let (start, value) = (out.len(), &values[field]);
             match value {
                 Value::Text(text) => {
-                    if self.guards_formulas && is_formula(text) {
-                        out.push(b'\'');
-                    }
-                    text.write_to(out);
-                    if text.holds_any(self.quoter.special) {
-                        self.quoter.enclose_if_special(out, start);
-                    }
+                    self.quoter.text(text, self.guards_formulas && is_formula(text), out);
                     continue;
                 }
                 Value::Null if field == 0 && !layout.tag.is_empty() => out.extend_from_slice(layout.tag.as_bytes()),
