@@ -174,6 +174,11 @@ fn a_definition_gives_a_source_every_group_and_a_target_what_it_needs() {
 
     let source = imported(BIZTALK, Side::Source);
     assert_eq!(read(&source, interchange("LIN'QTY+21:4'")).last().unwrap(), "4");
+    let sample = file(interchange("LIN'QTY+21:4'"));
+    let found = infer(sample.path(), &source.format).unwrap();
+    let outline = schemas::open(file(BIZTALK).path(), Side::Source, "").unwrap();
+    let held = outline.held_by(&Port { records: found.records, ..source.clone() }, &source);
+    assert_eq!(outline.name_of(&held[held.len() - 2]), "C18601");
     let saved = format!("{:?}", imported(BIZTALK, Side::Target));
     assert!(
         ["Ordered_amount", "Ordered amount (6060)", "Counter(", "96A"].iter().all(|word| saved.contains(word)),

@@ -58,7 +58,7 @@ impl ReloadDialog {
     }
 
     fn page(&mut self, ui: &mut Ui, work: &Workspace) -> Result<(), String> {
-        caption(ui, "A sample of the data, an XSD or a JSON Schema");
+        caption(ui, "A sample of the data, an XSD, a JSON Schema or an EDI definition");
         self.input.show(ui, &work.folder());
         if self.input.text.trim().is_empty() {
             empty_state(ui, "Choose the file", "You will see what changes before anything does.", None);

@@ -17,6 +17,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use charset::standard_of;
+pub(super) use placing::counterparts;
 pub use syntax::Syntax;
 
 use self::envelope::Role;

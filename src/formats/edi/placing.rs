@@ -72,3 +72,14 @@ pub fn nesting(standard: Standard, layout: &Layout) -> Arc<Layout> {
     }
     Arc::new(nesting)
 }
+
+/// For each record of `sample`, the record of `definition` that its segments would go to.
+pub fn counterparts(standard: Standard, sample: &Layout, definition: &Layout) -> Vec<Option<usize>> {
+    let mut last = None;
+    let place = |record| {
+        let found = search(standard, definition, last, tag_of(record)).first().copied();
+        last = found.or(last);
+        found
+    };
+    sample.records.iter().map(place).collect()
+}

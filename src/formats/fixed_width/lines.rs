@@ -28,7 +28,7 @@ pub struct Lines {
 pub fn open(path: &Path, settings: &FixedWidth, bytes: usize) -> Result<(TextInput, Lines), ReadError> {
     let mut input = TextInput::open(path, &settings.encoding)?;
     input.widen(bytes)?;
-    if input.text().chars().take(4).any(|letter| letter == '\0') {
+    if input.text().chars().take(2).any(|letter| letter == '\0') {
         return Err(ReadError::Whole("the text holds NUL characters; if it is UTF-16, set `encoding`".into()));
     }
     let encoding = input.byte_order_mark().map_or_else(|| text::encoding(&settings.encoding), Ok);

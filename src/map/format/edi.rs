@@ -76,6 +76,11 @@ impl Standard {
 }
 
 impl Format {
+    /// Whether a port's records can come from a schema file.
+    pub fn has_schema_files(&self) -> bool {
+        self.capabilities().trees || self.as_edi().is_some()
+    }
+
     pub fn as_edi(&self) -> Option<(Standard, &Edi)> {
         match self {
             Self::Edifact(Dialect(settings)) => Some((Standard::Edifact, settings)),

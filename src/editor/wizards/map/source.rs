@@ -129,11 +129,12 @@ impl SourcePage {
         };
         self.questions = found.questions.clone();
         if let Some((file, outline)) =
-            self.schema_input.outline().filter(|_| found.format.capabilities().trees && self.schema_misfit().is_none())
+            self.schema_input.outline().filter(|_| found.format.has_schema_files() && self.schema_misfit().is_none())
         {
-            let held = outline.routes(&found.records).into_iter().map(|(_, route, _)| route);
+            let sample = port.clone();
             port = outline.start(port, file.to_string_lossy().into());
-            outline.grow(&mut port, held.filter(|route| outline.member(route).is_some_and(|own| own.leaf().is_some())));
+            let held = outline.held_by(&sample, &port);
+            outline.grow(&mut port, held);
             self.questions.clear();
         }
         self.set_map(ui, Map { sources: vec![port], ..Map::default() });
@@ -141,15 +142,14 @@ impl SourcePage {
 
     /// Why the schema that was asked for cannot be used.
     fn schema_misfit(&self) -> Option<String> {
-        let found = self.inference.answer()?.ok().filter(|found| found.format.capabilities().trees)?;
+        let found = self.inference.answer()?.ok().filter(|found| found.format.has_schema_files())?;
         match self.schema_input.outline() {
             None => (!self.schema_input.is_empty()).then(|| "Choose a schema file, or none.".into()),
             Some((_, own)) if !found.format.is_laid_out_like(&own.format) => {
                 Some(format!("The schema describes {}.", own.format.label()))
             }
-            Some((_, own)) => {
-                own.routes(&found.records).is_empty().then(|| format!("The file does not start with {}.", own.root))
-            }
+            Some((_, own)) => (found.format.as_edi().is_none() && own.routes(&found.records).is_empty())
+                .then(|| format!("The file does not start with {}.", own.root)),
         }
     }
 
@@ -191,10 +191,14 @@ impl SourcePage {
         } else if format != shown {
             self.settings = Some(format);
         }
-        if is_read && self.format(true).capabilities().trees {
+        if is_read && self.format(true).has_schema_files() {
             section(ui, "Schema file", |_| ());
             let folder = self.path.parent().unwrap_or(&self.folder);
-            if self.schema_input.show(ui, folder, "Optional: an XSD or a JSON Schema.") {
+            let advice = match shown.as_edi() {
+                Some(_) => "Optional: a BizTalk EDI XSD or a StAEDI schema.",
+                None => "Optional: an XSD or a JSON Schema.",
+            };
+            if self.schema_input.show(ui, folder, advice) {
                 self.start(ui);
             }
         }

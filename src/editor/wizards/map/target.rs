@@ -306,8 +306,7 @@ impl TargetPage {
     }
 
     fn schema_file(&mut self, ui: &mut Ui) {
-        let advice =
-            "An XSD or a JSON Schema. The target starts with what it requires, and the editor offers the rest.";
+        let advice = "An XSD, a JSON Schema or an EDI definition. The target starts with what it requires, and the editor offers the rest.";
         if self.schema_input.show(ui, &self.folder(), advice) {
             self.drafted = None;
             let formats = self.schema_input.outline().map(|(_, outline)| &outline.format);

@@ -7,9 +7,10 @@ use std::path::Path;
 
 use super::model::Model;
 use super::outline::Shape;
-use super::{Content, Leaf, Member, Outline, SchemaError, choose_root, files, xsd};
-use crate::formats::edi::vocabulary;
-use crate::map::{Edi, Side, Standard};
+use super::{Content, Leaf, Member, Outline, Route, SchemaError, choose_root, files, xsd};
+use crate::formats::Layout;
+use crate::formats::edi::{counterparts, vocabulary};
+use crate::map::{Edi, Port, Side, Standard};
 use crate::value::Type;
 
 /// Definitions refer to their parts, so a short file could describe an endless message.
@@ -97,6 +98,29 @@ pub fn outline(file: &Path, text: &str, side: Side, root: &str) -> Result<Outlin
     let mut shapes = vec![Shape::default()];
     shapes[0] = Shape::of(member(enveloped(message), side, &mut shapes));
     Ok(Outline::new(format, side, roots, chosen, shapes))
+}
+
+impl Outline {
+    /// The routes of the fields of `sample`, a port that was inferred from a file. `started` is what [`Self::start`]
+    /// made of it.
+    pub fn held_by(&self, sample: &Port, started: &Port) -> Vec<Route> {
+        let is_field = |route: &Route| self.member(route).is_some_and(|own| own.leaf().is_some());
+        let Some((standard, _)) = self.format.as_edi() else {
+            return self.routes(&sample.records).into_iter().map(|(_, route, _)| route).filter(is_field).collect();
+        };
+        // A sample's segments have no names, so they are found as a reader would find them.
+        let routes = self.routes(&started.records).into_iter().filter(|(.., item)| item.as_record().is_some());
+        let (routes, sample): (Vec<_>, _) = (routes.map(|(_, route, _)| route).collect(), Layout::of(sample));
+        let mut held = Vec::new();
+        for (record, place) in sample.records.iter().zip(counterparts(standard, &sample, &Layout::of(started))) {
+            let Some(route) = place.and_then(|place| routes.get(place)) else { continue };
+            for path in record.fields.iter().map(|field| &field.path) {
+                let spellings = [path.clone(), format!("{path}.1"), path.trim_end_matches(".1").into()];
+                held.extend(spellings.into_iter().find_map(|step| self.follow(route, &[step])));
+            }
+        }
+        held
+    }
 }
 
 /// The message inside its headers, whose values are those that an interchange usually has.
