@@ -227,7 +227,7 @@ impl Form<'_> {
     }
 
     fn schema(&mut self, port: &mut Port) {
-        if port.format.capabilities().trees || port.schema.is_some() {
+        if port.format.has_schema_files() || port.schema.is_some() {
             let mut schema = port.schema.take().unwrap_or_default();
             self.settled_text("Schema file", "None", &mut schema.file);
             if !schema.file.is_empty() {
@@ -244,9 +244,12 @@ impl Form<'_> {
         self.settled_text("Name", "", &mut record.name);
         self.flag("Repeats", &mut record.repeats);
         self.flag("Required", &mut record.required);
-        let is_fixed = self.format().is_some_and(Format::has_padding);
         if !self.format().is_some_and(|format| format.capabilities().tables) || !record.tag.is_empty() {
-            let hint = if is_fixed { "What its lines begin with" } else { "The first cell of its rows" };
+            let hint = match self.format() {
+                Some(Format::FixedWidth(_)) => "What its lines begin with",
+                Some(Format::Edifact(_) | Format::X12(_)) => "The segment's; else its name",
+                _ => "The first cell of its rows",
+            };
             self.text("Tag", hint, &mut record.tag);
         }
         self.ruler();
@@ -290,7 +293,10 @@ impl Form<'_> {
         self.flag("Required", &mut field.required);
         self.fallback("If empty", &mut field.on_empty);
         self.fallback("If it is bad", &mut field.on_error);
-        self.text("Name in the file", "Its name", &mut field.path);
+        match self.format().and_then(Format::as_edi) {
+            Some(_) => self.text("Element", "Such as 3, 2.1 or 1[2].1", &mut field.path),
+            None => self.text("Name in the file", "Its name", &mut field.path),
+        }
         self.note(&mut field.note);
     }
 }
