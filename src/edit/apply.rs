@@ -62,6 +62,7 @@ impl Edit {
             Self::SetEvent { index, event } => {
                 *map.events.get_mut(index).ok_or_else(|| Refusal::missing("event"))? = event;
             }
+            Self::AddTrigger(trigger) => trigger.add_to(map)?,
             Self::MoveEvents(reordering) => reordering.apply_to(&mut map.events)?,
             Self::DeleteEvents(mut indices) => {
                 indices.sort_unstable();
@@ -131,7 +132,7 @@ fn map_fields(map: &mut Map, pairs: &[(NodePath, NodePath)], how: Mapping) -> Re
 }
 
 /// A closing comment stays last, or it would swallow the name.
-fn appended(value: &str, name: &str) -> String {
+pub(super) fn appended(value: &str, name: &str) -> String {
     let last_token = highlight(value).into_iter().rfind(|(_, kind)| *kind != Highlight::Comment);
     match last_token.and_then(|(span, _)| value.split_at_checked(span.end)) {
         Some((code, comment)) => format!("{code} & {name}{}", comment.trim_end()),

@@ -12,10 +12,12 @@ mod lineage;
 mod names;
 mod offers;
 mod patch;
+mod qualifiers;
 mod references;
 mod reload;
 mod start;
 mod tree;
+mod triggers;
 
 pub use automap::{Likeness, Matching, Proposal, map_record, propose};
 pub use columns::{Span, spans, toggle_break};
@@ -24,8 +26,10 @@ pub use document::Document;
 pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};
 pub use names::unique_name;
 pub use offers::{End, Outlines, REACH};
+pub use qualifiers::{Pick, Qualifier, qualifiers};
 pub use reload::{Change, ChangeKind, Reload};
 pub use start::{connect, new_map, port_name};
+pub use triggers::{Marker, Trigger, TriggerKind, triggers_at};
 
 use crate::engine::Subject;
 use crate::map::{Block, Dictionary, Event, Field, Item, NodePath, Place, Port, Record, Side, TreeEdit};
@@ -141,6 +145,8 @@ pub enum Edit {
         index: usize,
         event: Event,
     },
+    /// Also adds the close triggers that its link needs.
+    AddTrigger(Trigger),
     MoveEvents(Reordering),
     DeleteEvents(Vec<usize>),
 
@@ -241,6 +247,7 @@ impl Edit {
             Self::ClearFields(_) => "Clear".into(),
             Self::InsertEvents { events: added, .. } => events("Add", added.len()),
             Self::SetEvent { .. } => events("Edit", 1),
+            Self::AddTrigger(trigger) => trigger.label().into(),
             Self::MoveEvents(_) => "Reorder events".into(),
             Self::DeleteEvents(indices) => events("Delete", indices.len()),
             Self::InsertDictionary { .. } => "Add dictionary".into(),

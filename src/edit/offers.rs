@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::triggers::close_groups;
 use super::{Edit, Likeness, Mapping, Matching, Refusal, map_record, propose};
 use crate::engine::{Subject, check};
 use crate::formats::schemas::{Outline, Route, local_name};
@@ -176,6 +177,7 @@ impl Outlines {
         let edit = Edit::MapFields { pairs, how };
         let label = edit.label();
         trial.apply(edit)?;
+        close_groups(&mut trial, map.events.len())?;
         Ok((trial.finish(label), targets))
     }
 
@@ -226,6 +228,7 @@ impl Outlines {
             return Err(Refusal("No fields there have like names.".into()));
         }
         trial.apply(self.map_fields(&trial.map, &pairs, Mapping::Replace)?.0)?;
+        close_groups(&mut trial, map.events.len())?;
         Ok(trial.finish("Map record"))
     }
 

@@ -130,6 +130,11 @@ commands! {
         Clear "Clear" PLAIN + Backspace,
     }
     Map {
+        AddWriteTrigger "Add write trigger…" CTRL + T,
+        AddExplicitTrigger "Add explicit trigger…",
+        AddCloseTrigger "Add close trigger…" CTRL_SHIFT + T,
+    }
+    Map {
         ShowParameters "Parameters",
         ShowDictionaries "Dictionaries",
         ShowScript "Map script",

@@ -8,7 +8,7 @@ use egui::{Context, Id};
 
 use super::commands::Command;
 use super::files::{Recovered, paths};
-use crate::edit::{Document, Edit, End, Outlines, Refusal};
+use crate::edit::{Document, Edit, End, Marker, Outlines, Refusal};
 use crate::engine::{Checked, Failure, Outcome, Preview, PreviewOutput, Setup, check};
 use crate::map::{Map, NodePath, Place, Side};
 use crate::samples::Sample;
@@ -36,6 +36,8 @@ pub enum Selection {
     RecordEvents(NodePath),
     /// Steps down from a record: a start that its items' paths share, or an item that its schema offers.
     Part(NodePath, Vec<String>),
+    /// The end of a record.
+    Marker(NodePath, Marker),
 }
 
 impl Selection {
@@ -48,6 +50,7 @@ impl Selection {
             | Self::PortEvents(path)
             | Self::AllRecords(path)
             | Self::RecordEvents(path)
+            | Self::Marker(path, _)
             | Self::Part(path, _) => Some(path),
         }
     }

@@ -70,6 +70,7 @@ fn fields_are_mapped_by_keyboard_alone() {
     window.press_with(Modifiers::ALT, Key::ArrowRight);
     window.press(Key::End);
     window.press(Key::ArrowUp);
+    window.press(Key::ArrowUp);
     window.press_with(Modifiers::COMMAND, Key::M);
     window.type_text("ite");
     window.press(Key::Enter);

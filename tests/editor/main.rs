@@ -13,5 +13,6 @@ mod ruler;
 mod schemas;
 mod script_editor;
 mod support;
+mod triggers;
 mod wizard;
 mod xml;

@@ -91,6 +91,7 @@ fn a_source_with_a_schema_offers_what_its_file_lacks() {
     window.press_with(Modifiers::COMMAND, Key::Num1);
     assert_eq!(window.map().sources[1].schema.as_ref().unwrap().file, "shipment.xsd");
     window.drag("Remark in /in/Shipment/Line", "/out/Row/total");
+    window.click("The current or only Line");
     assert_eq!(names(&window, "/in/Shipment/Line"), ["Item", "Remark"]);
     assert!(window.value("/out/Row/total").ends_with("Remark"));
 }

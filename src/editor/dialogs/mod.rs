@@ -3,11 +3,15 @@
 mod choose_file;
 mod help;
 mod palette;
+mod qualifier;
 mod questions;
 mod run;
+mod triggers;
 
 pub use choose_file::{open, save_as};
 pub use help::{about, shortcuts};
 pub use palette::{Palette, pick_replacement, pick_source};
+pub use qualifier::PickQualifier;
 pub use questions::{changed_on_disk, message, recover, save_failed, unsaved_work};
 pub use run::RunDialog;
+pub use triggers::{add_trigger, pick_trigger};

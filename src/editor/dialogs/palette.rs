@@ -10,14 +10,14 @@ use crate::editor::views::map_field;
 use crate::editor::widgets::{Column, Grid, TextInput, empty_state, inside, strip};
 use crate::map::{Node, NodePath, Side};
 
-struct Entry<T> {
-    value: T,
-    text: String,
-    group: String,
-    note: String,
+pub(super) struct Entry<T> {
+    pub value: T,
+    pub text: String,
+    pub group: String,
+    pub note: String,
 }
 
-struct Picker<T> {
+pub(super) struct Picker<T> {
     name: String,
     entries: Vec<Entry<T>>,
     query: String,
@@ -33,7 +33,7 @@ enum Picked<T> {
 }
 
 impl<T: Clone> Picker<T> {
-    fn new(name: String, entries: Vec<Entry<T>>) -> Self {
+    pub fn new(name: String, entries: Vec<Entry<T>>) -> Self {
         Self { name, matches: (0..entries.len()).collect(), entries, query: String::new(), chosen: 0 }
     }
 
@@ -101,7 +101,7 @@ impl<T: Clone> Picker<T> {
     }
 
     /// Returns whether it stays open.
-    fn show_then(&mut self, ctx: &Context, then: impl FnOnce(T)) -> bool {
+    pub fn show_then(&mut self, ctx: &Context, then: impl FnOnce(T)) -> bool {
         match self.show(ctx) {
             Picked::NotYet => return true,
             Picked::Value(value) => then(value),

@@ -138,6 +138,11 @@ impl Checked {
         names::shortest(&self.plan, self.settings_at(place), node)
     }
 
+    /// As [`Self::name_for`], with the field's record before it.
+    pub fn name_with_record(&self, place: &Place, field: &NodePath) -> String {
+        names::shortest_of(&self.plan, self.settings_at(place), field, 2)
+    }
+
     /// What may be typed at byte `cursor` of `text`, which stands at `place`.
     pub fn complete(&self, place: &Place, text: &str, cursor: usize) -> Completions {
         let setting = self.settings_at(place)[0];

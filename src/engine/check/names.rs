@@ -106,6 +106,11 @@ fn choose(
 
 /// The shortest script that means `node` in each of `settings`.
 pub(super) fn shortest(plan: &Plan, settings: &[Setting], node: &NodePath) -> String {
+    shortest_of(plan, settings, node, 1)
+}
+
+/// The shortest that has at least `parts` parts.
+pub(super) fn shortest_of(plan: &Plan, settings: &[Setting], node: &NodePath, parts: usize) -> String {
     let schema = &plan.schema;
     let Some(found @ (record, field)) = schema.locate(node) else {
         return plan.map.node(node).map(|node| spell_name(node.name())).unwrap_or_default();
@@ -119,6 +124,7 @@ pub(super) fn shortest(plan: &Plan, settings: &[Setting], node: &NodePath) -> St
     let bare = tails.clone().filter(|_| settings.iter().all(is_walked)).map(<[&str]>::to_vec);
     let with_port = tails.skip(usize::from(field.is_some())).map(|tail| [&[port.name.as_str()], tail].concat());
     let mut spellings: Vec<Vec<&str>> = bare.chain(with_port).collect();
+    spellings.retain(|name| name.len() >= parts);
     spellings.sort_by_key(Vec::len);
     let means_it = |name: &&Vec<&str>| {
         settings

@@ -3,7 +3,7 @@
 use egui::{Context, Event, Key, Modifiers, Ui};
 
 use super::outline::{Outline, name_of};
-use super::{Editing, NEW_FIELD, NEW_RECORD, Tree, Trees, drop, offers};
+use super::{Editing, NEW_FIELD, NEW_RECORD, Tree, Trees, drop, markers, offers};
 use crate::edit::Edit;
 use crate::editor::commands::Command;
 use crate::editor::dialogs::{pick_replacement, pick_source};
@@ -31,6 +31,7 @@ impl Trees {
         let takes_value =
             || work.selection.side() == Side::Target && offers::field_end(&work.selection, work).is_some();
         match command {
+            _ if let Some(can) = markers::can(command, work) => can,
             Command::Delete if !offers::items_in_part(work).is_empty() => true,
             Command::Change | Command::PickSource if takes_value() => true,
             Command::Reload => work
@@ -58,6 +59,9 @@ impl Trees {
 
     pub fn perform(&mut self, command: Command, work: &Workspace, out: &mut Outbox) {
         let map = work.map();
+        if markers::can(command, work).is_some() {
+            return markers::perform(command, work, out);
+        }
         if command == Command::Filter {
             self.trees[work.selection.side() as usize].wants_filter_focus = true;
         }
@@ -212,14 +216,18 @@ impl Trees {
             None => "Add field",
         };
         let field = work.map().field(path);
-        let groups: [&[(Command, &str)]; 5] = [
+        let is_marker = matches!(work.selection, Selection::Marker(..));
+        let groups: [&[(Command, &str)]; 6] = [
             &[(Repair, ""), (Keep, "")],
             &[(Change, "Edit expression"), (EditScript, ""), (PickSource, ""), (Clear, "")],
             &[(Add, add), (AddRecord, "Add child record"), (Rename, ""), (Duplicate, "")],
+            &[(AddWriteTrigger, ""), (AddExplicitTrigger, ""), (AddCloseTrigger, "")],
             &[(MoveUp, ""), (MoveDown, ""), (Delete, "")],
             &[(Reload, "")],
         ];
         let fits = |command: Command| match command {
+            AddWriteTrigger | AddExplicitTrigger | AddCloseTrigger => field.is_none() && self.can(command, work),
+            _ if is_marker => command == Clear && self.can(command, work),
             Change => self.can(PickSource, work),
             Reload => path.is_port(),
             AddRecord => !path.is_port(),

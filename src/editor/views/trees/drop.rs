@@ -1,7 +1,8 @@
 //! What dropping rows on a row means.
 
 use super::offers::map_field;
-use crate::edit::{Document, Edit, End, Mapping, copy_schema, unique_name};
+use crate::edit::{Document, Edit, End, Mapping, Marker, Trigger, TriggerKind, copy_schema, unique_name};
+use crate::editor::dialogs::{add_trigger, pick_trigger};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::map::{Action, Event, Field, Item, Map, Node, NodePath, On, Record, Side};
 
@@ -28,6 +29,9 @@ pub enum Landing {
         parent: NodePath,
         index: usize,
     },
+    Trigger(Trigger),
+    /// The record that it writes is yet to be chosen.
+    ExplicitTrigger(NodePath, Marker),
 }
 
 /// How a row shows that it would take the drop.
@@ -88,6 +92,9 @@ impl Landing {
             Self::Field { .. } => "Map to this field",
             Self::Beneath { source: End::Node(_), target: End::Node(_) } => "Map like names, and write this record",
             Self::Beneath { .. } => "Map like names",
+            Self::Trigger(trigger) if trigger.kind == TriggerKind::Close => "Close this group then",
+            Self::Trigger(_) => "Write this record then",
+            Self::ExplicitTrigger(..) => "Choose what to write then",
             Self::Copy { .. } => "Add to the target",
         }
     }
@@ -101,6 +108,10 @@ impl Landing {
                 if let End::Node(target) = target {
                     out.select(Selection::Node(target));
                 }
+            }
+            Self::Trigger(trigger) => add_trigger(trigger, work, out),
+            Self::ExplicitTrigger(record, marker) => {
+                out.open(pick_trigger(record, marker, Some(TriggerKind::Explicit), work))
             }
             Self::Copy { parent, index } => copy_into(dragged, parent, index, work, out),
         }

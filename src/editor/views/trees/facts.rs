@@ -2,9 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
+use crate::edit::Marker;
 use crate::editor::state::{Selection, Workspace};
 use crate::engine::{Severity, Subject};
-use crate::map::{Action, Branch, Key, NodePath, Owner, Side};
+use crate::map::{Action, Branch, Key, Map, Node, NodePath, Owner, Side};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Link {
@@ -12,6 +13,8 @@ pub struct Link {
     pub target: NodePath,
     /// An event joins two records; the other links come from expressions.
     pub is_event: bool,
+    /// A trigger starts at this marker, and ends at its target's END.
+    pub marker: Option<Marker>,
 }
 
 #[derive(Default)]
@@ -22,9 +25,27 @@ pub struct Facts {
     /// The worst problem at each node.
     pub problems: HashMap<Selection, (Severity, String)>,
     pub event_counts: HashMap<Selection, usize>,
+    /// What the triggers at each marker do, in words.
+    pub triggers: HashMap<Selection, Vec<String>>,
 }
 
 impl Facts {
+    fn note_trigger(&mut self, map: &Map, Link { source, target, .. }: &Link, marker: Marker, closes: bool) {
+        let [from, to] = [source, target].map(|path| map.node(path).map_or("", Node::name));
+        let [does, done] = if closes { ["closes", "closed"] } else { ["writes", "written"] };
+        let notes = [
+            (Selection::Marker(source.clone(), marker), format!("{does} {to}")),
+            (
+                Selection::Marker(target.clone(), Marker::Group),
+                format!("{done} at {} of {from}", marker.title(map, source)),
+            ),
+        ];
+        for (end, note) in notes {
+            let known = self.triggers.entry(end).or_default();
+            known.extend((!known.contains(&note)).then_some(note));
+        }
+    }
+
     pub fn of(work: &Workspace) -> Self {
         let (map, mut facts) = (work.map(), Self::default());
         for found in &work.checked.uses {
@@ -34,7 +55,12 @@ impl Facts {
             }
             facts.linked.insert(source.clone());
             if let (Owner::Node(target), Key::Value) = (&found.place.owner, found.place.key) {
-                facts.links.push(Link { source: source.clone(), target: target.clone(), is_event: false });
+                facts.links.push(Link {
+                    source: source.clone(),
+                    target: target.clone(),
+                    is_event: false,
+                    marker: None,
+                });
             }
         }
         let mut grids_of_events = Vec::new();
@@ -47,8 +73,15 @@ impl Facts {
                 });
             for target in to.clone().into_iter().chain(written).filter(|target| target.side == Side::Target) {
                 let Some(source) = at.clone().filter(|at| at.side == Side::Source) else { break };
-                facts.linked.extend([source.clone(), target.clone()]);
-                facts.links.push(Link { source, target, is_event: true });
+                let closes = event.then.contains(&Action::CloseRecord);
+                let writes = || event.then.iter().any(|action| matches!(action, Action::OutputRecord(_)));
+                let marker = Marker::of(&event.on).filter(|_| !source.is_port() && (closes || writes()));
+                let link = Link { source, target, is_event: true, marker };
+                match marker {
+                    Some(marker) => facts.note_trigger(map, &link, marker, closes),
+                    None => facts.linked.extend([link.source.clone(), link.target.clone()]),
+                }
+                facts.links.push(link);
             }
             let mut grids: HashSet<Selection> =
                 event.at.is_empty().then_some(Selection::MapEvents).into_iter().collect();

@@ -5,10 +5,9 @@ use egui::{Align, Color32, Layout, Painter, Pos2, Rect, Shape, Stroke, Ui, pos2,
 use foldhash::HashSet;
 
 use crate::editor::commands::Command;
-use crate::editor::state::{Outbox, Workspace};
+use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{self, colors, font, icons, size};
 use crate::editor::widgets::{Button, GridOutput, count, inside, styled};
-use crate::map::NodePath;
 
 /// How far a curve may stray from the true one, in points.
 const TOLERANCE: f32 = 0.15;
@@ -23,7 +22,7 @@ pub struct Line {
 
 /// Where a link may end.
 pub struct Socket {
-    pub path: NodePath,
+    pub node: Selection,
     pub center: Pos2,
     pub color: Color32,
     pub is_filled: bool,

@@ -7,6 +7,7 @@ mod header;
 mod lane;
 mod levels;
 mod live;
+mod markers;
 mod offers;
 mod outline;
 mod paint;
@@ -27,6 +28,7 @@ pub use self::offers::map_field;
 pub use self::outline::MAP_PARTS;
 use self::outline::{Builder, Filter, Outline};
 use super::{ViewMode, pane, split};
+use crate::edit::Marker;
 use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Pane, Selection, Workspace};
 use crate::editor::theme::{colors, font, size};
@@ -158,7 +160,7 @@ impl Trees {
             }
         }
         if is_rebuilt || has_moved {
-            self.trace_lines(work.selection.node());
+            self.trace_lines(&work.selection);
         }
         let key = Some((work.preview_serial, work.current_row));
         if std::mem::replace(&mut self.live_key, key) != key {
@@ -175,11 +177,22 @@ impl Trees {
         has_moved || self.editing.as_ref().is_some_and(|editing| editing.texts.is_none())
     }
 
-    fn trace_lines(&mut self, selected: Option<&NodePath>) {
+    fn trace_lines(&mut self, selection: &Selection) {
         let [sources, targets] = &self.trees;
         let line = |link: &facts::Link| {
-            let rows = [sources.outline.anchor_of(&link.source)?, targets.outline.anchor_of(&link.target)?];
-            let is_lit = selected.is_some_and(|path| *path == link.source || *path == link.target);
+            let anchor = |tree: &Tree, path: &NodePath, marker: Option<Marker>| {
+                let end = marker.and_then(|marker| tree.outline.row_of(&Selection::Marker(path.clone(), marker)));
+                end.or_else(|| tree.outline.anchor_of(path))
+            };
+            let at_target = link.marker.and(Some(Marker::Group));
+            let rows = [anchor(sources, &link.source, link.marker)?, anchor(targets, &link.target, at_target)?];
+            let is_lit = match selection {
+                Selection::Marker(path, marker) => {
+                    *path == link.source && link.marker == Some(*marker)
+                        || *path == link.target && link.marker.is_some()
+                }
+                _ => selection.node().is_some_and(|path| *path == link.source || *path == link.target),
+            };
             Some(Line { rows, is_event: link.is_event, is_lit })
         };
         self.lines = self.facts.links.iter().filter_map(line).collect();
@@ -207,7 +220,7 @@ impl Trees {
             out.select(Selection::Node(ancestor));
             self.followed = None;
         }
-        self.sockets.retain(|socket| socket.path.side != side || grid.viewport.y_range().contains(socket.center.y));
+        self.sockets.retain(|socket| socket.node.side() != side || grid.viewport.y_range().contains(socket.center.y));
         let below = grid.viewport.with_min_y(grid.top + rows as f32 * size::ROW);
         let advise = |ui: &mut Ui, title: &str, advice: &str, button: Option<&str>| {
             let mut clicked = false;
@@ -260,6 +273,8 @@ impl Trees {
         else {
             return;
         };
+        let is_across = Rect::from_min_max(lane.min, grids[1].viewport.max).contains(pointer);
+        let landing = landing.or_else(|| markers::landing_nowhere(self.held.as_ref().filter(|_| is_across)?));
         if ui.input(|input| input.pointer.any_released()) {
             DragAndDrop::clear_payload(ui.ctx());
             return landing.into_iter().for_each(|landing| landing.perform(&dragged.0, work, out));
@@ -275,6 +290,7 @@ impl Trees {
             lane::curve(&painter, from, pointer, Stroke::new(size::LINK_LIT, colors.accent), false);
         }
         let name = match dragged.0.len() {
+            _ if let Selection::Marker(path, marker) = &first => marker.title(work.map(), path).into(),
             0 | 1 => work.end(&first).map(|end| work.outlines.name(work.map(), &end)).unwrap_or_default(),
             many => counted(many as u64, "item"),
         };

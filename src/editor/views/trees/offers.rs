@@ -7,6 +7,7 @@ use super::outline::Part;
 use super::paint::Parts;
 use super::{Editing, Trees};
 use crate::edit::{End, Mapping};
+use crate::editor::dialogs::PickQualifier;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::widgets::{Answer, Question, paint_text, type_badge};
@@ -83,6 +84,7 @@ pub fn map_field(source: End, target: End, work: &Workspace, out: &mut Outbox) {
         &[(source.clone(), target.clone())],
         how,
     ) {
+        Ok(_) if PickQualifier::ask(&source, &target, how, work, out) => {}
         Ok((edit, targets)) => {
             out.edit(edit);
             targets.into_iter().for_each(|target| out.select(Selection::Node(target)));

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::facts::Facts;
 use super::levels::Levels;
+use super::markers;
 use crate::edit::Outlines;
 use crate::editor::state::Selection;
 use crate::editor::views::ViewMode;
@@ -57,6 +58,12 @@ pub struct Row {
     pub part: Option<Part>,
 }
 
+impl Row {
+    pub fn leaf(node: Selection, depth: usize) -> Self {
+        Self { node, depth, is_open: None, part: None }
+    }
+}
+
 /// What is known of a `Selection::Part`.
 pub struct Part {
     pub title: String,
@@ -86,6 +93,7 @@ pub fn name_of(map: &Map, node: &Selection) -> String {
         Selection::Node(path) => map.address(path),
         Selection::Map => "The map".into(),
         Selection::Part(path, steps) => format!("{} in {}", steps.join("/"), map.address(path)),
+        Selection::Marker(path, marker) => format!("{} of {}", marker.title(map, path), map.address(path)),
         Selection::RecordEvents(path) => format!("Events of {}", map.address(path)),
         _ => node.path().map_or(title_of(node).into(), |path| format!("{} of {}", title_of(node), port(path))),
     }
@@ -157,6 +165,9 @@ impl Builder<'_> {
             }
             Levels::new(self, &path, port).record(&mut outline, &path, &port.records, None, top_depth);
         }
+        if self.shows_events() {
+            markers::add_rows(&mut outline, self.map, self.facts);
+        }
         if side == Side::Source && self.shows_events() && self.branch(&mut outline, Selection::Map, 0) {
             MAP_PARTS.into_iter().for_each(|(part, _)| outline.leaf(part, 1));
         }
@@ -189,7 +200,7 @@ impl Builder<'_> {
 
 impl Outline {
     pub fn leaf(&mut self, node: Selection, depth: usize) {
-        self.rows.push(Row { node, depth, is_open: None, part: None });
+        self.rows.push(Row::leaf(node, depth));
     }
 
     pub fn describe_last(&mut self, part: Part) {

@@ -6,6 +6,7 @@ use egui::{Align, Popup, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2
 use super::Trees;
 use super::commands::{aggregate_menu, type_menu};
 use super::lane::Socket;
+use super::markers;
 use super::outline::title_of;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{self, colors, font, icons, size};
@@ -181,24 +182,30 @@ impl Trees {
                 self.field_controls(row, parts, path, field, work, out);
                 paint_text(ui, name_room, Align::Min, &field.name, font::body(), colors.text)
             }
+            None if let Selection::Marker(record, marker) = &entry.node => {
+                let room = parts.line.with_min_x(parts.icon.left());
+                markers::paint(ui, room, marker.title(map, record), self.facts.triggers.get(&entry.node))
+            }
             None if entry.node == Selection::Map => titled("Map", &work.name()),
             None => self.group(ui, parts, &entry.node, work),
         };
         problem.into_iter().for_each(|problem| problem_mark(ui, end, response, problem));
 
-        let Some(path) = path else { return };
-        let field = map.field(path);
-        let is_filled = self.facts.linked.contains(path)
+        if path.map_or(!matches!(entry.node, Selection::Marker(..)), NodePath::is_port) {
+            return;
+        }
+        let field = path.and_then(|path| map.field(path));
+        let is_filled = path.is_some_and(|path| self.facts.linked.contains(path))
+            || self.facts.triggers.contains_key(&entry.node)
             || field.is_some_and(|field| !field.value.is_empty() || field.aggregate.is_some());
         let color = match field {
             None if is_filled => colors.amber,
-            None if path.is_port() => return,
             Some(_) if tree.lit.contains(&row.index) => colors.accent,
             _ if is_filled => colors.muted,
             _ => colors.link,
         };
         let x = if side == Side::Source { row.rect.right() } else { row.rect.left() };
-        self.sockets.push(Socket { path: path.clone(), center: pos2(x, row.rect.center().y), color, is_filled });
+        self.sockets.push(Socket { node: entry.node.clone(), center: pos2(x, row.rect.center().y), color, is_filled });
     }
 
     fn group(&self, ui: &Ui, parts: &Parts, node: &Selection, work: &Workspace) -> Rect {

@@ -9,7 +9,7 @@ use egui::{
 use super::drop::{self, Cue, Dragged, Landing};
 use super::outline::name_of;
 use super::paint::Parts;
-use super::{Editing, Trees, offers};
+use super::{Editing, Trees, markers, offers};
 use crate::edit::Edit;
 use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Selection, Workspace};
@@ -48,6 +48,7 @@ impl Trees {
                 (_, Some(path)) if is_plain && response.double_clicked() => {
                     self.editing = Some(Editing::name(path.clone()))
                 }
+                _ if matches!(node, Selection::Marker(..)) && response.double_clicked() => out.command(Command::Change),
                 (_, None) if parts.expression.x_range().contains(x) => self.type_into(&node, work, out),
                 (_, None) if is_branch && response.double_clicked() => self.fold(&node, work),
                 _ => {}
@@ -93,7 +94,8 @@ impl Trees {
     }
 
     fn drag(&mut self, row: &GridRow<'_>, node: &Selection, response: &Response, work: &Workspace) {
-        if response.drag_started_by(egui::PointerButton::Primary) && work.end(node).is_some() {
+        let can_drag = || matches!(node, Selection::Marker(..)) || work.end(node).is_some();
+        if response.drag_started_by(egui::PointerButton::Primary) && can_drag() {
             let is_marked = node.node().is_some_and(|path| self.marked.contains(path));
             let paths = if is_marked { self.chosen(work) } else { node.node().into_iter().cloned().collect() };
             self.held = (paths.len() <= 1).then(|| node.clone());
@@ -115,6 +117,9 @@ impl Trees {
     }
 
     fn landing_on(&self, dragged: &Dragged, onto: &Selection, height: f32, work: &Workspace) -> Option<(Landing, Cue)> {
+        if let Some(held @ Selection::Marker(..)) = &self.held {
+            return markers::landing(held, onto, work.map()).map(|landing| (landing, Cue::Onto));
+        }
         match dragged.0.is_empty() || matches!(onto, Selection::Part(..)) {
             true => offers::landing(self.held.as_ref()?, onto, work),
             false => drop::landing(work.map(), &dragged.0, onto, height),
@@ -125,14 +130,14 @@ impl Trees {
     pub(super) fn drag_sockets(&mut self, ui: &Ui, work: &Workspace) {
         for socket in std::mem::take(&mut self.sockets) {
             let rect = Rect::from_center_size(socket.center, vec2(size::GAP + size::GAP_SMALL, size::ROW));
-            let response = ui.interact(rect, ui.make_persistent_id(&socket.path), Sense::DRAG);
-            response.dnd_set_drag_payload(Dragged(vec![socket.path.clone()]));
+            let response = ui.interact(rect, ui.make_persistent_id(&socket.node), Sense::DRAG);
+            response.dnd_set_drag_payload(Dragged(socket.node.node().into_iter().cloned().collect()));
             if response.drag_started() {
-                self.held = Some(Selection::Node(socket.path.clone()));
+                self.held = Some(socket.node.clone());
             }
-            let from_across = |dragged: &Arc<Dragged>| dragged.0.iter().all(|path| path.side != socket.path.side);
+            let from_across = |dragged: &Arc<Dragged>| dragged.0.iter().all(|path| path.side != socket.node.side());
             if let Some(dragged) = response.dnd_hover_payload::<Dragged>().filter(from_across) {
-                let landing = self.landing_on(&dragged, &Selection::Node(socket.path), 1.0, work);
+                let landing = self.landing_on(&dragged, &socket.node, 1.0, work);
                 self.landing = landing.map(|(landing, _)| landing);
             }
         }
