@@ -29,12 +29,17 @@ pub(super) fn table(records: &[Item]) -> Vec<Item> {
     vec![Item::Record(Record::new("Row", fields.iter().map(column).collect()))]
 }
 
+/// An EDI definition declares hundreds of segments of which a map reads nothing.
+fn holds_values(record: &Record) -> bool {
+    record.fields().next().is_some() || record.children().any(holds_values)
+}
+
 /// The events and the values that fill `row`, a record made by [`table`], from the port `source`.
 pub(super) fn fill(map: &Map, source: &NodePath, row: &NodePath) -> (Vec<Event>, Vec<Edit>) {
     let nodes = map.descendants(source);
     // A record that does not repeat shares its parent's rows.
     let has_rows = |(path, node): &&(NodePath, Node)| match node {
-        Node::Record(record) => record.repeats || path.items.len() == 1,
+        Node::Record(record) => (record.repeats && holds_values(record)) || path.items.len() == 1,
         _ => false,
     };
     let makers: Vec<&NodePath> = nodes.iter().filter(has_rows).map(|(path, _)| path).collect();

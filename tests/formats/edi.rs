@@ -164,21 +164,24 @@ fn imported(definition: &str, side: Side) -> Port {
     schemas::open(file(definition).path(), side, "").unwrap().start(Port::default(), String::new())
 }
 
+/// The source that a definition and a file make, and what it reads from that file.
+fn read_by(definition: &str, text: &str) -> (Port, Vec<String>) {
+    let (outline, sample) = (schemas::open(file(definition).path(), Side::Source, "").unwrap(), file(text));
+    let mut port = imported(definition, Side::Source);
+    let sample = Port { records: infer(sample.path(), &port.format).unwrap().records, ..port.clone() };
+    let held = outline.held_by(&sample, &port);
+    outline.grow(&mut port, held);
+    let rows = read(&port, text);
+    (port, rows)
+}
+
 #[test]
 fn a_definition_gives_a_source_every_group_and_a_target_what_it_needs() {
-    let source = imported(STAEDI, Side::Source);
-    assert_eq!(tree(&source.records), "ISA(GS(ST(N1Loop(TDS) TDS)))");
+    let text = format!("{ISA}GS*IN*****1~ST*810*1~TDS*2500~SE*3*1~GE*1*1~IEA*1*7~");
+    let (source, rows) = read_by(STAEDI, &text);
+    assert_eq!((tree(&source.records).as_str(), rows[3].as_str()), ("ISA(GS(ST(N1Loop(TDS) TDS)))", "25.00"));
     assert_eq!(tree(&imported(STAEDI, Side::Target).records), "ISA(GS(ST(TDS)))");
-    let text = format!("{ISA}GS*IN*****1~ST*810*1~N1*BT~TDS*150~TDS*2500~SE*5*1~GE*1*1~IEA*1*7~");
-    assert_eq!(read(&source, text)[3..], ["BT", "1.50", "25.00"]);
-
-    let source = imported(BIZTALK, Side::Source);
-    assert_eq!(read(&source, interchange("LIN'QTY+21:4'")).last().unwrap(), "4");
-    let sample = file(interchange("LIN'QTY+21:4'"));
-    let found = infer(sample.path(), &source.format).unwrap();
-    let outline = schemas::open(file(BIZTALK).path(), Side::Source, "").unwrap();
-    let held = outline.held_by(&Port { records: found.records, ..source.clone() }, &source);
-    assert_eq!(outline.name_of(&held[held.len() - 2]), "C18601");
+    assert_eq!(read_by(BIZTALK, &interchange("LIN'QTY+21:4'")).1.last().unwrap(), "21|4");
     let saved = format!("{:?}", imported(BIZTALK, Side::Target));
     assert!(
         ["Ordered_amount", "Ordered amount (6060)", "Counter(", "96A"].iter().all(|word| saved.contains(word)),

@@ -186,7 +186,7 @@ fn member(segment: Segment, side: Side, shapes: &mut Vec<Shape>) -> Member {
     let mut add_value = |path: String, Element { name, note, is_required, leaf, .. }: Element| {
         let name = if name.is_empty() { format!("{}_{path}", segment.tag) } else { name };
         members.push(Member { step: path, name, note, content: Content::Leaf(leaf), ..Member::default() });
-        Model::Member(members.len() - 1).optional_if(!is_required)
+        Model::Member(members.len() - 1).optional_if(!is_required || side == Side::Source)
     };
     for (index, element) in (1..).zip(segment.elements) {
         parts.push(if element.components.is_empty() {
