@@ -159,7 +159,8 @@ impl Run<'_> {
         while result.is_ok()
             && starts.len() < size
             && let Some(record) = self.next_in_batch(walk, depth)
-            && (starts.is_empty() || self.databases.transactions.iter().all(|own| own.waiting_bytes() < QUEUE_BYTES))
+            && (starts.is_empty()
+                || self.databases.transactions.iter().all(|own| own.queue.waiting_bytes() < QUEUE_BYTES))
         {
             starts.push(self.databases.position);
             result = self.visit_next(walk, record, depth);

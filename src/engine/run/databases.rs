@@ -43,6 +43,8 @@ pub(in crate::engine) struct Databases {
     /// An undo has failed, which the next send reports.
     broken: Option<Failure>,
     pub(super) batching: Batching,
+    /// A full queue is sent while the run fills the next.
+    sends_ahead: bool,
     /// Each with its number.
     pub shown: Vec<(u64, ShownCommand)>,
 }
@@ -90,6 +92,10 @@ impl Run<'_> {
         let is_guarded =
             !self.databases.transactions.is_empty() && plan.records.iter().any(|record| record.catches_errors);
         self.databases.batching = Batching::new(is_guarded, tables().any(|(_, table)| table.reads_generated));
+        // The database is the slowest part by far, so it gets the spare core.
+        if !self.databases.transactions.is_empty() && !is_guarded {
+            self.databases.sends_ahead = std::mem::take(&mut self.may_use_threads);
+        }
         self.databases.unopened = chosen(true);
         self.open_tables(chosen(false))
     }
@@ -157,7 +163,7 @@ impl Run<'_> {
             let (Some(own), Some(number)) = (self.databases.of_port[port], self.databases.tables[record]) else {
                 return Ok(());
             };
-            let pushed = self.databases.transactions[own].push_row(
+            let pushed = self.databases.transactions[own].queue.push_row(
                 number,
                 writing.operation,
                 &self.targets[record].values,
@@ -215,7 +221,7 @@ impl Run<'_> {
             self.databases.shown.extend(is_kept.then_some((origin.number, shown)));
             return Ok(());
         };
-        self.databases.transactions[own].push_command(statement, origin);
+        self.databases.transactions[own].queue.push_command(statement, origin);
         self.send_if_due(own, origin, false).map(drop)
     }
 
@@ -226,13 +232,16 @@ impl Run<'_> {
         // A batch ends by itself at the next record, which spares it a savepoint inside this one.
         let most = if is_tentative { 4 * QUEUE_BYTES } else { QUEUE_BYTES };
         let is_urgent = wants_generated || (self.undo.depth() > 0 && !is_tentative);
-        if is_urgent || self.databases.transactions[own].waiting_bytes() > most {
+        if !is_urgent && self.databases.transactions[own].queue.waiting_bytes() <= most {
+            return Ok(Vec::new());
+        }
+        if is_urgent || is_tentative || !self.databases.sends_ahead {
             return self.send_queue(own, Some(last.number), wants_generated);
         }
-        Ok(Vec::new())
+        let sent = self.databases.transactions[own].send_ahead();
+        sent.map(|()| Vec::new()).map_err(|refusal| self.refused(refusal, None))
     }
 
-    /// A refusal of the write with the number `in_hand` is an error of the record under visit.
     fn send_queue(&mut self, own: usize, in_hand: Option<u64>, wants_generated: bool) -> Flow<Vec<(usize, Value)>> {
         if let Some(failure) = self.databases.broken.clone() {
             return Err(self.fail(failure));
@@ -240,12 +249,17 @@ impl Run<'_> {
         let (marks, is_tentative) =
             (self.undo.database_marks().collect::<SmallVec<[Mark; 4]>>(), self.databases.batching.is_open);
         let sent = self.databases.transactions[own].send(&marks, wants_generated, is_tentative);
-        sent.map_err(|Refusal { origin, error }| match error {
-            Error::Refused(_) if is_tentative => {
+        sent.map_err(|refusal| self.refused(refusal, in_hand))
+    }
+
+    /// A refusal of the write with the number `in_hand` is an error of the record under visit.
+    fn refused(&mut self, Refusal { origin, error }: Refusal, in_hand: Option<u64>) -> Interrupt {
+        match error {
+            Error::Refused(_) if self.databases.batching.is_open => {
                 self.databases.batching.refused = Some(origin.number);
                 Interrupt::Failed
             }
-            Error::Refused(cause) if in_hand == Some(origin.number) && !marks.is_empty() => {
+            Error::Refused(cause) if in_hand == Some(origin.number) && self.undo.depth() > 0 => {
                 self.culprit = None;
                 ValueError::new(
                     ErrorCode::RefusedWrite,
@@ -263,7 +277,7 @@ impl Run<'_> {
                 let port = command.unwrap_or_else(|| self.plan.schema.records[subject].port);
                 self.fail(self.database_failure(port, format_args!("{cause}. Nothing was committed")))
             }
-        })
+        }
     }
 
     fn refusal(&self, Origin { tag: [file, subject], line, .. }: Origin, cause: &str) -> Failure {
@@ -317,7 +331,7 @@ impl Run<'_> {
             let origin =
                 Origin { tag: [*file as u32, writing.record as u32], line: *line as u64, ..self.next_origin(0) };
             if let Err((field, error)) =
-                self.databases.transactions[own].push_row(table, writing.operation, values, origin)
+                self.databases.transactions[own].queue.push_row(table, writing.operation, values, origin)
             {
                 let cause = format!("field {}: {error}", self.plan.schema.layout(writing.record).fields[field].name);
                 return Err(self.fail(self.refusal(origin, &cause)));

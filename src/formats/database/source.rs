@@ -2,10 +2,11 @@
 //! every reading sees the same ones.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
-use std::sync::{Arc, Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use tempfile::SpooledTempFile;
 
 use super::connection::POLLING_INTERVAL;
@@ -152,7 +153,7 @@ struct Rereader {
 
 impl Reader for Rereader {
     fn read(&mut self, batch: &mut Batch) -> Result<bool, ReadError> {
-        let mut spool = self.spool.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spool = self.spool.lock();
         if self.batches_read < spool.kept.len() {
             spool.load(self.batches_read, batch)?;
         } else if !spool.stream.read(batch)? {
