@@ -29,6 +29,8 @@ pub(super) struct Batching {
     pub refused: Option<u64>,
     /// How many records a batch takes. It shrinks where refusals are frequent.
     size: usize,
+    /// How many records have been accepted since the last one that was refused.
+    accepted: usize,
     /// How many records come before the one that was refused.
     before_refused: Option<usize>,
 }
@@ -146,6 +148,9 @@ impl Run<'_> {
         let batching = &mut self.databases.batching;
         let is_unbatched = batching.is_open || batching.needs_results;
         let is_refused = !is_unbatched && batching.before_refused.take_if(|count| *count == 0).is_some();
+        if is_refused {
+            batching.accepted = 0;
+        }
         let size = batching.before_refused.unwrap_or(batching.size);
         if is_unbatched || is_refused || self.next_in_batch(walk, depth).is_none() {
             return self.visit_next(walk, record, depth);
@@ -174,11 +179,13 @@ impl Run<'_> {
         batching.is_open = false;
         if let Some(refused) = batching.refused.take() {
             let before = starts.partition_point(|start| *start <= refused).saturating_sub(1);
-            (batching.before_refused, batching.size) = (Some(before), (before / 2).max(1));
+            // The next refusal is likely to be about as far away as this one was.
+            (batching.before_refused, batching.size) = (Some(before), (batching.accepted + before) * 5 / 4 + 1);
             self.roll_back(marks);
             self.restore(snapshot, walk);
             return Ok(());
         }
+        batching.accepted += starts.len();
         match &mut batching.before_refused {
             Some(count) => *count -= starts.len(),
             None => batching.size = batching.size.max(2 * starts.len()),

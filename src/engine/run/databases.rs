@@ -20,7 +20,7 @@ use crate::script::Interrupt;
 use crate::value::{ErrorCode, Value, ValueError};
 
 /// A queue is sent when it has grown to this size.
-pub(super) const QUEUE_BYTES: usize = 1 << 20;
+pub(super) const QUEUE_BYTES: usize = 6 << 20;
 const NO_FILE: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -230,7 +230,7 @@ impl Run<'_> {
     fn send_if_due(&mut self, own: usize, last: Origin, wants_generated: bool) -> Flow<Vec<(usize, Value)>> {
         let is_tentative = self.databases.batching.is_open;
         // A batch ends by itself at the next record, which spares it a savepoint inside this one.
-        let most = if is_tentative { 4 * QUEUE_BYTES } else { QUEUE_BYTES };
+        let most = if is_tentative { 2 * QUEUE_BYTES } else { QUEUE_BYTES };
         let is_urgent = wants_generated || (self.undo.depth() > 0 && !is_tentative);
         if !is_urgent && self.databases.transactions[own].queue.waiting_bytes() <= most {
             return Ok(Vec::new());

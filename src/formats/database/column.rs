@@ -72,15 +72,16 @@ impl Column {
     }
 
     /// The value as the column takes it. What the database would round or misread in silence is refused.
+    /// It keeps no input alive while it waits.
     #[inline]
     pub fn fit(&self, value: &Value) -> Result<Value, ValueError> {
         match (value, self.kind) {
             (Value::Null, _)
             | (Value::Integer(_), Some(Type::Integer))
             | (Value::Text(_), Some(Type::Text))
-            | (Value::Date(_), Some(Type::Date)) => Ok(value.clone()),
-            _ if self.storage == Storage::Typed => self.typed(value),
-            _ => self.loose(value),
+            | (Value::Date(_), Some(Type::Date)) => Ok(value.detached()),
+            _ if self.storage == Storage::Typed => self.typed(&value.detached()),
+            _ => self.loose(&value.detached()),
         }
     }
 

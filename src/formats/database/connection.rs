@@ -103,8 +103,8 @@ pub(super) trait Connection: Send {
     /// The columns that a query gives.
     fn describe(&mut self, sql: &str) -> Result<Vec<Column>, Error>;
 
-    /// After a refusal, any number of the rows may be in the table.
-    fn insert_all(&mut self, insert: &Insert, rows: &[&[Value]]) -> Result<(), RowError>;
+    /// After a refusal, any number of the rows may be in the table. If `is_tentative`, its index may be a guess.
+    fn insert_all(&mut self, insert: &Insert, rows: &[&[Value]], is_tentative: bool) -> Result<(), RowError>;
 
     /// No query will be read past this many rows.
     fn limit_rows(&mut self, _most: u64) -> Result<(), Error> {

@@ -204,7 +204,7 @@ impl Connection for MySql {
         Ok(self.connection.prep(sql)?.columns().iter().map(column).collect())
     }
 
-    fn insert_all(&mut self, insert: &Insert, rows: &[&[Value]]) -> Result<(), RowError> {
+    fn insert_all(&mut self, insert: &Insert, rows: &[&[Value]], _: bool) -> Result<(), RowError> {
         let size = |value: &Value| if let Value::Text(text) = value { text.len() + 9 } else { 32 };
         let (most, mut done, mut statement) = (MOST_VALUES / insert.columns.len().max(1), 0, (0, String::new()));
         while done < rows.len() {
@@ -223,7 +223,7 @@ impl Connection for MySql {
                 // A refused statement leaves nothing behind, so its halves can be tried.
                 Err(Error::Refused(_)) if count > 1 => {
                     for (half, start) in some.chunks(count / 2).zip([done, done + count / 2]) {
-                        self.insert_all(insert, half).map_err(|(index, error)| (start + index, error))?;
+                        self.insert_all(insert, half, false).map_err(|(index, error)| (start + index, error))?;
                     }
                 }
                 result => result.map_err(|error| (done, error))?,

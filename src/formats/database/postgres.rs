@@ -31,6 +31,8 @@ pub(super) struct Postgres {
     statements: HashMap<String, Statement>,
     /// For each table that has taken a row: whether COPY does to it what INSERT does.
     takes_copy: HashMap<String, bool>,
+    /// A COPY has been refused with no word of the row.
+    has_hidden_rows: bool,
 }
 
 #[derive(Debug)]
@@ -127,7 +129,7 @@ impl Postgres {
              SET LOCAL cursor_tuple_fraction = 1; SET LOCAL bytea_output = hex"
         );
         client.batch_execute(&begin).map_err(|error| cause(&error))?;
-        Ok(Self { client, tls, statements: HashMap::default(), takes_copy: HashMap::default() })
+        Ok(Self { client, tls, statements: HashMap::default(), takes_copy: HashMap::default(), has_hidden_rows: false })
     }
 
     fn prepared(&mut self, sql: &str) -> Result<Statement, Error> {
@@ -219,7 +221,7 @@ impl Connection for Postgres {
         Ok(self.prepared(sql)?.columns().iter().map(column).collect())
     }
 
-    fn insert_all(&mut self, insert: &Insert, rows: &[&[Value]]) -> Result<(), RowError> {
+    fn insert_all(&mut self, insert: &Insert, rows: &[&[Value]], is_tentative: bool) -> Result<(), RowError> {
         if rows.len() < LEAST_COPIED || insert.columns.is_empty() || self.takes_copy.get(&insert.table) == Some(&false)
         {
             return self.insert_singly(insert, rows);
@@ -232,25 +234,32 @@ impl Connection for Postgres {
                          AND NOT relhasrules AND NOT relrowsecurity";
             let is_plain = self.first_row(plain, &[insert.table.as_str().into()]).map_err(at_first)?.is_some();
             self.takes_copy.insert(insert.table.clone(), is_plain);
-            return self.insert_all(insert, &rows[1..]).map_err(|(index, error)| (index + 1, error));
+            return self.insert_all(insert, &rows[1..], is_tentative).map_err(|(index, error)| (index + 1, error));
         }
         let copy = format!("COPY {} ({}) FROM STDIN", insert.table, insert.columns.join(", "));
         let statement = self.prepared(&copy).map_err(at_first)?;
-        self.script("SAVEPOINT copying").map_err(at_first)?;
+        let may_search = !is_tentative || self.has_hidden_rows;
+        if may_search {
+            self.script("SAVEPOINT copying").map_err(at_first)?;
+        }
         let error = match self.copy(&statement, rows) {
+            Ok(()) if !may_search => return Ok(()),
             Ok(()) => return self.script("RELEASE copying").map_err(at_first),
             Err(error) => error.ok_or_else(|| at_first(Error::lost("the rows could not be sent")))?,
         };
         match (refused_row(&error).filter(|index| *index < rows.len()), Error::from(error)) {
             (Some(index), error) => return Err((index, error)),
             (None, error @ Error::Fatal(_)) => return Err(at_first(error)),
-            (None, Error::Refused(_)) => {}
+            (None, error) if !std::mem::replace(&mut self.has_hidden_rows, true) && !may_search => {
+                return Err(at_first(error));
+            }
+            (None, _) => {}
         }
         // A foreign key is checked after the last row, so the row at fault is found by halves.
         self.script("ROLLBACK TO copying; RELEASE copying").map_err(at_first)?;
         let (first, second) = rows.split_at(rows.len() / 2);
-        self.insert_all(insert, first)?;
-        self.insert_all(insert, second).map_err(|(index, error)| (first.len() + index, error))
+        self.insert_all(insert, first, false)?;
+        self.insert_all(insert, second, false).map_err(|(index, error)| (first.len() + index, error))
     }
 
     fn interrupter(&self) -> Box<dyn Fn() + Send> {

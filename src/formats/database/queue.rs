@@ -143,26 +143,31 @@ impl Queue {
             || inserts.is_sorted_by_key(rank)
             || self.tables.iter().enumerate().any(shares_table)
         {
-            return self.insert_in_order(connection, inserts);
+            return self.insert_in_order(connection, inserts, is_tentative);
         }
         let (mut regrouped, at_first) = (inserts.to_vec(), |error| (inserts[0], fatal(error)));
         regrouped.sort_by_key(rank);
         if is_tentative {
-            return self.insert_in_order(connection, &regrouped);
+            return self.insert_in_order(connection, &regrouped, is_tentative);
         }
         connection.script("SAVEPOINT regrouping").map_err(at_first)?;
-        match self.insert_in_order(connection, &regrouped) {
+        match self.insert_in_order(connection, &regrouped, is_tentative) {
             // The new order itself may be at fault.
             Err((_, Error::Refused(_))) => {
                 connection.script("ROLLBACK TO SAVEPOINT regrouping").map_err(at_first)?;
-                self.insert_in_order(connection, inserts)?;
+                self.insert_in_order(connection, inserts, is_tentative)?;
             }
             result => result?,
         }
         connection.script("RELEASE SAVEPOINT regrouping").map_err(at_first)
     }
 
-    fn insert_in_order(&self, connection: &mut dyn Connection, mut inserts: &[usize]) -> Result<(), RowError> {
+    fn insert_in_order(
+        &self,
+        connection: &mut dyn Connection,
+        mut inserts: &[usize],
+        is_tentative: bool,
+    ) -> Result<(), RowError> {
         let mut rows: Vec<&[Value]> = Vec::new();
         while let Some(number) = inserts.first().and_then(|first| self.inserts_into(*first)) {
             let insert = &self.tables[number].0.insert;
@@ -173,7 +178,7 @@ impl Queue {
                 }
                 _ => None,
             }));
-            connection.insert_all(insert, &rows).map_err(|(index, error)| (inserts[index], error))?;
+            connection.insert_all(insert, &rows, is_tentative).map_err(|(index, error)| (inserts[index], error))?;
             inserts = &inserts[rows.len()..];
         }
         Ok(())

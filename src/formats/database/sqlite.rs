@@ -149,7 +149,7 @@ impl Connection for Sqlite {
         Ok(statement.columns().map(column).collect())
     }
 
-    fn insert_all(&mut self, insert: &Insert, rows: &[&[Value]]) -> Result<(), RowError> {
+    fn insert_all(&mut self, insert: &Insert, rows: &[&[Value]], _: bool) -> Result<(), RowError> {
         let mut statement = self.connection.prepare_cached(&insert.single).map_err(|error| (0, self.error(error)))?;
         let mut scratch = Vec::new();
         for (index, row) in rows.iter().enumerate() {
