@@ -41,7 +41,9 @@ pub fn schema_for(source: &Port, format: &Format) -> Vec<Item> {
         flatten::table(&source.records)
     };
     // A file's one record has a name such as Row, which would be a poor one for a table.
-    if let ([Item::Record(table)], Some(_)) = (records.as_mut_slice(), format.database()) {
+    if let ([Item::Record(table)], Some(_)) = (records.as_mut_slice(), format.database())
+        && !source.name.is_empty()
+    {
         table.name.clone_from(&source.name);
     }
     adapt(format, &mut records);

@@ -116,6 +116,7 @@ commands! {
     Map {
         AddSource "Add source…",
         AddTarget "Add target…",
+        ShowDatabases "Databases list",
         AddRecord "Add record",
     }
     Map {

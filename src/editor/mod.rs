@@ -2,6 +2,7 @@
 
 mod app;
 pub mod commands;
+pub mod databases;
 mod dialogs;
 mod files;
 mod forms;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use egui::{Context, Id};
 
 use super::commands::Command;
+use super::databases::Logins;
 use super::files::{Recovered, paths};
 use crate::edit::{Document, Edit, End, Marker, Outlines, Refusal};
 use crate::engine::{Checked, Failure, Outcome, Preview, PreviewOutput, Setup, check};
@@ -114,6 +115,7 @@ pub struct Workspace {
     pub outlines_serial: u64,
     /// Why a port's schema is not among them.
     pub schema_errors: foldhash::HashMap<NodePath, String>,
+    pub logins: Logins,
     pub selection: Selection,
     pub pane: Pane,
 }
@@ -140,6 +142,7 @@ impl Workspace {
             outlines: Outlines::default(),
             outlines_serial: 0,
             schema_errors: Default::default(),
+            logins: Logins::default(),
             selection: Selection::Map,
             pane: Pane::Trees,
         }
@@ -207,7 +210,7 @@ impl Workspace {
     }
 
     pub fn setup(&self) -> Setup {
-        Setup { map_file: self.file.clone(), ..Setup::default() }
+        self.logins.fill(Setup { map_file: self.file.clone(), ..Setup::default() })
     }
 
     pub fn output(&self) -> Option<&PreviewOutput> {
@@ -272,6 +275,7 @@ pub(super) enum Request {
     Tell(String),
     ShowRow(usize, usize),
     SampleSize(usize),
+    LogIn(Logins),
     ReadSchemas,
     Leave(Destination),
     Enter(Destination),
@@ -333,6 +337,15 @@ impl Outbox {
 
     pub fn read_schemas_again(&mut self) {
         self.0.push(Request::ReadSchemas);
+    }
+
+    /// Adds to the passwords and the servers that the open map may use.
+    pub fn log_in(&mut self, logins: Logins) {
+        self.0.push(Request::LogIn(logins));
+    }
+
+    pub fn read_databases_again(&mut self) {
+        self.log_in(Logins::default());
     }
 
     /// Asks about unsaved work first.

@@ -184,6 +184,7 @@ pub mod size {
     pub const TAB_BAR: f32 = 36.0;
     /// A wizard's column of settings.
     pub const SETTINGS: f32 = 350.0;
+    pub const SIDE_LIST: f32 = 240.0;
     /// The share of a wizard's page that the ruler takes from the records below it.
     pub const RULER_SHARE: f32 = 0.6;
     pub const START_WIDTH: f32 = 1080.0;

@@ -3,6 +3,7 @@
 #![cfg(feature = "editor")]
 
 mod commands;
+mod databases;
 mod event_grid;
 mod event_wizards;
 mod fields;

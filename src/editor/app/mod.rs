@@ -112,6 +112,10 @@ impl Editor {
                 self.previews.request(&self.ctx, &self.work);
             }
             Request::ReadSchemas => self.schemas = SchemaReader::default(),
+            Request::LogIn(logins) => {
+                self.work.logins.add(logins);
+                self.previews.request(&self.ctx, &self.work);
+            }
             Request::Leave(destination) => self.leave(destination),
             Request::Enter(destination) => self.enter(destination),
             Request::Save { to, then } => self.save_map(to, then),

@@ -4,6 +4,7 @@ use egui::ThemePreference;
 
 use super::Editor;
 use crate::editor::commands::{Command, Menu};
+use crate::editor::databases::{ask_to_connect, needs};
 use crate::editor::dialogs::{self, Palette, RunDialog};
 use crate::editor::state::{Destination, Pane, Selection};
 use crate::editor::views::{Tab, ViewMode};
@@ -37,8 +38,8 @@ impl Editor {
             SwitchFieldsAndEvents => self.preferences.mode == ViewMode::Simple,
             AutoMap => !map.sources.is_empty() && !map.targets.is_empty(),
             Save | SaveAs | Close | SimpleView | AdvancedView | ShowPreview | ShowPreviewText | ShowSourceData
-            | ShowRejects | ShowProblems | ShowLog | AddSource | AddTarget | ShowParameters | ShowDictionaries
-            | ShowScript | Run => true,
+            | ShowRejects | ShowProblems | ShowLog | AddSource | AddTarget | ShowDatabases | ShowParameters
+            | ShowDictionaries | ShowScript | Run => true,
             _ => self.views.trees.can(command, work),
         }
     }
@@ -83,6 +84,7 @@ impl Editor {
             Command::SystemTheme => self.ctx.set_theme(ThemePreference::System),
             Command::AddSource => self.out.open(MapWizard::add(Side::Source, &self.work)),
             Command::AddTarget => self.out.open(MapWizard::add(Side::Target, &self.work)),
+            Command::ShowDatabases => self.views.databases.is_open = true,
             Command::AutoMap => self.out.open(AutoMap::new(&self.work)),
             Command::ShowParameters => self.show_node(Selection::Parameters),
             Command::ShowDictionaries => self.show_node(Selection::Dictionaries),
@@ -91,7 +93,10 @@ impl Editor {
                 self.views.results.tab = Tab::Problems;
                 self.toast.say("The map cannot run until its errors are mended.".into());
             }
-            Command::Run => self.out.open(RunDialog::start(&self.ctx, &self.work)),
+            Command::Run => match needs(&self.work, &Side::BOTH) {
+                needs if needs.is_empty() => self.out.open(RunDialog::start(&self.ctx, &self.work)),
+                needs => self.out.open(ask_to_connect(needs, Some(Command::Run))),
+            },
             Command::Palette => self.out.open(Palette::new(&self.ctx, &self.available_commands())),
             Command::Shortcuts => self.out.open(dialogs::shortcuts),
             Command::About => self.out.open(dialogs::about()),

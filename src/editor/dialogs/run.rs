@@ -106,8 +106,9 @@ fn summary(ui: &mut Ui, report: &Report) {
     if report.committed {
         let files = report.targets.iter().filter(|target| !target.in_memory);
         lines(ui, "Written", files.map(|target| format!("{}: {}", target.file, counted(target.written, "record"))));
+        lines(ui, "New tables", report.targets.iter().flat_map(|target| target.created.clone()));
     } else {
-        hint(ui, "Nothing was written: every file is as it was.");
+        hint(ui, "Nothing was written: every file and table is as it was.");
     }
     lines(
         ui,
@@ -121,6 +122,7 @@ impl Dialog for RunDialog {
     fn show(&mut self, ctx: &Context, _: &Workspace, out: &mut Outbox) -> bool {
         if let Some(result) = Job::take(&mut self.job) {
             self.result = Some(result);
+            out.read_databases_again();
         }
         let mut closed = false;
         let escaped = DialogFrame::new(self.title(), size::DIALOG_PATH).show(

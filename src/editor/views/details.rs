@@ -1,11 +1,14 @@
 //! Every setting of the selected port, record or field, or of the map.
 
+mod database;
+
 use std::str::FromStr;
 
 use egui::{ScrollArea, Ui};
 
 use super::schema_details;
 use crate::edit::Edit;
+use crate::editor::databases::ConnectionForm;
 use crate::editor::forms::{self, format_settings};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, size};
@@ -28,6 +31,7 @@ enum Subject {
 #[derive(Default)]
 pub struct Details {
     subject: Option<(u64, Option<NodePath>, Subject)>,
+    connection: ConnectionForm,
 }
 
 impl Subject {
@@ -70,7 +74,7 @@ impl Details {
                         return schema_details::part(ui, work, out);
                     }
                     path.into_iter().for_each(|path| schema_details::opening(ui, path, work, out));
-                    let mut form = Form { ui, work, out, owner: &owner };
+                    let mut form = Form { ui, work, out, owner: &owner, connection: &mut self.connection };
                     match &mut edited {
                         Subject::Map { name, note } => {
                             form.text("Name", "The file's name", name);
@@ -101,6 +105,7 @@ struct Form<'a> {
     work: &'a Workspace,
     out: &'a mut Outbox,
     owner: &'a Owner,
+    connection: &'a mut ConnectionForm,
 }
 
 impl Form<'_> {
@@ -201,10 +206,12 @@ impl Form<'_> {
             let hint = if side == Side::Source { "A path or a pattern" } else { "A path" };
             self.settled_text("File", hint, &mut port.file);
         }
-        if forms::format_choice(self.ui, &mut port.format, side) && port.format == Format::Memory {
-            *port =
-                Port { name: port.name.clone(), note: port.note.clone(), format: Format::Memory, ..Port::default() };
+        if forms::format_choice(self.ui, &mut port.format, side) && !port.format.capabilities().has_file {
+            // What was said of a file, such as that it is replaced, must not hold for tables.
+            let Port { name, note, format, .. } = std::mem::take(port);
+            *port = Port { name, note, format, ..Port::default() };
         }
+        self.database(port, side);
         format_settings(self.ui, &mut port.format, side);
         self.ruler();
         if side == Side::Source {
@@ -242,8 +249,14 @@ impl Form<'_> {
 
     fn record(&mut self, record: &mut Record, side: Side) {
         self.settled_text("Name", "", &mut record.name);
+        if self.is_in_database() || !record.query.is_empty() {
+            self.table(record, side);
+        }
         self.flag("Repeats", &mut record.repeats);
         self.flag("Required", &mut record.required);
+        if self.is_in_database() && record.tag.is_empty() && record.when.is_empty() {
+            return self.note(&mut record.note);
+        }
         if !self.format().is_some_and(|format| format.capabilities().tables) || !record.tag.is_empty() {
             let hint = match self.format() {
                 Some(Format::FixedWidth(_)) => "What its lines begin with",
@@ -276,6 +289,7 @@ impl Form<'_> {
                 self.flag("Each value once (distinct)", &mut field.distinct);
             }
         }
+        self.column(field, side);
         self.text("Mask", "Such as yyyy-mm-dd or #,##0.00", &mut field.format);
         self.number("Decimal places", "As the value has", &mut field.scale);
         self.number("Width", "No limit", &mut field.width);
@@ -295,7 +309,11 @@ impl Form<'_> {
         self.fallback("If it is bad", &mut field.on_error);
         match self.format().and_then(Format::as_edi) {
             Some(_) => self.text("Element", "Such as 3, 2.1 or 1[2].1", &mut field.path),
-            None => self.text("Name in the file", "Its name", &mut field.path),
+            None => self.text(
+                if self.is_in_database() { "Column" } else { "Name in the file" },
+                "Its name",
+                &mut field.path,
+            ),
         }
         self.note(&mut field.note);
     }

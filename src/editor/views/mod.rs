@@ -19,6 +19,7 @@ pub(super) use self::results::{RecordTable, Tab, TextView};
 pub(super) use self::trees::{after, listed_fields, map_field};
 use self::{details::Details, events::EventsPane, results::Results, trees::Trees};
 use super::commands::Command;
+use super::databases::DatabaseList;
 use super::state::{Outbox, Pane, Selection, Workspace};
 use super::theme::{Splits, colors, size};
 use super::widgets::{inside, strip, tab};
@@ -56,6 +57,7 @@ pub(super) struct Views {
     pub trees: Trees,
     pub events: EventsPane,
     pub results: Results,
+    pub databases: DatabaseList,
     pub show_events_in_simple_view: bool,
     details: Details,
 }
@@ -106,7 +108,12 @@ impl Views {
         out: &mut Outbox,
     ) {
         let (mode, splits) = (preferences.mode, &mut preferences.splits);
-        let (upper, lower) = split::rows(room, splits.results);
+        let (mut upper, lower) = split::rows(room, splits.results);
+        if self.databases.is_open {
+            let list = upper.with_max_x(upper.left() + size::SIDE_LIST);
+            upper.min.x = list.right();
+            pane(ui, "databases", list, |ui| self.databases.show(ui, work, out));
+        }
         let (results, details) = split::columns(lower, splits.details);
         let (trees, grid) = match mode {
             ViewMode::Advanced => Some(split::rows(upper, splits.trees)).unzip(),

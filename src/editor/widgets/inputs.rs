@@ -25,12 +25,13 @@ pub struct TextInput<'a> {
     hint: &'a str,
     width: Option<f32>,
     mono: bool,
+    is_masked: bool,
     lines: usize,
 }
 
 impl<'a> TextInput<'a> {
     pub fn new(name: &'a str) -> Self {
-        Self { name, hint: "", width: None, mono: false, lines: 1 }
+        Self { name, hint: "", width: None, mono: false, is_masked: false, lines: 1 }
     }
 
     pub fn hint(self, hint: &'a str) -> Self {
@@ -43,6 +44,10 @@ impl<'a> TextInput<'a> {
 
     pub fn mono(self) -> Self {
         Self { mono: true, ..self }
+    }
+
+    pub fn masked(self) -> Self {
+        Self { is_masked: true, ..self }
     }
 
     pub fn lines(self, lines: usize) -> Self {
@@ -62,6 +67,7 @@ impl<'a> TextInput<'a> {
         };
         let edit = edit
             .id(id)
+            .password(self.is_masked)
             .hint_text(styled(self.hint, font.clone(), colors(ui).faint))
             .font(font)
             .frame(input_frame(ui, ui.memory(|memory| memory.has_focus(id))))

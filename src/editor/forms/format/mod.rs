@@ -102,6 +102,7 @@ pub fn format_choice(ui: &mut Ui, format: &mut Format, side: Side) -> bool {
         (Format::Excel(Default::default()), "Excel"),
         (Format::Edifact(Default::default()), "EDIFACT"),
         (Format::X12(Default::default()), "X12"),
+        (Format::Database(Default::default()), "Database"),
         (Format::Memory, "Memory, for another pass"),
     ];
     let offered = all

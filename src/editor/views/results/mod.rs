@@ -10,6 +10,7 @@ use egui::{Align, Layout, Ui, vec2};
 pub use self::table::RecordTable;
 pub use self::text::TextView;
 use crate::editor::commands::Command;
+use crate::editor::databases::{ask_to_connect, needs};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::widgets::{
@@ -55,6 +56,14 @@ impl Results {
         let bar = bar.shrink2(vec2(size::PAD, 0.0));
         let end = inside(ui, "tabs", bar, Layout::left_to_right(Align::Center), |ui| self.tabs(ui, work));
         inside(ui, "tools", bar.with_min_x(end), Layout::right_to_left(Align::Center), |ui| self.tools(ui, work));
+        let needs = needs(work, &[Side::Source]);
+        if let Some(need) = needs.first().filter(|_| matches!(self.tab, Tab::Preview | Tab::Source)) {
+            if empty_state(ui, "Not connected yet", &format!("This map reads from {}.", need.server), Some("Connect…"))
+            {
+                out.open(ask_to_connect(needs, None));
+            }
+            return;
+        }
         match self.tab {
             Tab::Preview => self.preview(ui, work, out),
             Tab::Source => self.records(ui, Side::Source, work, out),
@@ -139,7 +148,7 @@ impl Results {
                 }
             });
         }
-        let has_file = work.map().targets.get(port).is_some_and(|port| port.format.capabilities().has_file);
+        let is_database = work.map().targets.get(port).is_some_and(|port| port.format.database().is_some());
         let (title, advice, command) = match sample {
             _ if work.map().targets.is_empty() => {
                 ("Nothing to preview", "The output shows here once the map has a target.", None)
@@ -147,7 +156,7 @@ impl Results {
             None if work.checked.has_errors() => ("No preview yet", "The map has errors.", Some(Command::ShowProblems)),
             None if work.preview_error.is_some() => ("No preview", "The status bar says why.", None),
             None => ("Reading the sources…", "The output shows here in a moment.", None),
-            Some(sample) if self.as_text && has_file && !sample.text.is_empty() => {
+            Some(sample) if (self.as_text || is_database && sample.rows.is_empty()) && !sample.text.is_empty() => {
                 return self.text.show_target(ui, work, port);
             }
             Some(sample) if !sample.rows.is_empty() => return self.records(ui, Side::Target, work, out),

@@ -9,7 +9,7 @@ use crate::editor::theme::{self, colors, font, size};
 use crate::editor::widgets::{Column, Grid, GridRow, Mark, count, empty_state, notice, padded};
 use crate::engine::{SourceSample, TargetSample};
 use crate::formats::Layout;
-use crate::map::{NodePath, Side};
+use crate::map::{NodePath, Operation, Side};
 use crate::value::{Type, Value};
 
 /// How many rows decide a column's width, and how many characters it may have.
@@ -56,6 +56,12 @@ impl<'a> Sample<'a> {
         sample.rows[index].faults.iter().find(|(at, _)| at.is_none_or(|at| at == field)).map(|(_, text)| &**text)
     }
 
+    /// What a write does, unless it inserts.
+    fn operation(self, index: usize) -> Option<Operation> {
+        let Self::Target(sample) = self else { return None };
+        Some(sample.rows.get(index)?.operation).filter(|operation| *operation != Operation::Insert)
+    }
+
     fn source_row(self, index: usize) -> Option<(usize, usize)> {
         match self {
             Self::Source(port, _) => Some((port, index)),
@@ -95,7 +101,8 @@ impl RecordTable {
                 _ => self.lines.push(index..index + 1),
             }
         }
-        let digits = count(self.lines.len() as u64).len().max(2);
+        let has_operations = self.lines.iter().any(|line| sample.operation(line.start).is_some());
+        let digits = count(self.lines.len() as u64).len().max(2) + if has_operations { " Update".len() } else { 0 };
         self.columns = vec![Column::fixed("#", digits as f32 * size::CHARACTER + size::PAD_LARGE)];
         self.cells.clear();
         let mut measured = vec![Vec::new(); layout.records.len()];
@@ -162,7 +169,8 @@ impl RecordTable {
             let line = &self.lines[row.index];
             let mark = if is_current(line) { Mark::Related } else { Mark::None };
             let response = row.interact(&format!("{} line {}", port.side.noun(), row.index + 1), mark);
-            row.text(0, &count(row.index as u64 + 1), font::mono(), colors(row.ui).link);
+            let operation = sample.operation(line.start).map(|operation| format!(" {operation:?}")).unwrap_or_default();
+            row.text(0, &(count(row.index as u64 + 1) + &operation), font::mono(), colors(row.ui).link);
             if response.clicked() {
                 click = Some(Click { source_row: sample.source_row(line.end - 1), field: None });
             }

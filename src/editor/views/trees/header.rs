@@ -14,7 +14,11 @@ use crate::map::Side;
 /// The file of the selected port, or of the first.
 fn note(side: Side, work: &Workspace) -> String {
     let index = work.selection.path().filter(|path| path.side == side).map_or(0, |path| path.port);
-    work.map().ports(side).get(index).map_or_else(String::new, |port| paths::file_name(port.file.as_ref()))
+    let Some(port) = work.map().ports(side).get(index) else { return String::new() };
+    match work.setup().database(work.map(), port) {
+        Some(address) => address.map(|address| paths::file_name(address.to_string().as_ref())).unwrap_or_default(),
+        None => paths::file_name(port.file.as_ref()),
+    }
 }
 
 /// Returns whether to fold all records, or to unfold them, if either was asked for.

@@ -86,6 +86,7 @@ fn size_of(sample: &SourceSample) -> String {
     let noun = if sample.layout.records.len() == 1 { "row" } else { "record" };
     match sample.total_records {
         total if sample.is_complete => counted(total, noun),
+        0 if !sample.rows.is_empty() => format!("over {}", counted(sample.rows.len() as u64, noun)),
         total @ 10_000.. => {
             let unit = 10_u64.pow(total.ilog10() - 1);
             format!("about {}", counted((total + unit / 2) / unit * unit, noun))

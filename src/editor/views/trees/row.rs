@@ -61,6 +61,7 @@ impl Trees {
             Popup::context_menu(&response).show(|ui| self.context_menu(ui, work, out));
         }
         self.drag(row, &node, &response, work);
+        crate::editor::databases::take_drop(row, &response, side, node.path(), work, out);
         if self.editing.as_ref().is_some_and(|editing| Some(&editing.path) == node.node()) && node == work.selection {
             self.type_in_place(row.ui, &parts, work, out);
         }

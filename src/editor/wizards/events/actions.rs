@@ -2,7 +2,7 @@
 
 use egui::{Align, Layout, Ui};
 
-use super::choices::{kind_dropdown, kind_menu};
+use super::choices::{Kind, kind_dropdown, kind_menu};
 use super::draft::{Draft, action_kinds, first_action};
 use super::parameters::{self, Helper, Holder};
 use crate::editor::theme::{colors, font, icons, size};
@@ -10,14 +10,32 @@ use crate::editor::views::events::cells::{actions_job, problem_mark};
 use crate::editor::widgets::{
     Button, Grid, boxed, explained_row, hint, inside, list_tools, paint_job, section, split_button, strip, tab,
 };
-use crate::map::{ActionKind, Branch, Entry, Owner};
+use crate::map::{Action, ActionKind, Branch, Entry, Key, Owner, Port};
 
 const LIST_ROWS: f32 = 3.0;
 
 const DO_NOTHING: Entry = Entry { name: "Do nothing", summary: "Leaves things as they are.", parameters: &[] };
 
-/// A kind of action, or with none "Do nothing".
-type Choice = Option<ActionKind>;
+/// A kind of action, with its target's name where it is one port's own. With none, "Do nothing".
+type Choice = Option<(ActionKind, Option<String>)>;
+
+impl Kind for Choice {
+    fn group(&self) -> Option<&str> {
+        self.as_ref()?.1.as_deref()
+    }
+}
+
+/// The action that only a target of this format has.
+fn own_action(port: &Port) -> Option<ActionKind> {
+    let in_memory = port.format.is_memory().then_some(ActionKind::ClearRecordSet);
+    in_memory.or(port.format.capabilities().commands.then_some(ActionKind::ExecuteCommand))
+}
+
+fn create((kind, port): (ActionKind, Option<String>)) -> Action {
+    let mut action = kind.create();
+    action.text_mut(Key::Target).into_iter().zip(port).for_each(|(target, port)| *target = port);
+    action
+}
 
 pub struct ActionLists {
     branch: Branch,
@@ -51,10 +69,12 @@ impl ActionLists {
     fn choices(&self, draft: &Draft, number: usize) -> Vec<(Choice, Entry)> {
         let event = &draft.events()[number];
         let nothing = (self.branch == Branch::Else && event.otherwise.len() <= 1).then_some((None, DO_NOTHING));
-        nothing
-            .into_iter()
-            .chain(action_kinds(&draft.map, event).into_iter().map(|kind| (Some(kind), kind.entry())))
-            .collect()
+        let own: Vec<_> =
+            draft.map.targets.iter().filter_map(|port| Some((own_action(port)?, Some(port.name.clone())))).collect();
+        let common =
+            action_kinds(&draft.map, event).into_iter().filter(|kind| own.iter().all(|(other, _)| other != kind));
+        let all = common.map(|kind| (kind, None)).chain(own.clone());
+        nothing.into_iter().chain(all.map(|(kind, port)| (Some((kind, port)), kind.entry()))).collect()
     }
 
     fn tabs(&mut self, ui: &mut Ui, draft: &Draft, number: usize) {
@@ -80,7 +100,7 @@ impl ActionLists {
         choices.retain(|(choice, _)| choice.is_some() || actions.is_empty());
         let (add, arrow) =
             split_button(ui, Button::new("Add").icon(icons::ICON_ADD).name("Add action"), "Kinds of action");
-        if let Some(choice) = kind_menu(&arrow, None, &choices).or(add.clicked().then_some(Some(first))) {
+        if let Some(choice) = kind_menu(&arrow, None, &choices).or(add.clicked().then_some(Some((first, None)))) {
             self.row = actions.len();
             self.put(draft, number, choice);
         }
@@ -90,7 +110,7 @@ impl ActionLists {
     fn put(&self, draft: &mut Draft, number: usize, choice: Choice) {
         let actions = draft.events_mut()[number].actions_mut(self.branch);
         let row = self.row.min(actions.len());
-        actions.splice(row..actions.len().min(row + 1), choice.map(ActionKind::create));
+        actions.splice(row..actions.len().min(row + 1), choice.clone().map(create));
         if self.branch == Branch::Else {
             draft.does_nothing[number] = choice.is_none();
         }
@@ -139,7 +159,7 @@ impl ActionLists {
                     Branch::Else => "False actions run when the condition is false. This event has no condition.",
                 },
             );
-            let usual = |choice: &Choice| matches!(choice, None | Some(ActionKind::Reject | ActionKind::Discard));
+            let usual = |choice: &Choice| matches!(choice, None | Some((ActionKind::Reject | ActionKind::Discard, _)));
             let offers = self.choices(draft, number).into_iter().filter(|(choice, _)| is_needed && usual(choice));
             ui.horizontal(|ui| {
                 for (choice, entry) in offers {
@@ -152,8 +172,10 @@ impl ActionLists {
     }
 
     fn settings(&self, ui: &mut Ui, draft: &mut Draft, number: usize) -> Option<Helper> {
-        let kind = draft.events()[number].actions(self.branch).get(self.row).map(|action| action.kind());
-        let entry = kind.map(ActionKind::entry).or(self.does_nothing(draft, number).then_some(DO_NOTHING))?;
+        let kind = draft.events()[number].actions(self.branch).get(self.row);
+        let kind = kind.map(|action| (action.kind(), action.text(Key::Target).cloned()));
+        let entry =
+            kind.as_ref().map(|(kind, _)| kind.entry()).or(self.does_nothing(draft, number).then_some(DO_NOTHING))?;
         let choices = self.choices(draft, number);
         if let Some(choice) =
             explained_row(ui, "Action", entry.summary, |ui| kind_dropdown(ui, "Action", (kind, entry), &choices))

@@ -3,7 +3,7 @@
 use egui::{Align, Popup, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
 use crate::editor::theme::{colors, font, size};
-use crate::editor::widgets::{dropdown, dropdown_head, paint_text, strip};
+use crate::editor::widgets::{dropdown, dropdown_head, hint, paint_text, strip};
 use crate::map::{Entry, Map, Node, NodePath, Side};
 
 /// Every record of one side, in document order.
@@ -56,15 +56,35 @@ pub fn text_dropdown(ui: &mut Ui, name: &str, text: &mut String, mut choices: Ve
     dropdown(ui, name, f32::INFINITY, text, choices)
 }
 
+/// What a menu of kinds offers.
+pub trait Kind: Clone + PartialEq {
+    /// The name that it is listed under.
+    fn group(&self) -> Option<&str> {
+        None
+    }
+}
+
+impl Kind for crate::map::EventKind {}
+
 /// A menu under `button` with a name and a sentence for each choice.
-pub fn kind_menu<K: Copy + PartialEq>(button: &Response, current: Option<K>, kinds: &[(K, Entry)]) -> Option<K> {
+pub fn kind_menu<K: Kind>(button: &Response, current: Option<K>, kinds: &[(K, Entry)]) -> Option<K> {
     let mut chosen = None;
     Popup::menu(button).show(|ui| {
         ui.set_width(size::DIALOG.x - size::COLUMN);
         ScrollArea::vertical().min_scrolled_height(size::LIST_HEIGHT + size::COLUMN_NARROW).show(ui, |ui| {
-            for (kind, entry) in kinds {
-                if kind_row(ui, entry, current == Some(*kind)).clicked() {
-                    chosen = Some(*kind);
+            for group in kinds.chunk_by(|a, b| a.0.group() == b.0.group()) {
+                if let Some(name) = group[0].0.group() {
+                    ui.separator();
+                    hint(ui, name);
+                }
+                for (kind, entry) in group {
+                    if ui
+                        .push_id(kind.group(), |ui| kind_row(ui, entry, current.as_ref() == Some(kind)))
+                        .inner
+                        .clicked()
+                    {
+                        chosen = Some(kind.clone());
+                    }
                 }
             }
         });
@@ -90,12 +110,7 @@ fn paint_entry(ui: &Ui, rect: Rect, entry: &Entry) {
 }
 
 /// A drop-down list of kinds. Returns the choice, if it is another than `current`.
-pub fn kind_dropdown<K: Copy + PartialEq>(
-    ui: &mut Ui,
-    name: &str,
-    current: (K, Entry),
-    kinds: &[(K, Entry)],
-) -> Option<K> {
+pub fn kind_dropdown<K: Kind>(ui: &mut Ui, name: &str, current: (K, Entry), kinds: &[(K, Entry)]) -> Option<K> {
     let head = dropdown_head(ui, name, f32::INFINITY, current.1.name);
-    kind_menu(&head, Some(current.0), kinds).filter(|kind| *kind != current.0)
+    kind_menu(&head, Some(current.0.clone()), kinds).filter(|kind| *kind != current.0)
 }

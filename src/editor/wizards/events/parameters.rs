@@ -83,6 +83,7 @@ impl Row<'_> {
                 let clicked = self.frame(ui, |ui| field_list(ui, &group.fields));
                 return self.owner.event().filter(|_| clicked).map(Helper::FieldList);
             }
+            ParameterKind::Text(Key::Command) => return self.command(ui, holder),
             ParameterKind::Text(key) => {
                 let text = holder.text_mut(key)?;
                 self.frame(ui, |ui| TextInput::new(name).show(ui, text));
@@ -140,6 +141,26 @@ impl Row<'_> {
     fn port<'a>(&self, ui: &mut Ui, text: &mut String, ports: impl Iterator<Item = &'a Port>) {
         let choices = ports.map(|port| (port.name.clone(), port.name.clone())).collect();
         self.frame(ui, |ui| text_dropdown(ui, self.name, text, choices));
+    }
+
+    fn command(&self, ui: &mut Ui, holder: &mut Holder<'_>) -> Option<Helper> {
+        let Holder::Action(Action::ExecuteCommand { command, kind, .. }) = holder else { return None };
+        let advice = match kind {
+            CommandKind::PlainText => "SQL. $(NAME) binds a parameter.",
+            CommandKind::Preprocessor => {
+                "SQL. DJX(expression) binds a value; DJXBEGIN … DJXEND is script that gives SQL."
+            }
+            CommandKind::Expression => {
+                let (place, advice) =
+                    (self.owner.at(Key::Command), "Script that gives SQL. For data, Preprocessor is safer.");
+                let build = explained_row(ui, self.label, advice, |ui| {
+                    script_row(ui, self.name, self.checked, &place, command)
+                });
+                return build.then_some(Helper::Script(place));
+            }
+        };
+        explained_row(ui, self.label, advice, |ui| TextInput::new(self.name).mono().lines(2).show(ui, command));
+        None
     }
 
     /// Shown only where a target can do more than insert, or where an operation is set already.

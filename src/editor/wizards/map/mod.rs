@@ -1,5 +1,6 @@
 //! The Map Wizard. Its port pages also add a source or a target to an open map.
 
+mod database;
 mod fields;
 mod file_text;
 mod source;
@@ -75,8 +76,16 @@ impl MapWizard {
 
     pub fn add(side: Side, work: &Workspace) -> Self {
         let pages = match side {
-            Side::Source => Pages::AddSource(Box::new(SourcePage::new(None, work.folder()))),
-            Side::Target => Pages::AddTarget(Box::new(TargetPage::new(work.map().clone(), work.file.clone()))),
+            Side::Source => {
+                let mut page = Box::new(SourcePage::new(None, work.folder()));
+                page.database.join(work.map(), &work.logins);
+                Pages::AddSource(page)
+            }
+            Side::Target => {
+                let mut page = Box::new(TargetPage::new(work.map().clone(), work.file.clone()));
+                page.draft.work.logins = work.logins.clone();
+                Pages::AddTarget(page)
+            }
         };
         Self { pages, guard: EscapeGuard::default() }
     }
@@ -116,19 +125,23 @@ impl Dialog for MapWizard {
                         Some(target) => target.set_base(base),
                         None => *target = Some(Box::new(TargetPage::new(base, None))),
                     }
+                    target.iter_mut().for_each(|target| target.draft.work.logins.add(source.database.logins().clone()));
                 }
                 *step += 1;
             }
             (Step::Finish, Pages::NewMap { target: Some(target), .. }) => {
                 out.enter(Destination::New(Box::new(target.draft.work.map().clone())));
+                out.log_in(target.draft.work.logins.clone());
             }
             (Step::Finish, Pages::AddSource(page)) => {
                 let port = page.port(work.file.as_deref());
                 out.edit(Edit::InsertPort { side: Side::Source, index: work.map().sources.len(), port });
+                out.log_in(page.database.logins().clone());
                 select_new_port(Side::Source, work, out);
             }
             (Step::Finish, Pages::AddTarget(page)) => {
                 out.edit(page.edit());
+                out.log_in(page.draft.work.logins.clone());
                 select_new_port(Side::Target, work, out);
             }
             _ => {}

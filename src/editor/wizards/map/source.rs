@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use egui::{Align, Frame, ScrollArea, Ui, vec2};
 
+use super::database::DatabasePage;
 use super::file_text::FileText;
 use super::{Draft, fields_of, two_columns};
 use crate::edit::{Edit, port_name};
@@ -13,12 +14,12 @@ use crate::editor::job::Lookup;
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::views::after;
 use crate::editor::widgets::{
-    Button, Column, Grid, boxed, caption, counted, dropdown, empty_state, hint, notice, paint_text, section, segmented,
+    Button, Column, Grid, boxed, counted, dropdown, empty_state, hint, notice, paint_text, section, segmented,
     type_badge,
 };
 use crate::editor::wizards::ruler::Ruler;
 use crate::formats::{Inferred, Question, format_for, infer, recognize};
-use crate::map::{Format, Item, Map, NodePath, Port, SchemaFile, Side};
+use crate::map::{Database, Format, Item, Map, NodePath, Port, SchemaFile, Side};
 use crate::value::Type;
 
 /// Reads the start of a file. Settings at their default are found from the file, and from its name.
@@ -41,6 +42,8 @@ pub struct SourcePage {
     text: FileText,
     ruler: Ruler,
     schema_input: SchemaInput,
+    is_database: bool,
+    pub database: DatabasePage,
     /// A map of just this source.
     draft: Draft,
 }
@@ -55,6 +58,8 @@ impl SourcePage {
         Self {
             input: if file.is_none() { input.focused() } else { input },
             files: FolderList::default(),
+            is_database: false,
+            database: DatabasePage::new(folder.clone()),
             folder,
             path: PathBuf::new(),
             settings: None,
@@ -71,6 +76,9 @@ impl SourcePage {
 
     /// The source, as the map at `map_file` would hold it.
     pub fn port(&self, map_file: Option<&Path>) -> Port {
+        if self.is_database {
+            return self.database.port(map_file);
+        }
         let port = self.draft.work.map().sources.first().cloned().unwrap_or_default();
         let schema = port.schema.map(|own| SchemaFile { file: paths::as_written(own.file.as_ref(), map_file), ..own });
         Port { file: paths::as_written(&self.path, map_file), schema, ..port }
@@ -78,7 +86,11 @@ impl SourcePage {
 
     pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {
         self.draft.deliver(ui.ctx());
-        caption(ui, "Source file");
+        let kinds = [(false, "A file"), (true, "A database")];
+        segmented(ui, &mut self.is_database, &kinds);
+        if self.is_database {
+            return self.database.show(ui);
+        }
         self.input.show(ui, &self.folder);
         ui.add_space(size::GAP_SMALL);
         if let Some(path) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
@@ -111,6 +123,10 @@ impl SourcePage {
         let path = self.input.path(&self.folder);
         if path != self.path {
             (self.path, self.settings) = (path, None);
+            if let Some(Format::Database(_)) = format_for(&self.path) {
+                (self.is_database, self.database.settings) = (true, Database::of_file(&self.path.to_string_lossy()));
+                return ui.ctx().request_repaint();
+            }
         }
         if self.inference.ask(ui.ctx(), (self.path.clone(), self.settings.clone()), inferred) {
             self.start(ui);
@@ -185,7 +201,9 @@ impl SourcePage {
         // Inferring again would undo the breaks that were clicked, and find the header that was just denied.
         let keeps_breaks = matches!((&format, &shown), (Format::FixedWidth(new), Format::FixedWidth(old))
             if is_read && new.encoding == old.encoding && new.unit == old.unit && (old.header || !new.header));
-        if format != shown && keeps_breaks {
+        if format != shown && format.database().is_some() {
+            self.is_database = true;
+        } else if format != shown && keeps_breaks {
             let port = Port { format, ..self.draft.work.map().sources[0].clone() };
             self.apply(ui, Edit::SetPort { path: NodePath::port(Side::Source, 0), port });
         } else if format != shown {

@@ -7,6 +7,7 @@ use egui::{Align, ScrollArea, Ui};
 use super::source::inferred;
 use super::{Draft, two_columns};
 use crate::edit::{Edit, Outlines, connect, schema_for, schema_like, unique_name};
+use crate::editor::databases::{Surroundings, TablePicker};
 use crate::editor::files::paths;
 use crate::editor::forms::{Found, PathInput, Purpose, SchemaInput, can_write_in, format_choice, format_settings};
 use crate::editor::job::Lookup;
@@ -16,7 +17,7 @@ use crate::editor::widgets::{
     TextInput, boxed, caption, check_box, dropdown, empty_state, form_row, hint, notice, section, segmented,
 };
 use crate::formats::{Inferred, format_for};
-use crate::map::{Format, Item, Map, NodePath, Port, Record, Side};
+use crate::map::{Database, Format, Item, Map, NodePath, Port, Record, Side};
 
 /// The usual one of each format.
 const EXTENSIONS: [&str; 6] = ["csv", "dat", "json", "jsonl", "xml", "xlsx"];
@@ -27,6 +28,7 @@ enum Schema {
     Sample,
     File,
     List,
+    Tables,
 }
 
 /// All that the user chooses here, apart from the two paths.
@@ -56,6 +58,7 @@ pub struct TargetPage {
     sample_input: PathInput,
     sample: Lookup<(PathBuf, Option<Format>), Inferred>,
     schema_input: SchemaInput,
+    picker: TablePicker,
     drafted: Option<(Choices, PathBuf)>,
     pub draft: Draft,
 }
@@ -98,6 +101,7 @@ impl TargetPage {
             sample_input: PathInput::new("Sample file", Purpose::Read, String::new()),
             sample: Lookup::default(),
             schema_input: SchemaInput::new(Side::Target),
+            picker: TablePicker::default(),
             drafted: None,
             draft,
         }
@@ -110,7 +114,10 @@ impl TargetPage {
     }
 
     fn source_file(&self) -> PathBuf {
-        let file = self.base.sources.get(self.choices.source).map_or("map", |source| &source.file);
+        let file = self.base.sources.get(self.choices.source).map_or("map", |source| match source.format.database() {
+            Some(settings) => settings.file().unwrap_or(&source.name),
+            None => &source.file,
+        });
         paths::absolute(&self.draft.work.folder().join(file))
     }
 
@@ -132,6 +139,7 @@ impl TargetPage {
                 self.base.sources.get(self.choices.source).map(|source| schema_for(source, &self.choices.format))
             }
             Schema::Sample => self.sample.answer().and_then(Result::ok).map(|found| schema_like(&found.records)),
+            Schema::Tables => self.picker.records().ok(),
             Schema::File => None,
             Schema::List => {
                 let records = vec![Item::Record(Record::new("Row", listed_fields(&self.choices.list)))];
@@ -171,6 +179,7 @@ impl TargetPage {
 
     pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {
         self.draft.deliver(ui.ctx());
+        let was_database = self.choices.format.database().is_some();
         let file = if self.choices.format.capabilities().has_file { self.file(ui) } else { Ok(()) };
         let label = self.choices.format.label();
         two_columns(ui, |ui, column| match column {
@@ -179,6 +188,11 @@ impl TargetPage {
         });
         if self.choices.format.label() != label {
             self.match_extension();
+        }
+        match self.choices.format.database() {
+            Some(_) if !was_database => self.suggest_database(),
+            None if self.choices.schema == Schema::Tables => self.choices.schema = Schema::List,
+            _ => {}
         }
         let key = Some((self.choices.clone(), self.input.path(&self.folder())));
         if self.drafted != key {
@@ -190,6 +204,17 @@ impl TargetPage {
         match self.choices.schema {
             _ if name.is_empty() => Err("Give the target a name.".into()),
             _ if self.base.find_port(name).is_some() => Err(format!("The name {name} is taken.")),
+            _ if let Some(Err(flaw)) = self
+                .draft
+                .work
+                .map()
+                .targets
+                .last()
+                .and_then(|port| self.draft.work.setup().database(self.draft.work.map(), port)) =>
+            {
+                Err(format!("Connection: {flaw}."))
+            }
+            Schema::Tables => self.picker.records().map(drop),
             Schema::Sample if !matches!(self.sample.answer(), Some(Ok(_))) => {
                 Err("Choose a sample of the output.".into())
             }
@@ -256,13 +281,43 @@ impl TargetPage {
         }
     }
 
+    /// A SQLite file with the name that the target's file had.
+    fn suggest_database(&mut self) {
+        let mut file = self.input.path(&self.folder());
+        if !matches!(format_for(&file), Some(Format::Database(_))) {
+            file.set_extension("db");
+        }
+        self.choices.format =
+            Format::Database(Database::of_file(&paths::as_written(&file, self.draft.work.file.as_deref())));
+    }
+
+    /// Shows a part of the picker, if the target is a database.
+    fn database(&mut self, ui: &mut Ui, is_connection: bool) {
+        let (folder, work) = (self.folder(), &mut self.draft.work);
+        let Format::Database(settings) = &mut self.choices.format else { return };
+        let around =
+            Surroundings { map: &self.base, map_file: work.file.as_deref(), folder: &folder, side: Side::Target };
+        if is_connection {
+            section(ui, "Connection", |_| ());
+            self.picker.connection(ui, settings, &mut work.logins, around);
+            ui.add_space(size::GAP);
+        } else if self.picker.choose(ui, &work.logins, around) {
+            self.drafted = None;
+        }
+    }
+
     fn settings(&mut self, ui: &mut Ui) {
         ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
+        self.database(ui, true);
         section(ui, "Fields", |_| ());
         let schemas = [
             (Schema::Source, "As the source"),
             (Schema::Sample, "From a sample"),
-            (Schema::File, "Schema file"),
+            if self.choices.format.database().is_some() {
+                (Schema::Tables, "Its tables")
+            } else {
+                (Schema::File, "Schema file")
+            },
             (Schema::List, "Typed list"),
         ];
         for row in schemas[usize::from(self.base.sources.is_empty())..].chunks(2) {
@@ -274,6 +329,7 @@ impl TargetPage {
         match self.choices.schema {
             Schema::Source => _ = hint(ui, "The same records and fields. You can add, rename and delete them later."),
             Schema::Sample => self.sample_file(ui),
+            Schema::Tables => self.database(ui, false),
             Schema::File => self.schema_file(ui),
             Schema::List => {
                 let input = TextInput::new("Field names").hint("One name a line, or a pasted header row").mono();
