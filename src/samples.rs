@@ -40,5 +40,8 @@ pub const ALL: &[Sample] = &[
     sample!("x12_850_to_csv", "850 to CSV", "X12: a row for each line of an order.", ["orders.edi"]),
     sample!("parcel_labels", "Parcel labels", "Unrolling: one row becomes several.", ["shipments.csv"]),
     sample!("sales_by_quarter", "Sales by quarter", "Transposing: rows become columns.", ["sales.csv"]),
+    sample!("pivot_readings", "Pivot readings", "Blocks: sort, normalize and pivot.", ["readings.csv"]),
+    sample!("joined_orders", "Joined orders", "A join: orders with their customers.", ["orders.csv", "customers.csv"]),
+    sample!("split_and_merge", "Split and merge", "Blocks: two ways, each with its own rule.", ["parcels.csv"]),
     sample!("stock_alerts", "Stock alerts", "A user-defined event, raised from two places.", ["stock.csv"]),
 ];

@@ -1,5 +1,6 @@
 //! Checks a map, compiles it into a plan, and runs the plan. A preview is the same run with its output kept in memory.
 
+mod blocks;
 mod check;
 mod database;
 mod fold;
@@ -7,6 +8,7 @@ mod input;
 mod output;
 mod plan;
 mod preview;
+mod preview_blocks;
 mod problem;
 mod report;
 mod row_host;
@@ -20,7 +22,7 @@ pub use check::{Checked, check};
 pub use output::same_file;
 pub use preview::{Previewer, evaluate};
 pub use problem::{Problem, Severity, Spelling, Subject, Use};
-pub use report::{Failure, Listener, LogLine, Outcome, Rejection, Report, SourceCounts, TargetCounts};
+pub use report::{BlockCounts, Failure, Listener, LogLine, Outcome, Rejection, Report, SourceCounts, TargetCounts};
 pub use run::{run, run_with};
 pub use sample::{Origin, Preview, PreviewOutput, SourceRow, SourceSample, TargetRow, TargetSample};
 pub use setup::{Control, Progress, Setup};

@@ -26,6 +26,8 @@ pub(super) struct Plan {
     pub scans: Vec<ScanAggregate>,
     pub totals: Vec<Total>,
     pub dictionaries: Vec<DictionaryPlan>,
+    /// The ports of blocks, each after those that it reads.
+    pub block_order: Vec<PortId>,
     pub commands: Vec<Sql>,
 }
 
@@ -110,6 +112,12 @@ pub(super) struct PortPlan {
     pub is_walked: bool,
     /// An `OutputRecordSet` names it.
     pub is_pulled: bool,
+    /// It is a block's, or blocks are made from it, so what becomes of each record is noted at its source.
+    pub is_traced: bool,
+    /// It is read with the columns that it does not declare.
+    pub is_widened: bool,
+    /// `None` also for a block with a problem.
+    pub block: Option<super::blocks::BlockPlan>,
     pub started: Vec<EventId>,
     pub ended: Vec<EventId>,
     /// What is due after the last top-level record.
@@ -155,6 +163,8 @@ pub(super) struct RecordPlan {
     /// Neither it nor its parent is inside a repeating record: its visit ends a tree.
     pub is_root: bool,
     pub is_outermost_repeating: bool,
+    /// As its port is.
+    pub is_traced: bool,
 
     /// Database target.
     pub table: Option<TablePlan>,

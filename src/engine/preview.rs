@@ -31,18 +31,20 @@ const SEARCHED_FACTOR: usize = 100;
 pub struct Previewer {
     sources: Vec<(SourceKey, Sampled)>,
     dictionaries: Vec<(DictionaryKey, Arc<Entries>)>,
+    pub(super) rights: Vec<(PortId, super::preview_blocks::RightKey, super::run::KeptRight)>,
 }
 
 /// A file, with its size and the time of its last change.
 type Stamped = (PathBuf, Option<(u64, SystemTime)>);
 
 #[derive(Clone, PartialEq)]
-struct SourceKey {
+pub(super) struct SourceKey {
     port: Port,
     /// For the functions that a `when` calls.
     script: String,
     files: Result<Vec<Stamped>, String>,
     database: Option<super::input::DatabaseInputs>,
+    is_widened: bool,
     shown: usize,
     held: usize,
 }
@@ -99,9 +101,11 @@ impl Previewer {
     pub fn preview(&mut self, checked: &Checked, setup: &Setup, records: usize, control: &Control) -> Preview {
         let half_built = checked.without_gaps();
         let checked = half_built.as_ref().unwrap_or(checked);
-        let sampled = self.sample_sources(&checked.plan, setup, records, control);
-        let output = (!checked.has_errors()).then(|| self.run(&checked.plan, setup, records, control));
-        Preview { sources: sampled, output }
+        if checked.has_errors() {
+            return Preview { sources: self.sources(checked, setup, records, control), output: None };
+        }
+        self.sample_sources(&checked.plan, setup, records, control);
+        self.run(&checked.plan, setup, records, control)
     }
 
     /// The sources' part of a preview, which the next one finds ready.
@@ -112,7 +116,8 @@ impl Previewer {
         records: usize,
         control: &Control,
     ) -> Vec<Arc<SourceSample>> {
-        self.sample_sources(&checked.plan, setup, records, control)
+        self.sample_sources(&checked.plan, setup, records, control);
+        self.samples_without_run(&checked.plan, setup, records, control)
     }
 
     /// The value of the script at `place` while row `row` of a source's sample is visited.
@@ -142,13 +147,7 @@ impl Previewer {
         }
     }
 
-    fn sample_sources(
-        &mut self,
-        plan: &Arc<Plan>,
-        setup: &Setup,
-        records: usize,
-        control: &Control,
-    ) -> Vec<Arc<SourceSample>> {
+    fn sample_sources(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) {
         let known = std::mem::take(&mut self.sources);
         for (port, source) in plan.map.sources.iter().enumerate() {
             let stamp = |file: PathBuf| {
@@ -163,6 +162,7 @@ impl Previewer {
                 script: if has_test { plan.map.script.clone() } else { String::new() },
                 files: setup.source_files(&plan.map, source).map(|files| files.into_iter().map(stamp).collect()),
                 database: Opener { plan, setup, control, port }.database_inputs(),
+                is_widened: plan.ports[port].is_widened,
                 shown: records,
                 held: records.saturating_mul(if is_searched { SEARCHED_FACTOR } else { 1 }),
             };
@@ -172,7 +172,16 @@ impl Previewer {
             self.sources
                 .push((SourceKey { held: if control.is_cancelled() { usize::MAX } else { key.held }, ..key }, sampled));
         }
+        self.keep_rights(plan, setup);
+    }
+
+    pub(super) fn source_samples(&self) -> Vec<Arc<SourceSample>> {
         self.sources.iter().map(|(_, sampled)| Arc::clone(&sampled.sample)).collect()
+    }
+
+    /// What all of a source's records follow from.
+    pub(super) fn source_key(&self, port: PortId) -> Option<SourceKey> {
+        Some(SourceKey { shown: 0, held: 0, ..self.sources.get(port)?.0.clone() })
     }
 
     /// What a dictionary's entries follow from, unless they may depend on the run.
@@ -190,18 +199,20 @@ impl Previewer {
         });
         Some(DictionaryKey {
             dictionary: plan.map.dictionaries[index].clone(),
-            source: SourceKey { shown: 0, held: 0, ..self.sources.get(port).filter(|_| is_stable)?.0.clone() },
+            source: self.source_key(port).filter(|_| is_stable && !plan.schema.ports[port].is_block)?,
             script: plan.map.script.clone(),
             setup: setup.clone(),
             parameters: plan.map.parameters.clone().into_iter().collect(),
         })
     }
 
-    fn prepare(&self, run: &mut Run<'_>, plan: &Plan, setup: &Setup, records: usize) {
+    pub(super) fn prepare(&self, run: &mut Run<'_>, plan: &Plan, setup: &Setup, records: usize) {
         run.may_use_threads = false;
         run.write_limit = WRITES_PER_RECORD.saturating_mul(records.max(1000) as u64);
-        for (port, (_, sampled)) in run.ports.iter_mut().zip(&self.sources) {
-            port.source.held = Some(Arc::clone(&sampled.held));
+        for (number, (port, (key, sampled))) in run.ports.iter_mut().zip(&self.sources).enumerate() {
+            port.source.held = key.port.block().is_none().then(|| Arc::clone(&sampled.held));
+            let is_join = plan.ports[number].block.as_ref().is_some_and(|block| block.has_right);
+            port.kept_right = is_join.then(|| self.kept_right(number).unwrap_or_default());
         }
         for (index, state) in run.dictionaries.iter_mut().enumerate() {
             let key = self.dictionary_key(plan, setup, index);
@@ -213,7 +224,7 @@ impl Previewer {
         }
     }
 
-    fn run(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) -> PreviewOutput {
+    fn run(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) -> Preview {
         let open = |port: PortId| {
             let (layout, format) = (Arc::clone(&plan.schema.ports[port].layout), plan.port(port).format.clone());
             let (sample, most) =
@@ -235,6 +246,8 @@ impl Previewer {
         self.prepare(&mut run, plan, setup, records);
         let outcome = run.execute();
         run.salvage();
+        let sources = self.samples(&mut run, records);
+        run.share_dictionaries();
         let read = run
             .dictionaries
             .iter()
@@ -259,7 +272,7 @@ impl Previewer {
         if let Some(failure) = failure.filter(|_| !matches!(report.outcome, Outcome::Failed(_) | Outcome::Cancelled)) {
             report.outcome = Outcome::Failed(failure);
         }
-        PreviewOutput { targets, fired, is_partial, report }
+        Preview { sources, output: Some(PreviewOutput { targets, fired, is_partial, report }) }
     }
 }
 
@@ -271,7 +284,7 @@ fn limit_of(batches: &[Arc<Batch>], records: usize) -> Option<u64> {
     Some(batch.first_ordinal + ends.max().map_or(wanted, |end| wanted.max(end as usize)) as u64)
 }
 
-fn count(batches: &[Arc<Batch>]) -> u64 {
+pub(super) fn count(batches: &[Arc<Batch>]) -> u64 {
     batches.last().map_or(0, |last| last.first_ordinal + last.nodes.len() as u64)
 }
 
@@ -292,7 +305,13 @@ fn sample(opener: Opener<'_>, key: &SourceKey) -> Sampled {
         Err(failure) => (Held { failure: Some(failure), ..Held::default() }, 0),
     };
     held.limit = limit_of(&held.batches, key.held);
-    let shown = limit_of(&held.batches, key.shown);
+    let sample = SourceSample { total_records, ..rows_of(layout, &held, key.shown) };
+    Sampled { held: held.into(), sample: sample.into() }
+}
+
+/// A sample of about the first `records`, without a total.
+pub(super) fn rows_of(layout: Arc<formats::Layout>, held: &Held, records: usize) -> SourceSample {
+    let shown = limit_of(&held.batches, records);
     let nodes = held.batches.iter().flat_map(|batch| (0..batch.nodes.len()).map(move |index| (batch, index)));
     let rows = nodes.take(shown.map_or(usize::MAX, |shown| shown as usize)).map(|(batch, index)| {
         let (record, line) = (batch.nodes[index].record as usize, batch.nodes[index].line);
@@ -301,8 +320,7 @@ fn sample(opener: Opener<'_>, key: &SourceKey) -> Sampled {
         SourceRow { record, line, values: batch.values_of(index, layout.records[record].fields.len()).to_vec(), faults }
     });
     let (rows, error) = (rows.collect(), held.failure.as_ref().map(|failure| failure.message.clone()));
-    let sample = SourceSample { layout, rows, is_complete: shown.is_none() && error.is_none(), total_records, error };
-    Sampled { held: held.into(), sample: sample.into() }
+    SourceSample { layout, rows, is_complete: shown.is_none() && error.is_none(), total_records: 0, error, note: None }
 }
 
 /// Evaluates a script that stands in no map. Problems in it are returned with their spans, and nothing is evaluated.

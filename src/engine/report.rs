@@ -16,6 +16,8 @@ pub struct Report {
     pub committed: bool,
     /// The sources, then the Memory targets that were walked.
     pub sources: Vec<SourceCounts>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<BlockCounts>,
     pub targets: Vec<TargetCounts>,
     pub errors: u64,
     /// The first [`Report::KEPT`] of them.
@@ -94,6 +96,13 @@ pub struct SourceCounts {
     pub discarded: u64,
     #[serde(skip)]
     pub in_memory: bool,
+}
+
+/// One output of a block. What became of its records is counted at their sources.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct BlockCounts {
+    pub name: String,
+    pub records: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

@@ -25,6 +25,8 @@ pub struct SourceSample {
     pub total_records: u64,
     /// Why reading ended early.
     pub error: Option<String>,
+    /// How a block's rows differ from the first ones of a run.
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -100,6 +100,9 @@ impl Setup {
     /// A source's file, or those that its pattern matches, in name order. A pattern never matches a hidden file or
     /// what the map itself writes.
     pub fn source_files(&self, map: &Map, port: &Port) -> Result<Vec<PathBuf>, String> {
+        if port.block().is_some() {
+            return Ok(Vec::new());
+        }
         let (folder, file) = self.located(map, port)?;
         let path = if file == STANDARD_STREAM { PathBuf::from(&file) } else { folder.join(&file) };
         if !file.contains(['*', '?', '[']) || path.exists() {

@@ -36,6 +36,9 @@ pub struct Batch {
     pub file: Arc<str>,
     /// The number of records of the port before this batch. The engine sets it.
     pub first_ordinal: u64,
+    pub provenance: super::Provenance,
+    /// The titles of the values that follow each record's fields, where a source is read widened. The engine sets it.
+    pub undeclared: Arc<[Value]>,
 }
 
 #[derive(Clone, Debug)]
@@ -75,6 +78,14 @@ impl Batch {
         self.nodes.clear();
         self.values.clear();
         self.faults.clear();
+        self.provenance.starts.clear();
+        self.provenance.springs.clear();
+    }
+
+    /// The file that a record stands in, or that a block's record was made from.
+    pub fn file_of(&self, node: usize) -> Arc<str> {
+        let of_block = self.provenance.files.as_ref().and_then(|files| files.of(*self.provenance.of(node).first()?));
+        of_block.unwrap_or_else(|| Arc::clone(&self.file))
     }
 
     /// Adds a fault to the record that is being read, which will be the next node.

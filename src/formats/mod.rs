@@ -15,9 +15,11 @@ pub mod implied;
 pub mod infer;
 pub mod json;
 mod layout;
+mod provenance;
 pub mod schemas;
 pub mod text;
 pub mod tree;
+mod widen;
 mod xml;
 
 use std::io;
@@ -30,6 +32,8 @@ pub use dispatch::{
 };
 pub use infer::{Answer, Inferred, Question, infer};
 pub use layout::{FieldLayout, Layout, Member, RecordLayout};
+pub use provenance::{FileNames, Provenance, Spring};
+pub use widen::{can_widen, widened};
 
 use crate::value::{Value, ValueError};
 

@@ -147,6 +147,15 @@ impl Machine {
         Self { globals: vec![None; library.globals.len()], ..Self::default() }
     }
 
+    /// The map's variables.
+    pub fn globals(&self) -> &[Option<Value>] {
+        &self.globals
+    }
+
+    pub fn set_globals(&mut self, values: &[Option<Value>]) {
+        self.globals.iter_mut().zip(values).for_each(|(own, value)| own.clone_from(value));
+    }
+
     pub fn variables(&self) -> Variables {
         Variables(self.globals.clone(), self.last_error.clone())
     }

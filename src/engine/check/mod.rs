@@ -67,6 +67,7 @@ struct Checker {
     written: Vec<(RecordId, Setting)>,
     /// The first site of each call of `Serial`, by its place and offset.
     serials: HashMap<(Place, usize), usize>,
+    block_scripts: Vec<blocks::Compiled>,
 }
 
 pub fn check(map: &Map) -> Checked {
@@ -98,6 +99,7 @@ fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T
     checker.remaining_fields(map);
     let extra = more(&mut checker);
     checker.late_fields();
+    checker.block_needs();
     checker.error_handling(map);
     checker.databases(map);
     checker.gaps(map);

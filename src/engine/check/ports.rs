@@ -100,7 +100,7 @@ impl Checker {
         }
     }
 
-    fn field(&mut self, owner: &Owner, field: &Field, side: Side) {
+    pub(super) fn field(&mut self, owner: &Owner, field: &Field, side: Side) {
         let keys = [
             ("value", !field.value.is_empty(), Side::Target),
             ("aggregate", field.aggregate.is_some(), Side::Target),
@@ -205,7 +205,9 @@ impl Checker {
         let plan = &mut self.plan;
         let schema = &plan.schema;
         for (record, info) in schema.records.iter().enumerate() {
-            let has_rejects = map.port(&info.path).is_some_and(|port| !port.rejects.is_empty());
+            let has_file =
+                |port: PortId| map.port(&schema.ports[port].path).is_some_and(|port| !port.rejects.is_empty());
+            let has_rejects = plan.springs_of(info.port).into_iter().all(has_file);
             let outermost = schema.outermost_repeating(record);
             let by_map = outermost.filter(|_| has_rejects || !plan.moments.error_found.is_empty());
             let victim = schema.lineage(record).find(|above| !plan.records[*above].error_found.is_empty()).or(by_map);
@@ -226,7 +228,12 @@ impl Checker {
             }
             _ => None,
         });
-        for source in looked_at.collect::<HashSet<PortId>>() {
+        let read_by_blocks =
+            schema.ports.iter().flat_map(|port| &port.upstream).filter(|port| schema.ports[**port].is_source());
+        for source in looked_at.chain(read_by_blocks.copied()).collect::<HashSet<PortId>>() {
+            if plan.ports[source].block.as_ref().is_some_and(|block| !block.can_fault) {
+                continue;
+            }
             let handles_errors =
                 plan.records[schema.ports[source].records.clone()].iter().any(|record| record.victim.is_some());
             plan.ports[source].is_walked |= handles_errors && !plan.ports[source].is_pulled;

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::{Feed, Held, SharedFeed};
 use crate::engine::Failure;
-use crate::formats::{Batch, Node};
+use crate::formats::{Batch, Node, Spring};
 use crate::value::Value;
 
 /// One record of a port. It keeps its batch alive.
@@ -43,7 +43,16 @@ impl Instance {
 
     /// `orders.csv, line 3`
     pub fn place(&self) -> String {
-        format!("{}, line {}", self.batch.file, self.node().line)
+        format!("{}, line {}", self.batch.file_of(self.index), self.node().line)
+    }
+
+    /// Hands `take` the records of sources that this one of `port` stands for: itself, unless it is a block's.
+    #[inline]
+    pub fn each_spring(&self, port: usize, mut take: impl FnMut(Spring)) {
+        match &self.batch.provenance {
+            made if made.files.is_some() => made.of(self.index).iter().copied().for_each(take),
+            _ => take(Spring::new(port, self.ordinal())),
+        }
     }
 }
 

@@ -71,6 +71,7 @@ impl Opener<'_> {
             let scanned = plan.scans.iter().map(|scan| scan.record);
             let looked_up = plan.dictionaries.iter().filter_map(|dictionary| Some(dictionary.source.as_ref()?.0));
             let is_read_again = plan.ports[self.port].is_pulled
+                || plan.block_order.iter().any(|block| plan.needed_by(*block).contains(&self.port))
                 || scanned.chain(looked_up).any(|record| info.records.contains(&record))
                 || plan.schema.ports.iter().any(|block| block.upstream.contains(&self.port))
                 || self.is_locked_by_run();

@@ -7,11 +7,13 @@ use parking_lot::Mutex;
 
 use super::Held;
 use super::files::{Delivery, FileFeed};
+use crate::engine::run::BlockFeed;
 use crate::engine::turn::take_turn;
 
 pub(in crate::engine) enum Feed {
     Files(Box<FileFeed>),
     Shared(Arc<SharedFeed>),
+    Block(BlockFeed),
     /// With the number handed over so far.
     Held(Arc<Held>, usize),
 }
@@ -21,6 +23,7 @@ impl Feed {
         match self {
             Self::Files(feed) => feed.next(),
             Self::Shared(feed) => feed.next(),
+            Self::Block(feed) => Ok(feed.next()?.map(|batch| (batch, 0))),
             Self::Held(held, delivered) => match held.batches.get(*delivered) {
                 Some(batch) => {
                     *delivered += 1;

@@ -15,7 +15,7 @@ use crate::engine::turn::Spares;
 use crate::engine::{Control, Failure};
 use crate::formats::{self, Batch, Chooser, Reader};
 use crate::script::{Interrupt, Machine};
-use crate::value::ValueError;
+use crate::value::{Value, ValueError};
 
 pub(in crate::engine) struct SourceFile {
     pub path: PathBuf,
@@ -72,12 +72,25 @@ pub(in crate::engine) struct FileFeed {
     spent: Spares<Arc<Batch>>,
     /// That of the first file, even if it has no record.
     pub preamble: Option<Arc<str>>,
+    undeclared: Arc<[Value]>,
 }
 
 impl FileFeed {
     pub fn new(plan: Arc<Plan>, port: PortId, files: Arc<[SourceFile]>, control: Control) -> Self {
         let (reader, spent, preamble) = (None, Spares::default(), None);
-        Self { plan, port, control, files, finished_files: 0, finished_bytes: 0, reader, ordinal: 0, spent, preamble }
+        Self {
+            plan,
+            port,
+            control,
+            files,
+            finished_files: 0,
+            finished_bytes: 0,
+            reader,
+            ordinal: 0,
+            spent,
+            preamble,
+            undeclared: Arc::default(),
+        }
     }
 
     pub fn bytes_total(&self) -> u64 {
@@ -117,14 +130,12 @@ impl FileFeed {
                 Some(open) => open,
                 None if let Some(database) = &file.database => (database.reader(), file.path.to_string_lossy().into()),
                 None => {
-                    let (format, layout) =
-                        (&self.plan.port(self.port).format, &self.plan.schema.ports[self.port].layout);
-                    let reader = formats::open_reader(
-                        format,
-                        layout,
-                        file.copy.as_deref().unwrap_or(&file.path),
-                        self.chooser(),
-                    );
+                    let (port, path) = (self.plan.port(self.port), file.copy.as_deref().unwrap_or(&file.path));
+                    let mut layout = Arc::clone(&self.plan.schema.ports[self.port].layout);
+                    if self.plan.ports[self.port].is_widened {
+                        (layout, self.undeclared) = formats::widened(port, path).map_err(failed)?;
+                    }
+                    let reader = formats::open_reader(&port.format, &layout, path, self.chooser());
                     (reader.map_err(failed)?, file.path.to_string_lossy().into())
                 }
             };
@@ -137,6 +148,7 @@ impl FileFeed {
                 continue;
             }
             (batch.file, batch.first_ordinal) = (Arc::clone(&name), self.ordinal);
+            batch.undeclared = Arc::clone(&self.undeclared);
             self.ordinal += batch.nodes.len() as u64;
             self.reader = Some((reader, name));
             if !batch.nodes.is_empty() {

@@ -4,6 +4,7 @@ mod cursor;
 mod database;
 mod feed;
 mod files;
+mod supply;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ pub(super) use cursor::{Cursor, Instance};
 pub(super) use database::DatabaseInputs;
 pub(super) use feed::{Feed, SharedFeed};
 pub(super) use files::{FileFeed, SourceFile};
+pub(super) use supply::Supply;
 
 use super::plan::Plan;
 use super::schema::PortId;
@@ -37,6 +39,8 @@ pub(super) struct Held {
 pub(super) struct Source {
     files: Option<Arc<[SourceFile]>>,
     pub held: Option<Arc<Held>>,
+    /// What a block is made from.
+    recipe: Option<Arc<super::run::Recipe>>,
     /// It has been found too large to hold.
     is_large: bool,
     spare: Vec<Cursor>,
@@ -79,6 +83,9 @@ impl Source {
         if let Some(held) = &self.held {
             return Ok(Cursor::over(held));
         }
+        if opener.plan.schema.ports[opener.port].is_block {
+            return self.open_block(opener, false);
+        }
         let feed = self.feed(opener)?;
         let bytes_total = feed.bytes_total();
         opener.control.advance(super::Progress { bytes_total, ..Default::default() });
@@ -87,6 +94,9 @@ impl Source {
 
     /// A cursor at the start of a source that may be read many times.
     pub fn reread(&mut self, opener: Opener<'_>) -> Result<Cursor, Failure> {
+        if self.held.is_none() && opener.plan.schema.ports[opener.port].is_block {
+            return self.open_block(opener, true);
+        }
         if self.held.is_none() && !self.is_large {
             let (held, is_whole) = self.feed(opener)?.hold(|batches| batches.len() < SMALL_SOURCE_BATCHES);
             self.is_large = !is_whole;

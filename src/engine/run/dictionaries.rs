@@ -99,8 +99,9 @@ impl Run<'_> {
         let mut entries =
             state.entries.take().filter(|_| known_rows.is_some()).map_or_else(listed, Arc::unwrap_or_clone);
         // A preview holds only a sample of the source, and a dictionary needs all of it.
-        let is_sampled = self.ports[port].source.held.as_ref().is_some_and(|held| held.limit.is_some());
-        let sample = is_sampled.then(|| std::mem::take(&mut self.ports[port].source));
+        let supply = self.ports[port].source.shared();
+        let sample =
+            supply.is_partial().then(|| std::mem::replace(&mut self.ports[port].source, supply.whole().into()));
         self.skipped_memory_rows = known_rows;
         let result = self.scan(Scope::Port(0), *record, &mut |run, record, instance| {
             run.skipped_memory_rows = None;

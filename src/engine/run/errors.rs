@@ -181,7 +181,7 @@ impl Run<'_> {
     pub(super) fn require_a_good_record(&mut self, port: PortId) -> Flow {
         let state = &mut self.ports[port];
         match state.first_error.take().filter(|_| state.trees > 0 && state.trees == state.spoiled_trees) {
-            Some(first) if self.plan.schema.ports[port].is_source() => {
+            Some(first) if self.speaks_for_sources(port) => {
                 let message = format!(
                     "errors rejected every record of the source {}. The first: {first}",
                     self.plan.schema.ports[port].name
@@ -203,10 +203,13 @@ impl Run<'_> {
             Interrupt::Discard => {
                 self.ports[port].counts.discarded += 1;
                 self.ports[port].last_read = Some((record, Fate::Discarded));
-                Ok(())
+                self.note_dropped(record, Fate::Discarded)
             }
             other => {
                 self.ports[port].counts.used += u64::from(self.is_used);
+                if self.plan.records[record].is_traced && self.is_used {
+                    self.note_used(record);
+                }
                 self.outside_record(other)
             }
         }
@@ -222,15 +225,16 @@ impl Run<'_> {
             return Err(error.into());
         }
         self.errors += 1;
-        self.ports[port].errors += 1;
+        let source = self.spring_port(record);
+        self.ports[source].errors += 1;
         if victim.is_none() {
             return Err(self.fail(trouble.failure));
         }
-        if let Some(most) = plan.port(port).max_errors.filter(|most| self.ports[port].errors > *most) {
+        if let Some(most) = plan.port(source).max_errors.filter(|most| self.ports[source].errors > *most) {
             let message = format!(
                 "{}; the source {} has more errors than its max_errors of {most}",
                 trouble.failure,
-                plan.port(port).name
+                plan.port(source).name
             );
             return Err(self.fail(Failure { message, ..trouble.failure }));
         }
@@ -259,7 +263,10 @@ impl Run<'_> {
         self.reject_code = code;
         self.ports[port].counts.rejected += 1;
         self.ports[port].last_read = Some((record, Fate::Rejected));
-        self.ports[port].note_reject(self.seen[record].instance.ordinal());
+        self.note_dropped(record, Fate::Rejected)?;
+        if !plan.ports[port].is_traced {
+            self.ports[port].note_reject(self.seen[record].instance.ordinal());
+        }
         let by_action = self.rejecting_event.take().map(|event| Owner::Event(event).at(Key::Whole));
         let cause = self.culprit.take().map(|script| script.place.clone()).or(by_action);
         if self.rejections.len() < Report::KEPT || self.listener.wants_rejections() {
@@ -295,7 +302,7 @@ impl Run<'_> {
         let raw = instance.batch.raw(instance.index).trim();
         Rejection {
             record: self.plan.schema.records[record].address.clone(),
-            file: instance.batch.file.to_string(),
+            file: instance.batch.file_of(instance.index).to_string(),
             line: instance.node().line,
             code,
             reason,

@@ -69,7 +69,12 @@ impl Run<'_> {
             }
             RunFunction::Counter => self.next_counter(&text(0)?)?.into(),
             RunFunction::FileName => self.about_record(subject, |record| {
-                Path::new(&*record.batch.file).file_name().unwrap_or_default().to_string_lossy().as_ref().into()
+                Path::new(&*record.batch.file_of(record.index))
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .as_ref()
+                    .into()
             })?,
             RunFunction::Position => self.about_record(subject, |record| record.position.into())?,
             RunFunction::RawRecord => self

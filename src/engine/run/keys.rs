@@ -84,7 +84,8 @@ impl KeyLog {
             }
         }
         if self.source_files.last().is_none_or(|last| !Arc::ptr_eq(last, &record.batch.file)) {
-            self.source_files.push(Arc::clone(&record.batch.file));
+            let file = record.batch.file_of(record.index);
+            self.source_files.extend((self.source_files.last() != Some(&file)).then_some(file));
         }
         let (start, source_file, line) = (self.recent.len(), self.source_files.len() as u64 - 1, record.node().line);
         self.recent.extend_from_slice(&[0; 16]);
@@ -134,8 +135,8 @@ impl KeyLog {
         let parts = entry.key.strip_suffix(&[0xFF]).unwrap_or_default().split(|byte| *byte == 0xFF);
         let key = parts.map(|part| quoted(&String::from_utf8_lossy(part))).collect::<Vec<_>>().join(", ");
         Failure::new(format!(
-            "{}, line {}: the key {key} comes back after its group has ended. Sort the source by the key, or set \
-             `runs: true` on the group's events to take each run as a group of its own",
+            "{}, line {}: the key {key} comes back after its group has ended. Sort the source by the key with a \
+             Sort block, or set `runs: true` to take each run as a group of its own",
             self.source_files[entry.source_file as usize], entry.line
         ))
     }

@@ -3,6 +3,7 @@
 mod actions;
 mod aggregates;
 mod batches;
+mod blocks;
 mod commit;
 mod counters;
 mod databases;
@@ -23,6 +24,7 @@ mod write;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub(super) use blocks::{BlockFeed, KeptRight, Recipe};
 pub use commit::{run, run_with};
 pub(super) use dictionaries::Entries;
 
@@ -112,6 +114,13 @@ pub(super) struct PortState {
     last_read: Option<(RecordId, Fate)>,
     is_being_walked: bool,
     rejects: Option<rejects::Rejects>,
+    /// The records that its walks have rejected or discarded.
+    dropped: Arc<super::blocks::Bits>,
+    /// In a block's run: the records that the block does not see.
+    absent: Arc<super::blocks::Bits>,
+    fates: blocks::Fates,
+    was_walked: bool,
+    pub kept_right: Option<KeptRight>,
 
     rows: Rows,
     written: u64,
@@ -177,6 +186,7 @@ pub(super) struct Run<'a> {
     /// By the site that counts.
     serials: foldhash::HashMap<usize, i64>,
     counters: counters::Counters,
+    ledger: Arc<blocks::Ledger>,
     pub databases: databases::Databases,
 
     /// The script whose error or rejection is on its way up.
@@ -244,6 +254,7 @@ impl<'a> Run<'a> {
             skipped_memory_rows: None,
             serials: Default::default(),
             counters: counters::Counters::default(),
+            ledger: Arc::default(),
             databases: databases::Databases::default(),
             culprit: None,
             rejecting_event: None,
@@ -260,7 +271,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn opener(&self, port: PortId) -> Opener<'a> {
+    pub fn opener(&self, port: PortId) -> Opener<'a> {
         Opener { plan: self.shared_plan, setup: self.setup, control: self.control, port }
     }
 
@@ -307,15 +318,19 @@ impl<'a> Run<'a> {
 
     fn transform(&mut self) -> Flow {
         let plan = self.plan;
+        self.refresh_blocks(None);
         plan.library.start(self).or_else(|interrupt| self.outside_record(interrupt))?;
+        self.refresh_blocks(None);
         self.fire_outside_record(&plan.moments.started)?;
         if self.phase == Phase::Starting {
             self.phase = Phase::Running;
         }
+        self.refresh_blocks(None);
         for (port, own) in plan.ports.iter().enumerate() {
             let is_probed = self.probe.as_ref().is_some_and(|probe| probe.port == port);
             if (own.is_walked || (is_probed && !own.is_pulled)) && self.phase == Phase::Running {
                 self.walk(port, None, false)?;
+                self.refresh_blocks(None);
             }
         }
         Ok(())
@@ -336,13 +351,17 @@ impl<'a> Run<'a> {
     }
 
     pub fn report(&mut self, outcome: Outcome) -> Report {
+        let blocks = self.block_counts();
         let (plan, ports) = (self.plan, || self.plan.schema.ports.iter().enumerate().zip(&self.ports));
-        let sources = ports().filter(|((port, info), _)| info.is_source() || plan.ports[*port].is_pulled);
-        let sources = sources.map(|((_, info), PortState { counts, .. })| SourceCounts {
-            name: info.name.clone(),
-            unused: counts.read - counts.used - counts.rejected - counts.discarded,
-            in_memory: info.is_memory,
-            ..*counts
+        // A block that is made from a Memory target is counted as one.
+        let in_memory = |port: PortId| plan.springs_of(port).iter().any(|own| plan.schema.ports[*own].is_memory);
+        let is_counted = |port: PortId, info: &super::schema::PortInfo| {
+            if info.is_block { in_memory(port) } else { info.is_source() || plan.ports[port].is_pulled }
+        };
+        let sources = ports().filter(|((port, info), _)| is_counted(*port, info)).map(|((port, info), _)| {
+            let counts = self.counts_of(port);
+            let unused = counts.read - counts.used - counts.rejected - counts.discarded;
+            SourceCounts { name: info.name.clone(), unused, in_memory: in_memory(port), ..counts }
         });
         let targets = ports().filter(|((_, info), _)| !info.is_source()).map(|((port, info), state)| {
             let file = self.setup.target_file(&plan.map, plan.port(port)).ok().filter(|_| !info.is_memory);
@@ -356,6 +375,7 @@ impl<'a> Run<'a> {
             outcome,
             committed: false,
             sources: sources.collect(),
+            blocks,
             targets: targets.collect(),
             errors: self.errors,
             rejections: std::mem::take(&mut self.rejections),

@@ -201,7 +201,10 @@ impl<'a> Run<'a> {
     }
 
     /// Whether a walk rejects this record for its data. One that nothing would handle fails the run.
-    fn is_bad(&mut self, record: RecordId, instance: &Instance) -> Flow<bool> {
+    pub(super) fn is_bad(&mut self, record: RecordId, instance: &Instance) -> Flow<bool> {
+        if self.ports[self.plan.schema.records[record].port].absent.contains(instance.ordinal()) {
+            return Ok(true);
+        }
         if !self.may_have_defect(record, instance) {
             return Ok(false);
         }

@@ -116,7 +116,34 @@ impl Run<'_> {
         result
     }
 
+    /// Blocks reject a source's records in any order, so those are fetched from it at the end.
+    fn keep_traced_rejects(&mut self, port: PortId) -> Result<(), Failure> {
+        let (opener, layout) = (self.opener(port), &self.plan.schema.ports[port].layout);
+        let PortState { rejects: Some(rejects), source, fates, .. } = &mut self.ports[port] else { return Ok(()) };
+        let end = fates.rejected.end();
+        if end == 0 {
+            return Ok(());
+        }
+        let (mut cursor, mut lineage, mut rejected_depth) = (source.reread(opener)?, Vec::new(), None);
+        while (cursor.ordinal() < end || rejected_depth.is_some())
+            && !opener.control.is_cancelled()
+            && cursor.has_next()?
+        {
+            let depth = layout.records[cursor.batch.nodes[cursor.next].record as usize].depth;
+            lineage.resize_with(depth + 1, Instance::default);
+            lineage[depth].move_to(&cursor.batch, cursor.next, 0);
+            let is_rejected = fates.rejected.contains(cursor.ordinal());
+            rejected_depth = rejected_depth.filter(|above| *above < depth).or(is_rejected.then_some(depth));
+            if rejected_depth.is_some() {
+                rejects.keep(&lineage)?;
+            }
+            cursor.next += 1;
+        }
+        Ok(())
+    }
+
     pub(super) fn finish_rejects(&mut self, port: PortId) -> Result<Option<Staged>, Failure> {
+        self.keep_traced_rejects(port)?;
         let Some(Rejects { mut writer, mut staged, mut bytes, last_kept, .. }) = self.ports[port].rejects.take() else {
             return Ok(None);
         };

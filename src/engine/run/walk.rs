@@ -28,6 +28,7 @@ impl Run<'_> {
             return Err(self
                 .fail(Failure::new(format!("OutputRecordSet names `{}`, which is being walked already", info.name))));
         }
+        self.refresh_blocks(Some(port));
         let cursor = match () {
             () if info.is_memory => self.take_memory(port, max, preserve),
             () if plan.ports[port].is_pulled => self.ports[port].source.reread(opener),
@@ -153,6 +154,9 @@ impl Run<'_> {
         let result = match self.fire_visit(walk, record, end) {
             Ok(()) => {
                 self.ports[walk.port].counts.used += u64::from(self.is_used);
+                if own.is_traced && self.is_used {
+                    self.note_used(record);
+                }
                 Ok(())
             }
             Err(interrupt) => {

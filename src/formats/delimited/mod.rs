@@ -13,6 +13,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(super) use rejects::header_of;
+
 use super::cell::CellRules;
 use super::{Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer, text};
 use crate::map::{Delimited, Side};

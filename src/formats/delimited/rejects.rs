@@ -32,6 +32,11 @@ impl Shape {
     }
 }
 
+/// The header of the file that a batch was read from.
+pub fn header_of(batch: &Batch, settings: &Delimited) -> Option<Header> {
+    Shape::of(batch, settings).header
+}
+
 /// The rejects file, which takes its shape from the source file of its first row.
 struct Started {
     shape: Shape,

@@ -19,6 +19,8 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+pub(super) use reader::header_of;
+
 use super::infer::Names;
 use super::{
     Admission, Chooser, Codec, FieldLayout, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer,

@@ -1,0 +1,298 @@
+//! The two joins. They differ only in how a left record's matches are found: in a table, or by keeping step.
+
+use std::sync::{Arc, Mutex};
+
+use super::build::Builder;
+use super::fates::locked;
+use super::stream::Stream;
+use crate::engine::blocks::{Assembly, Bits, Join, Key, Shape, Table, Work};
+use crate::engine::run::{Flow, Run, Seen};
+use crate::engine::schema::RecordId;
+use crate::formats::Spring;
+use crate::value::{ErrorCode, Value, ValueError};
+
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
+
+/// A right side that a preview has read whole, for the next one.
+#[derive(Clone, Default)]
+pub(in crate::engine) struct KeptRight(Arc<Mutex<Option<Kept>>>);
+
+struct Kept {
+    circumstances: Vec<(Arc<Bits>, Vec<Option<Value>>)>,
+    table: Arc<Table>,
+    files: Vec<(Spring, Arc<str>)>,
+}
+
+/// The last key of one side that had no Null.
+#[derive(Default)]
+struct LastKey {
+    bytes: Vec<u8>,
+    values: Vec<Value>,
+}
+
+/// Adjacent right records with one key.
+#[derive(Default)]
+struct Group {
+    key: Vec<u8>,
+    packed: Vec<u8>,
+    ends: Vec<usize>,
+    is_matched: bool,
+}
+
+impl Group {
+    fn records(&self) -> impl Iterator<Item = &[u8]> {
+        self.ends.iter().scan(0, |start, end| Some(&self.packed[std::mem::replace(start, *end)..*end]))
+    }
+}
+
+pub(super) struct Right<'a> {
+    left: &'a Shape,
+    join: &'a Join,
+    /// The open records of the side that is not at work. The two may be of one port.
+    seen: Vec<Seen>,
+    stream: Option<Stream>,
+    table: Option<Arc<Table>>,
+    rows_taken: usize,
+    /// For each part of the key, the family of its first value.
+    families: Vec<u8>,
+    last: [LastKey; 2],
+    values: Vec<Value>,
+    /// The right record that was read last, and whether it still waits for its group.
+    key: Key,
+    packed: Vec<u8>,
+    is_waiting: bool,
+    group: Group,
+}
+
+impl<'a> Builder<'_, 'a> {
+    /// Puts the key of one side's open record in `self.key`.
+    #[inline]
+    fn join_key(&mut self, right: &mut Right<'a>, side: usize) -> Flow {
+        let (join, families, values) = (right.join, &mut right.families, &mut right.values);
+        values.clear();
+        self.evaluate_key(&join.keys[side], |part, value, family| {
+            if join.is_merge {
+                values.push(value.clone());
+            }
+            if !join.checks_types
+                || family == 0
+                || [0, family].contains(&std::mem::replace(&mut families[part], family))
+            {
+                return Ok(());
+            }
+            let message =
+                format!("{} cannot be compared with the other keys; give both sides one type", value.quoted());
+            Err(ValueError::new(ErrorCode::TypeMismatch, message))
+        })?;
+        if !join.is_merge || self.key.has_null {
+            return Ok(());
+        }
+        let last = &mut right.last[side];
+        if self.key.bytes < last.bytes {
+            let [key, last] =
+                [&right.values, &last.values].map(|key| key.iter().map(Value::quoted).collect::<Vec<_>>().join(", "));
+            let place = self.run.visited.map(|record| self.run.seen[record].instance.place()).unwrap_or_default();
+            return Err(self.fail(format!(
+                "{place}: the key {key} comes after {last}, so the {} side of the block {} is not sorted. Put a Sort \
+                 block before it, or use a LoopJoin",
+                ["left", "right"][side],
+                self.name()
+            )));
+        }
+        last.bytes.clone_from(&self.key.bytes);
+        std::mem::swap(&mut last.values, &mut right.values);
+        Ok(())
+    }
+
+    /// Reads the next right record from its port.
+    fn read_right(&mut self, right: &mut Right<'a>) -> Flow<bool> {
+        let Some(from) = right.join.right.from else { return Ok(false) };
+        let swap = |run: &mut Run<'_>, key: &mut Key, right: &mut Right<'_>| {
+            std::mem::swap(&mut run.seen, &mut right.seen);
+            std::mem::swap(key, &mut right.key);
+        };
+        swap(self.run, &mut self.key, right);
+        let (visited, sequel) = (self.run.visited.replace(from), self.sequel.take());
+        let stream = right.stream.take().map_or_else(|| self.stream(None, &[from], true), Ok)?;
+        let has_next = self.advance(right.stream.insert(stream), &[from])?.is_some();
+        if has_next {
+            self.join_key(right, RIGHT)?;
+            right.packed.clear();
+            (self.out.packed, self.out.is_attaching) = (Some(std::mem::take(&mut right.packed)), true);
+            self.record(&right.join.right)?;
+            (right.packed, self.out.is_attaching) = (self.out.packed.take().unwrap_or_default(), false);
+        }
+        (self.run.visited, self.sequel) = (visited, sequel);
+        swap(self.run, &mut self.key, right);
+        Ok(has_next)
+    }
+
+    fn read_table(&mut self, right: &mut Right<'a>) -> Flow<Arc<Table>> {
+        let mut table = Table::default();
+        while self.read_right(right)? {
+            table.push(&right.key, &right.packed);
+        }
+        table.families.clone_from(&right.families);
+        right.stream = None;
+        Ok(table.into())
+    }
+
+    /// In a preview: the right side's whole data, which is read only if the last preview's will not do.
+    fn kept_table(&mut self, right: &mut Right<'a>, from: RecordId, kept: &KeptRight) -> Flow<Arc<Table>> {
+        let (whole, mut circumstances) = (self.recipe.whole(), Vec::new());
+        whole.circumstances(self.run.plan.schema.records[from].port, &mut circumstances);
+        if let Some(kept) = locked(&kept.0).as_ref().filter(|kept| kept.circumstances == circumstances) {
+            kept.files.iter().for_each(|(first, name)| self.run.ledger.files.note(*first, name));
+            return Ok(Arc::clone(&kept.table));
+        }
+        let sampled =
+            self.run.ports.iter_mut().map(|state| (std::mem::take(&mut state.source), Arc::clone(&state.absent)));
+        let sampled: Vec<_> = sampled.collect();
+        whole.supply(self.run);
+        let table = self.read_table(right)?;
+        for (state, (source, absent)) in self.run.ports.iter_mut().zip(sampled) {
+            (state.source, state.absent) = (source, absent);
+        }
+        *locked(&kept.0) = Some(Kept { circumstances, table: Arc::clone(&table), files: self.run.ledger.files.all() });
+        Ok(table)
+    }
+
+    pub(super) fn start_join(&mut self, left: &'a Shape) -> Flow {
+        let (Work::Join(join), None) = (&left.work, &self.right) else { return Ok(()) };
+        let mut right = Box::new(Right {
+            left,
+            join,
+            seen: vec![Seen::default(); self.run.seen.len()],
+            stream: None,
+            table: None,
+            rows_taken: 0,
+            families: vec![0; join.keys[LEFT].len()],
+            last: Default::default(),
+            values: Vec::new(),
+            key: Key::default(),
+            packed: Vec::new(),
+            is_waiting: false,
+            group: Group::default(),
+        });
+        right.table = match (&self.recipe.kept_right, join.right.from) {
+            (Some(kept), Some(from)) => Some(self.kept_table(&mut right, from, kept)?),
+            _ if join.is_merge => None,
+            _ => Some(self.read_table(&mut right)?),
+        };
+        right.table.iter().for_each(|table| right.families.clone_from(&table.families));
+        self.right = Some(right);
+        Ok(())
+    }
+
+    /// Makes what the open left record gives.
+    pub(super) fn join(&mut self, left: &'a Shape, join: &'a Join) -> Flow {
+        self.start_join(left)?;
+        let Some(mut right) = self.right.take() else { return Ok(()) };
+        self.join_key(&mut right, LEFT)?;
+        match &right.table {
+            _ if self.key.has_null => self.pairs(left, join, std::iter::empty())?,
+            Some(table) if !join.is_merge => self.pairs(left, join, table.matches(&self.key))?,
+            _ => {
+                while (right.group.ends.is_empty() || right.group.key < self.key.bytes)
+                    && self.next_group(&mut right)?
+                {}
+                let is_match = right.group.key == self.key.bytes;
+                right.group.is_matched |= is_match;
+                self.pairs(left, join, right.group.records().take_while(|_| is_match))?;
+            }
+        }
+        self.right = Some(right);
+        Ok(())
+    }
+
+    /// Reads the rest of a merge's right side, which may be unmatched or out of order.
+    pub(super) fn finish_join(&mut self) -> Flow {
+        let Some(mut right) = self.right.take() else { return Ok(()) };
+        // Past the end of a sample, there is no telling what would be matched.
+        while right.join.is_merge && !self.recipe.is_partial && self.next_group(&mut right)? {}
+        self.right = Some(right);
+        Ok(())
+    }
+
+    /// Leaves the group in hand for the next one, if there is one.
+    fn next_group(&mut self, right: &mut Right<'a>) -> Flow<bool> {
+        if !right.group.is_matched && !right.group.ends.is_empty() {
+            self.unmatched(right.left, right.join, right.group.records())?;
+        }
+        right.group.is_matched = false;
+        right.group.packed.clear();
+        right.group.ends.clear();
+        while std::mem::take(&mut right.is_waiting) || self.next_right(right)? {
+            let group = &mut right.group;
+            if right.key.has_null {
+                self.unmatched(right.left, right.join, std::iter::once(right.packed.as_slice()))?;
+            } else if group.ends.is_empty() || group.key == right.key.bytes {
+                group.key.clone_from(&right.key.bytes);
+                group.packed.extend_from_slice(&right.packed);
+                group.ends.push(group.packed.len());
+            } else {
+                right.is_waiting = true;
+                break;
+            }
+        }
+        Ok(!right.group.ends.is_empty())
+    }
+
+    fn next_right(&mut self, right: &mut Right<'a>) -> Flow<bool> {
+        let Some(table) = &right.table else { return self.read_right(right) };
+        let Some(packed) = table.row(right.rows_taken, &mut right.key) else { return Ok(false) };
+        packed.clone_into(&mut right.packed);
+        right.rows_taken += 1;
+        Ok(true)
+    }
+
+    /// Makes the open left record with the right records that match it.
+    #[inline]
+    fn pairs<'p>(&mut self, left: &'a Shape, join: &Join, matches: impl Iterator<Item = &'p [u8]>) -> Flow {
+        let mut matches = matches.peekable();
+        if matches.peek().is_none() && !join.kind.keeps_left() {
+            return Ok(());
+        }
+        if join.is_flat && matches.peek().is_some() {
+            return matches.try_for_each(|mut packed| {
+                self.open(left)?;
+                Assembly::head(&mut packed);
+                self.out.unpack_own(&mut packed)?;
+                self.passes(&left.children, false)?;
+                self.out.unpack(packed)
+            });
+        }
+        self.open(left)?;
+        self.out.nulls(if join.is_flat { join.right.width() } else { 0 });
+        self.passes(&left.children, false)?;
+        matches.try_for_each(|packed| self.out.unpack(packed))?;
+        self.out.close();
+        Ok(())
+    }
+
+    /// Makes what right records give that match nothing: a left record that is all Null.
+    fn unmatched<'p>(&mut self, left: &Shape, join: &Join, records: impl Iterator<Item = &'p [u8]>) -> Flow {
+        let mut is_open = false;
+        for mut packed in records.filter(|_| join.kind.keeps_right()) {
+            let (whole, (_, line)) = (packed, Assembly::head(&mut packed));
+            if !is_open {
+                self.out.open(left.record, line)?;
+                self.out.nulls(left.width());
+            }
+            if join.is_flat {
+                self.out.unpack_own(&mut packed)?;
+                self.out.unpack(packed)?;
+            } else {
+                if !std::mem::replace(&mut is_open, true) {
+                    self.out.unpack_springs(&mut packed);
+                }
+                self.out.unpack(whole)?;
+            }
+        }
+        if is_open {
+            self.out.close();
+        }
+        Ok(())
+    }
+}
