@@ -73,7 +73,7 @@ impl Checker {
 
     fn database_keys(&mut self, record: RecordId, own: &Record, is_database: bool, side: Side) {
         let owner = Owner::Node(self.plan.schema.records[record].path.clone());
-        if !own.query.trim().is_empty() && !(is_database && side == Side::Source) {
+        if !own.query.trim().is_empty() && (!is_database || side == Side::Target) {
             self.error(owner.at(Key::Query), "`query` belongs in a database source");
         }
         for (index, field) in own.fields().enumerate().filter(|(_, field)| field.generated) {

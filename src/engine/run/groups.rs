@@ -50,7 +50,10 @@ impl Groups {
             is_open: own.is_open,
             key: own.key.clone(),
             first: own.first.clone(),
-            ..Group::default()
+            next_key: own.next_key.clone(),
+            has_changed: own.has_changed,
+            last: own.last,
+            log: KeyLog::default(),
         };
         let by_key = self.by_key.iter().map(copy).collect();
         GroupsState(Self { by_key, monitored: self.monitored.clone(), previous: self.previous.clone() })

@@ -77,6 +77,9 @@ pub(super) fn columns(connection: &mut dyn Connection, table: &TableName) -> Res
     Ok(connection.rows(dialect.columns_query(), &table.bound())?.into_iter().map(column).collect())
 }
 
+/// The table that it refers to, and each of its columns with that table's.
+pub type ForeignKey = (String, Vec<(String, String)>);
+
 /// A read-only look at a database.
 pub struct Catalogue {
     connection: Box<dyn Connection>,
@@ -123,8 +126,7 @@ impl Catalogue {
         Ok(fields(&columns, Side::Source))
     }
 
-    /// The foreign keys of a table: the table that each refers to, and its columns with that table's.
-    pub fn references(&mut self, table: &TableName) -> Result<Vec<(String, Vec<(String, String)>)>, Error> {
+    pub fn references(&mut self, table: &TableName) -> Result<Vec<ForeignKey>, Error> {
         let rows = self.connection.rows(self.connection.dialect().references_query(), &table.bound())?;
         let pair = |row: &Vec<Value>| (row[2].to_string(), row[3].to_string());
         let keys = rows.chunk_by(|a, b| a[0] == b[0]);

@@ -43,6 +43,9 @@ pub enum Binding {
     },
 }
 
+/// Takes a row with its index.
+type TakeNumbered<'a> = &'a mut dyn FnMut(&[Value], u64) -> Result<(), Error>;
+
 /// How the rows of one record are read.
 struct Reading {
     sql: String,
@@ -143,7 +146,7 @@ impl Walker<'_> {
         let ancestors: Vec<Vec<Value>> = self.open.iter().map(|(_, row, _)| row.clone()).collect();
         let statement = request.queries[record].as_ref().map(|query| query.statement(&ancestors)).transpose()?;
         let values = statement.map(|statement| statement.values).unwrap_or_default();
-        let mut each_row = |take: &mut dyn FnMut(&mut Vec<Value>, u64) -> Result<(), Error>| {
+        let mut each_row = |take: TakeNumbered<'_>| {
             let (mut count, mut result) = (0, Ok(()));
             let take: Take<'_> = &mut |row| {
                 result = take(row, count);

@@ -95,8 +95,8 @@ impl Scanner<'_> {
                 && rest.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word))
         };
         let unclosed = |word: &str, end: &str| (at..at + word.len(), format!("this {word} has no {end}"));
-        let (kind, opener, length, closer) = if rest.starts_with("$(") {
-            let length = rest[2..].find([')', '$']).filter(|length| rest[2 + length..].starts_with(')'));
+        let (kind, opener, length, closer) = if let Some(name) = rest.strip_prefix("$(") {
+            let length = name.find([')', '$']).filter(|length| name[*length..].starts_with(')'));
             let Some(length) = length else { return Ok(None) };
             (HoleKind::Parameter, 2, length, 1)
         } else if opens("DJXBEGIN") {
