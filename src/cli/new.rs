@@ -3,8 +3,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Exit, counted, map_file, tell};
-use crate::edit::{Outlines, new_map, port_name, schema_for, schema_like};
-use crate::engine::{self, same_file};
+use crate::edit::{Outlines, fit_widths, new_map, port_name, schema_for, schema_like};
+use crate::engine::{self, Setup, same_file};
 use crate::formats::{self, Inferred, schemas};
 use crate::map::{Format, Map, Node, NodePath, Port, Side, paths};
 
@@ -53,10 +53,14 @@ impl New {
             ..Port::default()
         };
         let format = format.with_names_of(&source.format);
-        let map = match self.schema.as_ref().filter(|file| self.root.is_some() || schemas::is_schema(file)) {
+        let lacks_widths = self.schema.is_none() && format.has_padding() && !source.format.has_padding();
+        let mut map = match self.schema.as_ref().filter(|file| self.root.is_some() || schemas::is_schema(file)) {
             Some(schema) => self.map_to_schema(source, format, schema)?,
             None => new_map(source, self.target(format)?).map_err(Exit::failed)?,
         };
+        if lacks_widths {
+            fit_widths(&mut map, &Setup::for_file(paths::absolute(&self.map)));
+        }
         self.save(&map)?;
 
         for question in &found.questions {

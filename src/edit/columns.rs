@@ -1,7 +1,11 @@
 //! The column breaks of a fixed-width record.
 
 use super::{Edit, unique_name};
-use crate::map::{Field, Item, Map, NodePath, Record};
+use crate::engine::{Control, Previewer, Setup, check};
+use crate::map::{Field, Format, Item, Map, NodePath, Record, Side};
+
+/// Widths are fitted to so many source records.
+const MEASURED_RECORDS: usize = 20_000;
 
 /// The columns of one field.
 #[derive(Clone, Copy, Debug)]
@@ -60,4 +64,28 @@ pub fn toggle_break(map: &Map, path: &NodePath, column: usize) -> Option<Edit> {
         }
     };
     Some(Edit::group("Set column break", edits))
+}
+
+/// Gives each field of the map's first target the width of the longest value that a preview writes into it, and half
+/// as much again for later ones.
+pub fn fit_widths(map: &mut Map, setup: &Setup) {
+    let (target, mut free) = (NodePath::port(Side::Target, 0), map.clone());
+    free.port_mut(&target).into_iter().for_each(|port| port.format = Format::default());
+    for (path, _) in map.descendants(&target) {
+        if let Some(Item::Field(field)) = free.item_mut(&path) {
+            field.width = None;
+        }
+    }
+    let preview = Previewer::default().preview(&check(&free), setup, MEASURED_RECORDS, &Control::default());
+    let Some(sample) = preview.output.and_then(|output| output.targets.into_iter().next()) else { return };
+    for (number, record) in sample.layout.records.iter().enumerate() {
+        for (index, own) in record.fields.iter().enumerate() {
+            let values = sample.rows.iter().filter(|row| row.record == number).map(|row| &row.values[index]);
+            let longest = values.map(|value| own.shown(value).chars().count()).max().unwrap_or(0);
+            let path = NodePath { items: [record.items.as_slice(), &[own.item]].concat(), ..target };
+            if let Some(Item::Field(field)) = map.item_mut(&path).filter(|_| longest > 0) {
+                field.width = Some((longest + longest / 2 + 2).max(own.path.chars().count() + 1));
+            }
+        }
+    }
 }

@@ -20,7 +20,7 @@ mod tree;
 mod triggers;
 
 pub use automap::{Likeness, Matching, Proposal, map_record, propose};
-pub use columns::{Span, spans, toggle_break};
+pub use columns::{Span, fit_widths, spans, toggle_break};
 pub use copy::{copy_schema, schema_for, schema_like};
 pub use document::Document;
 pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};
