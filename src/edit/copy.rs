@@ -1,7 +1,7 @@
 //! A target's schema made from a source's, or from a sample of the output.
 
 use super::flatten;
-use crate::formats;
+use crate::formats::{self, infer::usable_name};
 use crate::map::{Field, Format, Item, Port, Record};
 
 /// A target schema with the shape and names of a source's. It has no types, masks or widths, so every value is
@@ -36,7 +36,18 @@ pub fn schema_for(source: &Port, format: &Format) -> Vec<Item> {
     let can = format.capabilities();
     let is_nested = source.records.iter().filter_map(Item::as_record).any(|record| record.children().next().is_some());
     let mut records = if can.trees || !is_nested && (can.tables || source.records.len() == 1) {
-        copy(&source.records, false, &|field| Field::new(&field.name))
+        let is_titled = |format: &Format| matches!(format, Format::Delimited(_) | Format::Excel(_));
+        // A name stands for a column's title where script could not hold that.
+        let title = |field: &Field| match Some(&field.path)
+            .filter(|path| is_titled(&source.format) && !path.is_empty() && usable_name(path) == field.name)
+        {
+            Some(title) if is_titled(format) => title.clone(),
+            Some(title) if format.is_laid_out_like(&Format::Json(Default::default())) => {
+                formats::json::path_step(title)
+            }
+            _ => String::new(),
+        };
+        copy(&source.records, false, &|field| Field { path: title(field), ..Field::new(&field.name) })
     } else {
         flatten::table(&source.records)
     };

@@ -48,6 +48,10 @@ pub fn infer(path: &Path, given: &Delimited) -> Result<Inferred, ReadError> {
             (vec![Draft { record: Record::new("Row", Vec::new()), parent: None, columns }], header.is_some())
         }
     };
+    Ok(infer::with_outliers(drafts, path, |drafts| conclude(drafts, given, delimiter, header)))
+}
+
+fn conclude(drafts: &[Draft], given: &Delimited, delimiter: char, header: bool) -> Inferred {
     let mut rules = cell_rules(given, delimiter);
     infer::settle(&drafts.iter().flat_map(|draft| &draft.columns).collect::<Vec<_>>(), &mut rules);
     // A comma that a header shows is left open, so that the map also reads the file when it is saved with another.
@@ -62,8 +66,8 @@ pub fn infer(path: &Path, given: &Delimited) -> Result<Inferred, ReadError> {
     let with_decimal =
         |mark: DecimalMark| Format::Delimited(Delimited { decimal: Some(mark.as_char()), ..settings.clone() });
     let typed = |column: &Column| infer::type_column(column, &rules, &with_decimal);
-    let (records, questions) = infer::finish_drafts(&drafts, &typed);
-    Ok(Inferred { format: Format::Delimited(settings), records, questions })
+    let (records, questions) = infer::finish_drafts(drafts, &typed);
+    Inferred { format: Format::Delimited(settings), records, questions }
 }
 
 fn best_delimiter(opening: &Opening, input: &mut TextInput, settings: &Delimited) -> Result<char, ReadError> {

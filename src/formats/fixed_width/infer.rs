@@ -137,16 +137,20 @@ pub fn infer(path: &Path, given: &FixedWidth) -> Result<Inferred, ReadError> {
     };
     let drafts = header.is_none().then(|| sample.several_records()).flatten();
     let drafts = drafts.unwrap_or_else(|| vec![sample.one_record(header, &lines)]);
+    Ok(infer::with_outliers(drafts, path, |drafts| conclude(drafts, given, header.is_some())))
+}
+
+fn conclude(drafts: &[Draft], given: &FixedWidth, header: bool) -> Inferred {
     let mut rules = cell_rules(given);
     infer::settle(&drafts.iter().flat_map(|draft| &draft.columns).collect::<Vec<_>>(), &mut rules);
     rules.null.clear();
     let format = |mark: Option<DecimalMark>| {
         let decimal = mark.map(DecimalMark::as_char);
-        Format::FixedWidth(FixedWidth { header: header.is_some(), decimal, ..given.clone() })
+        Format::FixedWidth(FixedWidth { header, decimal, ..given.clone() })
     };
     let (records, questions) =
-        infer::finish_drafts(&drafts, &|column| infer::type_column(column, &rules, &|mark| format(Some(mark))));
-    Ok(Inferred { format: format(rules.decimal), records, questions })
+        infer::finish_drafts(drafts, &|column| infer::type_column(column, &rules, &|mark| format(Some(mark))));
+    Inferred { format: format(rules.decimal), records, questions }
 }
 
 /// Whether a text file that could also be a delimited one has its fields in columns.

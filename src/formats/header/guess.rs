@@ -8,6 +8,9 @@ use crate::formats::infer::looks_like_value;
 /// The shape is judged by this many rows.
 pub const SHAPE_ROWS: usize = 200;
 
+/// What people type where a value is missing, which is no sign of a header.
+const NO_VALUE: [&str; 8] = ["", "-", "?", "n/a", "na", "none", "null", "unknown"];
+
 /// The commonest of `sizes`, the largest among equals, and how often it occurs.
 pub fn commonest(sizes: impl Iterator<Item = usize>) -> (usize, usize) {
     let mut sizes: Vec<usize> = sizes.collect();
@@ -39,7 +42,8 @@ fn fill(row: &impl TableRow) -> usize {
 fn contrast<R: TableRow>(row: &R, below: &[R]) -> (usize, usize) {
     let is_year = |cell: &str| cell.trim().parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
     let (mut names, mut values) = (0, 0);
-    for (column, cell) in row.cells().enumerate().filter(|(_, cell)| !cell.trim().is_empty()) {
+    let says_nothing = |cell: &str| NO_VALUE.iter().any(|word| cell.trim().eq_ignore_ascii_case(word));
+    for (column, cell) in row.cells().enumerate().filter(|(_, cell)| !says_nothing(cell)) {
         let cells = below.iter().take(20).map(|row| row.cell_text(column));
         let cells: Vec<Cow<str>> = cells.filter(|cell| !cell.trim().is_empty()).collect();
         let is_typed = cells.iter().filter(|cell| looks_like_value(cell)).count() * 2 > cells.len();
@@ -68,7 +72,13 @@ pub fn header_index(rows: &[impl TableRow]) -> Option<usize> {
     let widest = top.iter().position(|fill| *fill == fullest).unwrap_or(first);
     let stands_apart =
         widest > first && rows[widest].line() > rows[widest - 1].line() + 1 && rows[first].width() < fullest;
+    // A header that only lacks a name between others must not be dropped as a title, with the first record.
+    let has_gap = fullest > 3
+        && top[first] + 1 == fullest
+        && !rows[first].cell_text(fullest - 1).trim().is_empty()
+        && !rows[first].cells().any(|cell| looks_like_value(&cell));
     match (is_header(widest), is_header(first)) {
+        _ if has_gap && !stands_apart => Some(first),
         ((true, _), _) => Some(widest),
         ((_, true), _) if stands_apart => Some(widest),
         (_, (true, _) | (_, true)) => Some(first),

@@ -4,17 +4,19 @@ mod columns;
 mod dates;
 mod drafts;
 mod nesting;
+mod outliers;
 
 use std::path::Path;
 
 pub use columns::{Column, looks_like_value, settle, type_column};
 pub use drafts::{Draft, Names, finish_drafts, usable_name};
 pub use nesting::nest;
+pub use outliers::with_outliers;
 
 use super::{ReadError, codec};
 use crate::map::{Field, Format, Item};
 
-/// Inference reads about this much of a file.
+/// About this much of a text file gives its layout.
 pub const SAMPLE_BYTES: usize = 2 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,8 +43,7 @@ pub struct Answer {
     pub format: Option<Format>,
 }
 
-/// Settings in `format` that are not at their default are the user's and hold. The rest is found from the first
-/// [`SAMPLE_BYTES`] of the file.
+/// Settings in `format` that are not at their default are the user's and hold. The rest is found from the file.
 pub fn infer(path: &Path, format: &Format) -> Result<Inferred, ReadError> {
     codec(format)?.infer(path)
 }

@@ -83,7 +83,7 @@ impl TextInput {
             return Ok(());
         }
         let message = format!(
-            "the text is not valid {}; set `encoding` to the one that the file was saved in, such as windows-1252",
+            "the text is not valid {}; set `encoding` (for `new`, --encoding) to the one that the file was saved in, such as windows-1252",
             self.decoder.encoding().name()
         );
         Err(ReadError::At { line: line + count_line_ends(&self.text[offset..]), message })

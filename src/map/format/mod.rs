@@ -96,7 +96,7 @@ impl Format {
         std::mem::discriminant(self) == std::mem::discriminant(other) || is_json(self) && is_json(other)
     }
 
-    /// Takes from `source` the settings that paths copied from it need.
+    /// Takes from `source` the settings that a copy of it needs.
     pub fn with_names_of(mut self, source: &Self) -> Self {
         if let (Self::Xml(own), Self::Xml(source)) = (&mut self, source)
             && own.namespaces.is_empty()
@@ -105,6 +105,9 @@ impl Format {
             own.keep_order |= source.keep_order;
         }
         match (self, source) {
+            (Self::Delimited(own), Self::Delimited(source)) if own.null.is_empty() => {
+                Self::Delimited(Delimited { null: source.null.clone(), ..own })
+            }
             // Both standards use the extension `.edi`.
             (Self::Edifact(Dialect(settings)), Self::X12(_)) => Self::X12(Dialect(settings)),
             (own, _) => own,
