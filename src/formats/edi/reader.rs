@@ -304,7 +304,7 @@ impl SegmentScanner {
     fn leave(&mut self, level: Level, tree: &mut TreeBuilder, batch: &mut Batch) {
         let Some(closed) = self.progress.envelopes.close(level) else { return };
         let records = self.progress.envelopes.iter().filter_map(|(_, open)| open.data.record);
-        self.progress.last = records.filter(|record| !self.layout.records[*record].children.is_empty()).last();
+        self.progress.last = records.rev().find(|record| !self.layout.records[*record].children.is_empty());
         tree.close_from(self.progress.last.map_or(0, |around| self.layout.records[around].depth + 1), batch);
         (self.message, self.progress.is_passing) = (None, false);
         let outer = if level == Level::Interchange { Arc::default() } else { closed.data.outer };
