@@ -38,6 +38,7 @@ pub const ALL: &[Sample] = &[
     sample!("tables_to_orders", "Tables to ORDERS", "SQLite to EDIFACT, with a close trigger.", ["shop.db"]),
     sample!("tables_to_856", "Tables to 856", "X12 ship notices with numbered HL levels.", ["warehouse.db"]),
     sample!("x12_850_to_csv", "850 to CSV", "X12: a row for each line of an order.", ["orders.edi"]),
+    sample!("invoices_by_datasets", "Invoices by datasets", "The target pulls: LinkedData and scripts.", ["lines.csv"]),
     sample!("parcel_labels", "Parcel labels", "Unrolling: one row becomes several.", ["shipments.csv"]),
     sample!("sales_by_quarter", "Sales by quarter", "Transposing: rows become columns.", ["sales.csv"]),
     sample!("pivot_readings", "Pivot readings", "Blocks: sort, normalize and pivot.", ["readings.csv"]),

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::names::{check_parameter_name, rename};
-use super::{Edit, Mapping, Refusal, blocks, tree, unique_name};
+use super::{Edit, Mapping, Refusal, blocks, policies, tree, unique_name};
 use crate::engine::{Subject, check};
 use crate::map::{Dictionary, Field, Item, Key, Map, NodePath, Owner, Place, Port, Record, Side};
 use crate::script::{Highlight, highlight};
@@ -81,6 +81,9 @@ impl Edit {
             }
             Self::MoveDictionary { from, index } => move_entry(&mut map.dictionaries, from, index)?,
             Self::DeleteDictionary(index) => drop(remove(&mut map.dictionaries, index)?),
+
+            Self::SetPolicy { index, policy } => policies::set(map, index, policy)?,
+            Self::DeletePolicy(index) => policies::delete(map, index)?,
 
             Self::SetParameter { name, value } => {
                 if !map.parameters.contains_key(&name) {

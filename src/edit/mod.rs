@@ -9,9 +9,11 @@ mod document;
 mod events;
 mod flatten;
 mod lineage;
+mod links;
 mod names;
 mod offers;
 mod patch;
+mod policies;
 mod qualifiers;
 mod references;
 mod reload;
@@ -24,6 +26,7 @@ pub use columns::{Span, fit_widths, spans, toggle_break};
 pub use copy::{copy_schema, schema_for, schema_like};
 pub use document::Document;
 pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};
+pub use links::{by_events, by_links, is_filled, skeleton};
 pub use names::unique_name;
 pub use offers::{End, Outlines, REACH};
 pub use qualifiers::{Pick, Qualifier, qualifiers};
@@ -32,7 +35,7 @@ pub use start::{connect, new_map, port_name};
 pub use triggers::{Marker, Trigger, TriggerKind, triggers_at};
 
 use crate::engine::Subject;
-use crate::map::{Block, Dictionary, Event, Field, Item, NodePath, Place, Port, Record, Side, TreeEdit};
+use crate::map::{Block, Dictionary, Event, Field, Item, NodePath, Place, Policy, Port, Record, Side, TreeEdit};
 
 /// One change to a map. An `index` is a position in the list as it is before the edit.
 #[derive(Clone, Debug, PartialEq)]
@@ -166,6 +169,13 @@ pub enum Edit {
     },
     DeleteDictionary(usize),
 
+    /// Adds the policy if `index` is past the last. Fields follow a new name, and a default is the only one.
+    SetPolicy {
+        index: usize,
+        policy: Policy,
+    },
+    DeletePolicy(usize),
+
     /// Adds the parameter if it is new.
     SetParameter {
         name: String,
@@ -254,6 +264,8 @@ impl Edit {
             Self::SetDictionary { .. } => "Edit dictionary".into(),
             Self::MoveDictionary { .. } => "Move dictionary".into(),
             Self::DeleteDictionary(_) => "Delete dictionary".into(),
+            Self::SetPolicy { policy, .. } => format!("Set parser policy {}", policy.name),
+            Self::DeletePolicy(_) => "Delete parser policy".into(),
             Self::SetParameter { name, .. } => format!("Set parameter {name}"),
             Self::MoveParameter { .. } => "Move parameter".into(),
             Self::DeleteParameter(name) => format!("Delete parameter {name}"),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::links::{is_filled, link_events};
 use super::triggers::close_groups;
 use super::{Edit, Likeness, Mapping, Matching, Refusal, map_record, propose};
 use crate::engine::{Subject, check};
@@ -177,6 +178,7 @@ impl Outlines {
         let edit = Edit::MapFields { pairs, how };
         let label = edit.label();
         trial.apply(edit)?;
+        link_events(&mut trial, map.events.len(), |to| is_filled(map, to))?;
         close_groups(&mut trial, map.events.len())?;
         Ok((trial.finish(label), targets))
     }

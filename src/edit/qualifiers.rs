@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::apply::appended;
+use super::links::link_of;
 use super::offers::Trial;
 use super::triggers::{is_edi, lineage, repeats, writers};
 use super::{Edit, End, Mapping, Outlines, Refusal};
@@ -69,13 +70,19 @@ fn telling_fields(sample: &SourceSample, record: usize, except: Option<usize>) -
     };
     let mut fields: Vec<_> =
         (0..layout.fields.len()).filter(|field| Some(*field) != except && values(*field).any(can_test)).collect();
-    fields.sort_by_cached_key(|&field| {
+    let rank = |&field: &usize| {
         let differs = |family: &Vec<&[Value]>| {
             family.iter().map(|row| row[field].to_string()).collect::<HashSet<_>>().len() == family.len()
         };
         let numbers = families.iter().any(|family| family.len() > 1 && is_numbering(family, field));
         (numbers, !families.iter().all(differs), !values(field).all(is_code))
-    });
+    };
+    fields.sort_by_cached_key(rank);
+    // Beside codes that tell every record from its siblings, other fields would only lengthen the list.
+    let best = (false, false, false);
+    if fields.first().is_some_and(|first| rank(first) == best) {
+        fields.retain(|field| rank(field) == best);
+    }
     fields
 }
 
@@ -97,7 +104,12 @@ fn unopened(map: &Map, source: &NodePath, target: &NodePath, sample: Option<&Sou
     if events.is_empty() {
         events = writers(map, |to| record.contains(to));
     }
-    let places: Vec<_> = events.into_iter().map(|index| map.find(&map.events[index].at)).collect();
+    let mut places: Vec<_> = events.into_iter().map(|index| map.find(&map.events[index].at)).collect();
+    places.extend(lineage(&record).filter_map(|above| link_of(map, &above)).map(Some));
+    if places.is_empty() && repeats(map, &record) {
+        // It may be the master of a linked child.
+        places.extend(map.descendants(&record).iter().filter_map(|(below, _)| link_of(map, below)).map(Some));
+    }
     let is_unopened = |above: &NodePath| {
         // In its own walk, a top-level record stays readable after its visit.
         let opens =

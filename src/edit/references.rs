@@ -6,11 +6,11 @@ use std::ops::Range;
 use super::Refusal;
 use super::lineage::{Lineage, Moves};
 use crate::engine::{Checked, Severity, Spelling, Subject, Use, check};
-use crate::map::{BlockKey, Branch, EditKey, Key, Map, NodePath, Owner, Place};
+use crate::map::{BlockKey, Branch, EditKey, Key, Map, Node, NodePath, Owner, Place, Side};
 use crate::script::spell_name;
 
 /// The keys that hold an address or a port's name, and nothing else.
-const ADDRESS_KEYS: [Key; 5] = [Key::At, Key::To, Key::Record, Key::Source, Key::Target];
+const ADDRESS_KEYS: [Key; 6] = [Key::At, Key::To, Key::Record, Key::Source, Key::Target, Key::Linked];
 
 /// What the map's texts refer to, noted before a change.
 pub(super) struct References {
@@ -59,8 +59,9 @@ impl References {
     }
 
     fn follow_with(mut self, map: &mut Map, known: &Moves, moved: impl Fn(&NodePath) -> NodePath) {
-        for used in &mut self.uses {
-            if let Owner::Node(path) = &mut used.place.owner {
+        let addresses = self.addresses.iter_mut().map(|(place, _)| place);
+        for place in self.uses.iter_mut().map(|used| &mut used.place).chain(addresses) {
+            if let Owner::Node(path) = &mut place.owner {
                 *path = moved(path);
             }
         }
@@ -226,6 +227,8 @@ fn address_places(map: &Map) -> impl Iterator<Item = Place> {
             owners.extend((0..entry.actions(branch).len()).map(|index| Owner::Action { event, branch, index }));
         }
     }
+    let nodes = (0..map.targets.len()).flat_map(|port| map.descendants(&NodePath::port(Side::Target, port)));
+    owners.extend(nodes.filter(|(_, node)| matches!(node, Node::Record(_))).map(|(path, _)| Owner::Node(path)));
     let blocks = map.blocks.iter().enumerate();
     let of_blocks =
         blocks.flat_map(|(index, block)| block.op.address_keys().map(move |key| Owner::Block(index).at(key.into())));

@@ -81,7 +81,7 @@ pub(super) fn repeats(map: &Map, path: &NodePath) -> bool {
     map.record(path).is_some_and(|record| record.repeats)
 }
 
-fn written_by<'a>(map: &'a Map, event: &'a Event) -> impl Iterator<Item = NodePath> + 'a {
+pub(super) fn written_by<'a>(map: &'a Map, event: &'a Event) -> impl Iterator<Item = NodePath> + 'a {
     Branch::BOTH.into_iter().flat_map(|branch| event.actions(branch)).filter_map(|action| match action {
         Action::OutputRecord(output) => map.find(if output.record.is_empty() { &event.to } else { &output.record }),
         _ => None,
@@ -187,7 +187,7 @@ impl Trigger {
 }
 
 /// An `OutputRecord` that says no more than which record.
-fn is_bare(action: &Action) -> bool {
+pub(super) fn is_bare(action: &Action) -> bool {
     matches!(action, Action::OutputRecord(own) if *own == OutputRecord { record: own.record.clone(), ..Default::default() })
 }
 

@@ -136,7 +136,12 @@ commands! {
         AddCloseTrigger "Add close trigger…" CTRL_SHIFT + T,
     }
     Map {
+        PickLink "Choose LinkedData…" CTRL + L,
+        ShowScripts "Show scripts",
+    }
+    Map {
         ShowParameters "Parameters",
+        ShowPolicies "Parser policies",
         ShowDictionaries "Dictionaries",
         ShowScript "Map script",
     }

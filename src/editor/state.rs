@@ -11,7 +11,7 @@ use super::databases::Logins;
 use super::files::{Recovered, paths};
 use crate::edit::{Document, Edit, End, Marker, Outlines, Refusal};
 use crate::engine::{Checked, Failure, Outcome, Preview, PreviewOutput, Setup, check};
-use crate::map::{Map, NodePath, Place, Side};
+use crate::map::{Key, Map, NodePath, Place, Side};
 use crate::samples::Sample;
 
 const SAMPLE_SIZE: usize = 1000;
@@ -23,6 +23,7 @@ pub enum Selection {
     Map,
     MapEvents,
     Parameters,
+    Policies,
     Dictionaries,
     Script,
     /// A port, record or field.
@@ -39,19 +40,25 @@ pub enum Selection {
     Part(NodePath, Vec<String>),
     /// The end of a record.
     Marker(NodePath, Marker),
+    /// The list of a target record's or field's scripts.
+    Scripts(NodePath),
+    /// One of those, or a record's LinkedData.
+    NodeScript(NodePath, Key),
 }
 
 impl Selection {
     /// The port, record or field that it is or belongs to.
     pub fn path(&self) -> Option<&NodePath> {
         match self {
-            Self::Map | Self::MapEvents | Self::Parameters | Self::Dictionaries | Self::Script => None,
+            Self::Map | Self::MapEvents | Self::Parameters | Self::Policies | Self::Dictionaries | Self::Script => None,
             Self::Node(path)
             | Self::AllEvents(path)
             | Self::PortEvents(path)
             | Self::AllRecords(path)
             | Self::RecordEvents(path)
             | Self::Marker(path, _)
+            | Self::Scripts(path)
+            | Self::NodeScript(path, _)
             | Self::Part(path, _) => Some(path),
         }
     }

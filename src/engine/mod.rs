@@ -3,6 +3,7 @@
 mod blocks;
 mod check;
 mod database;
+mod dataset;
 mod fold;
 mod input;
 mod output;

@@ -1,6 +1,7 @@
 //! A compiled map. Nothing in it is looked up by name while data flows.
 
 use super::database::{Sql, TablePlan};
+use super::dataset::{Dataset, DatasetId, FieldScripts, RecordScripts};
 use super::schema::{PortId, RecordId, Schema};
 use crate::map::{Map, Operation, Place};
 use crate::script::{Expr, Fold, Library, Program, RunFunction, Slot};
@@ -25,6 +26,8 @@ pub(super) struct Plan {
     pub feedings: Vec<Feeding>,
     pub scans: Vec<ScanAggregate>,
     pub totals: Vec<Total>,
+    pub datasets: Vec<Dataset>,
+    pub field_scripts: Vec<FieldScripts>,
     pub dictionaries: Vec<DictionaryPlan>,
     /// The ports of blocks, each after those that it reads.
     pub block_order: Vec<PortId>,
@@ -47,6 +50,10 @@ pub(super) enum Site {
         record: RecordId,
         is_output: bool,
     },
+    /// Gives a field of the record that is being mapped the value of its argument.
+    Assign(Slot),
+    /// The value that a field's three scripts make.
+    FieldScripts(usize),
     Scan(usize),
     /// Its argument, if it has one, is the key.
     Total(usize),
@@ -112,7 +119,11 @@ pub(super) struct PortPlan {
     pub is_walked: bool,
     /// An `OutputRecordSet` names it.
     pub is_pulled: bool,
-    /// It is a block's, or blocks are made from it, so what becomes of each record is noted at its source.
+    /// A dataset goes through it.
+    pub is_linked: bool,
+    /// Target: its top-level datasets, if it has a linked record.
+    pub datasets: Vec<DatasetId>,
+    /// It is a block's, blocks are made from it, or datasets come to it again, so what becomes of each record is noted at its source.
     pub is_traced: bool,
     /// It is read with the columns that it does not declare.
     pub is_widened: bool,
@@ -213,6 +224,9 @@ pub(super) struct Writing {
     /// The operands of late fields, which are read at the write and follow the hidden values.
     pub captures: Vec<Script>,
     pub late: Vec<LateStep>,
+    pub scripts: Option<Box<RecordScripts>>,
+    /// `after_detail_map` will assign fields of the row, so running totals take it only then.
+    pub is_amended: bool,
     /// For auto occurrence.
     pub parent: Option<WritingId>,
     /// With `file_per`: the file's name, which is the row's last value.
@@ -302,6 +316,12 @@ impl Plan {
     #[inline]
     pub fn width(&self, record: RecordId) -> usize {
         self.schema.layout(record).fields.len() + self.records[record].hidden.len()
+    }
+
+    /// An `after_detail_map` for which a target's rows wait.
+    pub fn amendment_of(&self, port: PortId) -> Option<&Script> {
+        let amends = |own: &&Dataset| self.schema.records[own.record].port == port && !own.amended.is_empty();
+        self.datasets.iter().find(amends)?.after_detail.as_ref()
     }
 
     pub fn port(&self, port: PortId) -> &crate::map::Port {

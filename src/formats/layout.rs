@@ -54,6 +54,8 @@ pub struct FieldLayout {
     pub key: bool,
     pub generated: bool,
     pub mask: Option<Mask>,
+    /// Source: a parser policy's, which comes before the port's.
+    pub decimal: Option<DecimalMark>,
     pub scale: Option<u32>,
     pub required: bool,
     pub width: Option<usize>,
@@ -160,6 +162,7 @@ impl FieldLayout {
             key: field.key,
             generated: field.generated,
             mask: Mask::parse(&field.format).ok(),
+            decimal: field.decimal.and_then(DecimalMark::from_char),
             scale: field.scale,
             required: field.required,
             width: field.width,

@@ -67,6 +67,7 @@ impl Map {
         }
         write_key(&mut out, "parameters", &self.parameters, self.parameters.is_empty())?;
         write_key(&mut out, "script", &self.script, self.script.is_empty())?;
+        write_list(&mut out, "policies", &self.policies, |out, entry| write_line(out, 2, entry, &[]))?;
         write_list(&mut out, "sources", self.declared_sources(), write_port)?;
         write_list(&mut out, "blocks", &self.blocks, write_block)?;
         write_list(&mut out, "dictionaries", &self.dictionaries, |out, entry| write_line(out, 2, entry, &[]))?;

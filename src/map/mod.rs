@@ -5,12 +5,14 @@
 mod block;
 mod block_catalogue;
 mod catalogue;
+mod dataset;
 mod event;
 mod file;
 mod format;
 mod path;
 pub mod paths;
 mod place;
+mod policy;
 mod schema;
 
 use indexmap::IndexMap;
@@ -19,11 +21,13 @@ use serde::{Deserialize, Serialize};
 pub use block::*;
 pub use block_catalogue::{BlockKind, BlockParameter, TreeEditKind};
 pub use catalogue::{ActionKind, Entry, EventKind, Level, Parameter, ParameterKind};
+pub use dataset::Hook;
 pub use event::{Action, Branch, CommandKind, Event, Group, On, Operation, OperationFilter, OutputRecord};
 pub use file::{FileError, VERSION};
 pub use format::*;
 pub use path::{Node, NodePath, Side};
 pub use place::{Key, Owner, Place};
+pub use policy::Policy;
 pub use schema::{AggregateKind, Alignment, Fallback, Field, Item, Mode, Port, Record, SchemaFile};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +43,8 @@ pub struct Map {
     pub parameters: IndexMap<String, String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub script: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub policies: Vec<Policy>,
     /// Those that the file lists, and then the outputs of the blocks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sources: Vec<Port>,
@@ -60,6 +66,7 @@ impl Default for Map {
             note: String::new(),
             parameters: IndexMap::new(),
             script: String::new(),
+            policies: Vec::new(),
             sources: Vec::new(),
             blocks: Vec::new(),
             dictionaries: Vec::new(),

@@ -1,6 +1,6 @@
 //! Places in a map: where a problem lies, where a name is used, and which text an editor changes.
 
-use super::{Action, BlockKey, Branch, Item, Map, Node, NodePath, On};
+use super::{Action, BlockKey, Branch, Hook, Item, Map, Node, NodePath, On};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {
@@ -44,6 +44,10 @@ pub enum Key {
     Source,
     Target,
     Command,
+    Linked,
+    Hook(Hook),
+    /// Of the map: one of its parser policies.
+    Policy(usize),
     Block(BlockKey),
 }
 
@@ -75,6 +79,9 @@ impl Key {
             Self::Source => "source",
             Self::Target => "target",
             Self::Command => "command",
+            Self::Linked => "linked",
+            Self::Hook(hook) => hook.key(),
+            Self::Policy(_) => "policies",
             Self::Block(key) => key.name(),
         }
     }
@@ -183,12 +190,15 @@ impl Map {
         let key = place.key;
         let text = match &place.owner {
             Owner::Map => member!(self, key, [&], Name => name, Script => script),
+            Owner::Node(path) if let Key::Hook(hook) = key => self.node(path)?.script(hook),
             Owner::Node(path) => match self.node(path)? {
                 Node::Port(port) if key == Key::Url => port.format.database().map(|settings| &settings.url),
                 Node::Port(port) => {
                     member!(port, key, [&], Name => name, File => file, Rejects => rejects, FilePer => file_per)
                 }
-                Node::Record(record) => member!(record, key, [&], Name => name, When => when, Query => query),
+                Node::Record(record) => {
+                    member!(record, key, [&], Name => name, Linked => linked, When => when, Query => query)
+                }
                 Node::Field(field) => member!(field, key, [&], Name => name, Value => value, Format => format),
             },
             Owner::Block(index) => self.blocks.get(*index)?.text(key),
@@ -217,8 +227,11 @@ impl Map {
                 let port = self.port_mut(path)?;
                 member!(port, key, [&mut], Name => name, File => file, Rejects => rejects, FilePer => file_per)
             }
+            Owner::Node(path) if let Key::Hook(hook) = key => self.item_mut(path)?.script_mut(hook),
             Owner::Node(path) => match self.item_mut(path)? {
-                Item::Record(record) => member!(record, key, [&mut], Name => name, When => when, Query => query),
+                Item::Record(record) => {
+                    member!(record, key, [&mut], Name => name, Linked => linked, When => when, Query => query)
+                }
                 Item::Field(field) => member!(field, key, [&mut], Name => name, Value => value, Format => format),
             },
             Owner::Block(index) => self.blocks.get_mut(*index)?.text_mut(key),
@@ -249,6 +262,9 @@ impl Map {
             None => format!("event {}", index + 1),
         };
         let owner = match &place.owner {
+            Owner::Map if let Key::Policy(index) = place.key => {
+                return format!("parser policy {}", self.policies.get(index).map_or("", |policy| &policy.name));
+            }
             Owner::Map => "the map".into(),
             Owner::Node(path) => match self.node(path) {
                 Some(Node::Port(port)) if port.block().is_some() => format!("block {}", port.name),

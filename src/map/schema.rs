@@ -112,6 +112,20 @@ pub struct Record {
     pub repeats: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub required: bool,
+    /// Target: the address of the source record that it is mapped for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub linked: String,
+    /// Target: this and the next four are the scripts of [`Hook`](super::Hook).
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_start_map: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub before_map: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub after_map: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub after_detail_map: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_end_map: String,
     /// Why it no longer fits the reloaded sample or schema. It is a problem until it is cleared.
     #[serde(skip_serializing_if = "is_default")]
     pub repair: String,
@@ -144,6 +158,12 @@ impl Default for Record {
             when: String::new(),
             query: String::new(),
             repeats: true,
+            linked: String::new(),
+            on_start_map: String::new(),
+            before_map: String::new(),
+            after_map: String::new(),
+            after_detail_map: String::new(),
+            on_end_map: String::new(),
             required: false,
             repair: String::new(),
             note: String::new(),
@@ -168,15 +188,27 @@ pub struct Field {
     /// Database target: the database makes its value, which is read back after the write.
     #[serde(skip_serializing_if = "is_default")]
     pub generated: bool,
+    /// Target: a script that runs before `value`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub before_map: String,
     /// Target: the expression.
     #[serde(skip_serializing_if = "is_default")]
     pub value: String,
+    /// Target: a script that runs after `value`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub after_map: String,
     /// Target.
     #[serde(skip_serializing_if = "is_default")]
     pub aggregate: Option<AggregateKind>,
     /// Target: the aggregate takes each value once.
     #[serde(skip_serializing_if = "is_default")]
     pub distinct: bool,
+    /// Source: the name of its parser policy.
+    #[serde(skip_serializing_if = "is_default")]
+    pub policy: String,
+    /// The decimal mark that its policy gives it for a run.
+    #[serde(skip)]
+    pub decimal: Option<char>,
     /// A mask.
     #[serde(skip_serializing_if = "is_default")]
     pub format: String,
@@ -228,7 +260,11 @@ impl Default for Field {
             kind: None,
             key: false,
             generated: false,
+            before_map: String::new(),
             value: String::new(),
+            after_map: String::new(),
+            policy: String::new(),
+            decimal: None,
             aggregate: None,
             distinct: false,
             format: String::new(),

@@ -77,6 +77,15 @@ pub trait Scope {
 
     fn bind(&mut self, call: RunCall) -> Result<Expr, String>;
 
+    /// Whether a word is the variable `Value`, which the host sets before the script and reads after it.
+    fn is_value(&self, word: &str) -> bool;
+
+    /// Whether `a.b = x` may assign here.
+    fn assigns_fields(&self) -> bool;
+
+    /// What gives `field` a value, or `None` where it is no field that anything assigns.
+    fn assign(&mut self, field: &Expr, value: Expr) -> Option<Result<Expr, String>>;
+
     /// The type of an input or a site, where it is known.
     fn kind(&self, expr: &Expr) -> Option<Type>;
 
@@ -92,6 +101,9 @@ pub enum Interrupt {
     Discard,
     Terminate,
     Stop(i64),
+    /// These two leave a dataset's loop.
+    EndDataset,
+    NextMaster,
     Cancelled,
     /// The run has failed, and the host knows why.
     Failed,
@@ -144,7 +156,14 @@ pub struct Variables(Vec<Option<Value>>, Option<ValueError>);
 
 impl Machine {
     pub fn new(library: &Library) -> Self {
-        Self { globals: vec![None; library.globals.len()], ..Self::default() }
+        Self { globals: vec![None; library.globals.len() + 1], ..Self::default() }
+    }
+
+    /// The variable `Value`, which follows the map's own.
+    #[inline]
+    pub fn value_mut(&mut self) -> &mut Value {
+        let last = self.globals.len() - 1;
+        self.globals[last].get_or_insert_default()
     }
 
     /// The map's variables.

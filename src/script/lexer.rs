@@ -140,3 +140,8 @@ fn number(rest: &str) -> usize {
     }
     length
 }
+
+/// Whether a script has this word outside its strings and comments.
+pub fn has_word(source: &str, word: &str) -> bool {
+    tokens(source).iter().any(|token| token.is(word))
+}

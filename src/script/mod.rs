@@ -21,7 +21,7 @@ pub use functions::{Category, Fold, Function, Property, RunFunction, functions};
 pub use host::{
     AggregateCall, Host, Interrupt, Machine, Name, Naming, Reference, RunCall, Scope, Segment, Unresolved, Variables,
 };
-pub use lexer::spell_name;
+pub use lexer::{has_word, spell_name};
 pub use program::{Arithmetic, Comparison, Expr, Library, Program, Slot, Variable};
 pub use suggest::{did_you_mean, nearest};
 

@@ -62,6 +62,12 @@ pub(super) enum StatementKind {
         value: Expression,
         comparison: Expression,
     },
+    /// `out.Order.total = value`, which compares in all but a dataset's scripts.
+    AssignField {
+        field: Expression,
+        value: Expression,
+        comparison: Expression,
+    },
     Declare {
         lifetime: Lifetime,
         variables: Vec<Declaration>,

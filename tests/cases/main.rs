@@ -3,6 +3,7 @@
 //! `cargo test --test cases -- events/order` picks by name. `case.rs` describes a case file.
 
 mod case;
+mod datasets;
 mod functions;
 mod layout;
 mod program;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
     let trials = [
         case::trials,
         samples::trials,
+        datasets::trials,
         functions::trials,
         reference::trials,
         system::trials,

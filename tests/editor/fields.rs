@@ -41,6 +41,7 @@ fn a_record_dropped_on_a_record_maps_like_names_and_writes_it() {
     let (without_events, _) = ORDERS_MAP.split_once("    events:").unwrap();
     let mut window = Window::with_map(&format!("{without_events})"));
     window.drag("/orders/Line", "/out/Row");
+    window.click("Event");
     assert_eq!(window.output(), "id,Item,total\n1,pen,\n1,ink,\n2,pad,\n");
 }
 

@@ -4,6 +4,7 @@
 
 mod commands;
 mod databases;
+mod datasets;
 mod event_grid;
 mod event_wizards;
 mod fields;

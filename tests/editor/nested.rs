@@ -28,6 +28,7 @@ fn orders(more_fields: usize) -> Window {
 fn one_drag_maps_a_whole_tree_and_the_preview_nests_it() {
     let mut window = orders(0);
     window.drag("/in/order", "/out/Order");
+    window.click("Event");
     let first = r#"{"ID":1,"Line":[{"SKU":"pen"},{"SKU":"ink"}]}"#;
     assert_eq!(window.output().lines().next(), Some(first));
     // Each order shares a line with its first item.

@@ -87,6 +87,7 @@ const GROUP: &str = r#"Record(name: "Group", items: [
 fn a_link_into_a_group_that_its_children_open_gets_a_close_trigger() {
     let mut window = orders(GROUP, "");
     window.drag("/in/UNH/LIN/QTY", "/out/Group/Amount");
+    window.click("Event");
     assert_eq!(events(&window)[1], ("/in/UNH/LIN", "/out/Group", On::SubTreeEnded, vec![Action::CloseRecord]));
 
     // A write at the same moment goes before the close.

@@ -144,13 +144,15 @@ impl Editor {
         let map = self.work.map();
         let selection = match &place.owner {
             Owner::Map if place.key == Key::Script => Selection::Script,
+            Owner::Map if matches!(place.key, Key::Policy(_)) => Selection::Policies,
+            Owner::Node(path) if matches!(place.key, Key::Hook(_)) => Selection::NodeScript(path.clone(), place.key),
             Owner::Map => Selection::Map,
             Owner::Node(path) => Selection::Node(path.clone()),
             Owner::Block(block) => map.block_outputs(*block).next().map_or(Selection::Map, Selection::Node),
             Owner::Dictionary(_) => Selection::Dictionaries,
             Owner::Event(event) | Owner::Action { event, .. } => Selection::holding_event(map, *event),
         };
-        let in_trees = matches!(selection, Selection::Node(_) | Selection::Map);
+        let in_trees = matches!(selection, Selection::Node(_) | Selection::NodeScript(..) | Selection::Map);
         self.work.pane = if in_trees { Pane::Trees } else { Pane::Grid };
         self.work.selection = selection;
         self.work.mend_selection();

@@ -39,7 +39,7 @@ impl Editor {
             AutoMap => !map.sources.is_empty() && !map.targets.is_empty(),
             Save | SaveAs | Close | SimpleView | AdvancedView | ShowPreview | ShowPreviewText | ShowSourceData
             | ShowRejects | ShowProblems | ShowLog | AddSource | AddTarget | ShowDatabases | ShowParameters
-            | ShowDictionaries | ShowScript | Run => true,
+            | ShowPolicies | ShowDictionaries | ShowScript | Run => true,
             _ => self.views.trees.can(command, work),
         }
     }
@@ -86,6 +86,7 @@ impl Editor {
             Command::AddTarget => self.out.open(MapWizard::add(Side::Target, &self.work)),
             Command::ShowDatabases => self.views.databases.is_open = true,
             Command::AutoMap => self.out.open(AutoMap::new(&self.work)),
+            Command::ShowPolicies => self.show_node(Selection::Policies),
             Command::ShowParameters => self.show_node(Selection::Parameters),
             Command::ShowDictionaries => self.show_node(Selection::Dictionaries),
             Command::ShowScript => self.show_node(Selection::Script),

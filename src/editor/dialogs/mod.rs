@@ -2,6 +2,7 @@
 
 mod choose_file;
 mod help;
+mod link;
 mod palette;
 mod qualifier;
 mod questions;
@@ -10,6 +11,7 @@ mod triggers;
 
 pub use choose_file::{open, save_as};
 pub use help::{about, shortcuts};
+pub use link::{ask_how_to_link, pick_link};
 pub use palette::{Palette, pick_replacement, pick_source};
 pub use qualifier::PickQualifier;
 pub use questions::{changed_on_disk, message, recover, save_failed, unsaved_work};

@@ -10,7 +10,7 @@ pub use format::{character, format_choice, format_settings};
 pub use path::{Found, PathInput, Purpose, can_write_in};
 pub use schema_file::{SchemaInput, root_choice};
 
-use crate::map::{AggregateKind, Field, Side};
+use crate::map::{AggregateKind, Fallback, Field, Side};
 use crate::value::Type;
 
 /// A source's field with no type is Text, so it is offered Text once, as whichever of the two it has.
@@ -35,4 +35,10 @@ pub fn retype(field: &mut Field, kind: Option<Type>) {
 
 pub fn aggregate_choices() -> impl Iterator<Item = (Option<AggregateKind>, String)> {
     std::iter::once((None, "No aggregate".into())).chain(AggregateKind::ALL.map(|kind| (Some(kind), kind.to_string())))
+}
+
+/// The choice of a value keeps the one that `current` has.
+pub fn fallback_choices(current: &Fallback) -> [(Fallback, &'static str); 4] {
+    let value = if let Fallback::Value(_) = current { current.clone() } else { Fallback::Value(String::new()) };
+    [(Fallback::Error, "An error"), (Fallback::Null, "Null"), (Fallback::Keep, "Keep the text"), (value, "A value")]
 }

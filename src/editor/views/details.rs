@@ -8,16 +8,18 @@ use egui::{ScrollArea, Ui};
 
 use super::schema_details;
 use crate::edit::Edit;
+use crate::editor::commands::Command;
 use crate::editor::databases::ConnectionForm;
 use crate::editor::forms::{self, format_settings};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, size};
 use crate::editor::widgets::{
-    Button, TextInput, check_box, dropdown, form_row, notice, padded, pane_header_of_height, script_row, severity_color,
+    Button, TextInput, check_box, dropdown, dropdown_head, form_row, notice, padded, pane_header_of_height, script_row,
+    severity_color,
 };
 use crate::editor::wizards::ruler::RulerDialog;
 use crate::editor::wizards::script::ScriptEditor;
-use crate::map::{Alignment, Fallback, Field, Format, Key, Mode, Node, NodePath, Owner, Port, Record, Side};
+use crate::map::{Alignment, Fallback, Field, Format, Hook, Key, Mode, Node, NodePath, Owner, Port, Record, Side};
 
 /// What the form edits: a copy without the items beneath it, kept so that a frame does not copy a wide schema.
 #[derive(Clone, PartialEq)]
@@ -156,13 +158,7 @@ impl Form<'_> {
     }
 
     fn fallback(&mut self, label: &str, fallback: &mut Fallback) {
-        let value = if let Fallback::Value(_) = fallback { fallback.clone() } else { Fallback::Value(String::new()) };
-        let choices = [
-            (Fallback::Error, "An error"),
-            (Fallback::Null, "Null"),
-            (Fallback::Keep, "Keep the text"),
-            (value, "A value"),
-        ];
+        let choices = forms::fallback_choices(fallback);
         self.choice(label, fallback, choices);
         if let Fallback::Value(text) = fallback {
             form_row(self.ui, "", |ui| TextInput::new(&format!("{label}: the value")).mono().show(ui, text));
@@ -268,10 +264,33 @@ impl Form<'_> {
         self.ruler();
         if side == Side::Source {
             self.script("When", Key::When, &mut record.when);
+        } else {
+            self.dataset(record);
         }
         let is_sheet = matches!(self.format(), Some(Format::Excel(_)));
         self.text(if is_sheet { "Sheet" } else { "Name in the file" }, "Its name", &mut record.path);
         self.note(&mut record.note);
+    }
+
+    fn dataset(&mut self, record: &mut Record) {
+        let shown = if record.linked.is_empty() { "None" } else { &record.linked };
+        if form_row(self.ui, "LinkedData", |ui| dropdown_head(ui, "Choose LinkedData", f32::INFINITY, shown)).clicked()
+        {
+            self.out.command(Command::PickLink);
+        }
+        if form_row(self.ui, "", |ui| Button::new("Scripts…").clicked(ui)) {
+            self.out.command(Command::ShowScripts);
+        }
+    }
+
+    fn policy(&mut self, field: &mut Field) {
+        let (map, is_blocks) = (self.work.map(), matches!(self.format(), Some(Format::Block(_))));
+        if !is_blocks && !(map.policies.is_empty() && field.policy.is_empty()) {
+            let default = map.policy_of(&Field { kind: field.kind, ..Field::default() });
+            let none = (String::new(), default.map_or("None".into(), |policy| format!("The default, {}", policy.name)));
+            let named = map.policies.iter().map(|policy| (policy.name.clone(), policy.name.clone()));
+            self.choice("Parser policy", &mut field.policy, std::iter::once(none).chain(named));
+        }
     }
 
     fn field(&mut self, field: &mut Field, side: Side) {
@@ -290,6 +309,9 @@ impl Form<'_> {
             }
         }
         self.column(field, side);
+        if side == Side::Source {
+            self.policy(field);
+        }
         self.text("Mask", "Such as yyyy-mm-dd or #,##0.00", &mut field.format);
         self.number("Decimal places", "As the value has", &mut field.scale);
         self.number("Width", "No limit", &mut field.width);
@@ -314,6 +336,10 @@ impl Form<'_> {
                 "Its name",
                 &mut field.path,
             ),
+        }
+        if side == Side::Target {
+            self.script("BeforeMap", Key::Hook(Hook::BeforeMap), &mut field.before_map);
+            self.script("AfterMap", Key::Hook(Hook::AfterMap), &mut field.after_map);
         }
         self.note(&mut field.note);
     }

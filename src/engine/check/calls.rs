@@ -88,6 +88,9 @@ impl Scope<'_> {
             (RunFunction::RawRecord | RunFunction::FileName, _) => {
                 self.setting.record.map_or(Subject::Unnamed, Subject::Record)
             }
+            (RunFunction::EndDataset | RunFunction::ProcessMasterRecord, _) => {
+                self.check_steering(function).map(|()| Subject::Unnamed)?
+            }
             (RunFunction::Serial, _) => Subject::FirstSite(
                 *self.checker.serials.entry((self.place.clone(), span.start)).or_insert(plan.sites.len()),
             ),

@@ -38,7 +38,7 @@ impl Checker {
                     (None, _) => {}
                 }
             }
-            if database.is_some() && !self.plan.ports[port].passes.is_empty() {
+            if database.is_some() {
                 self.waiting_rows(map, port);
             }
         }
@@ -163,7 +163,11 @@ impl Checker {
             path: layout.path.clone(),
             fields: layout.fields.clone(),
             kinds: (0..layout.fields.len()).map(kind).collect(),
-            is_set: own.fields().map(is_set).collect(),
+            is_set: own
+                .fields()
+                .enumerate()
+                .map(|(at, field)| is_set(field) || self.is_assigned(slot(record, at)))
+                .collect(),
         };
         let reads_generated = self.plan.sites.iter().any(|site| {
             matches!(site, Site::Output(slot) if slot.record as usize == record && self.plan.schema.field(*slot).generated)
@@ -180,8 +184,8 @@ impl Checker {
     fn waiting_rows(&mut self, map: &Map, port: PortId) {
         let plan = &self.plan;
         let mut writings = plan.writings.iter().filter(|writing| plan.schema.records[writing.record].port == port);
-        let Some(place) = writings.find_map(|writing| writing.late.first()).map(|step| step.script.place.clone())
-        else {
+        let late = writings.find_map(|writing| writing.late.first()).map(|step| &step.script);
+        let Some(place) = late.or(plan.amendment_of(port)).map(|script| script.place.clone()) else {
             return;
         };
         let records = &plan.records[plan.schema.ports[port].records.clone()];
@@ -197,9 +201,11 @@ impl Checker {
             } else {
                 return;
             };
+        let cause =
+            if late.is_some() { "total takes in records that are written later" } else { "script assigns a field" };
         let message = format!(
-            "this total takes in records that are written later, so the target's rows wait for it, and {consequence}; \
-             total the source's records instead"
+            "this {cause}, so the target's rows wait for it, and {consequence}; total the source's records in the \
+             field's value instead"
         );
         self.report(severity, place, None, message);
     }
@@ -249,7 +255,7 @@ impl Checker {
 }
 
 fn is_set(field: &crate::map::Field) -> bool {
-    !field.value.trim().is_empty() || field.aggregate.is_some() || !field.on_empty.is_null()
+    field.has_script() || field.aggregate.is_some() || !field.on_empty.is_null()
 }
 
 /// Each command's moment, target and text.

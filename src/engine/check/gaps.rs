@@ -37,7 +37,7 @@ impl Checker {
             for (index, item) in record.items.iter().enumerate() {
                 if let Item::Field(field) = item
                     && field.required
-                    && field.value.trim().is_empty()
+                    && !field.has_script()
                     && field.aggregate.is_none()
                     && !matches!(field.on_empty, Fallback::Value(_))
                     && !named.contains(&Subject::Node(info.path.child(index)))

@@ -5,10 +5,12 @@ mod aggregates;
 mod blocks;
 mod calls;
 mod databases;
+mod datasets;
 mod events;
 mod gaps;
 mod late;
 mod names;
+mod policies;
 mod ports;
 mod scope;
 mod warnings;
@@ -51,6 +53,8 @@ struct Setting {
     to: Option<RecordId>,
     /// In a field that is being written, where a total takes in records that are written later.
     is_field: bool,
+    /// In a dataset.
+    pulls: bool,
     operation: Operation,
 }
 
@@ -65,6 +69,10 @@ struct Checker {
     writings: Vec<Setting>,
     /// The records that actions write, each with the setting of its event.
     written: Vec<(RecordId, Setting)>,
+    /// The records whose `ProcessMasterRecord` starts their parent anew.
+    leaders: Vec<RecordId>,
+    /// The fields that an `after_detail_map` assigns.
+    amended: Vec<Slot>,
     /// The first site of each call of `Serial`, by its place and offset.
     serials: HashMap<(Place, usize), usize>,
     block_scripts: Vec<blocks::Compiled>,
@@ -85,6 +93,7 @@ pub(super) fn check_with_script(map: &Map, place: &Place, text: &str) -> (Checke
 
 fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T) {
     let mut map = map.clone();
+    map.apply_policies();
     map.derive_blocks();
     let map = &map;
     let plan = Plan { map: map.clone(), schema: Schema::of(map), ..Plan::default() };
@@ -92,15 +101,18 @@ fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T
     checker.plan.ports.resize_with(checker.plan.schema.ports.len(), Default::default);
     checker.plan.records.resize_with(checker.plan.schema.records.len(), Default::default);
     checker.library();
+    checker.policies(map);
     checker.ports(map);
     checker.blocks(map);
     checker.dictionaries(map);
     checker.events(map);
+    checker.datasets();
     checker.remaining_fields(map);
+    checker.idle_scripts(map);
     let extra = more(&mut checker);
     checker.late_fields();
     checker.block_needs();
-    checker.error_handling(map);
+    checker.passes_over_sources(map);
     checker.databases(map);
     checker.gaps(map);
     checker.warnings(map);
@@ -115,6 +127,7 @@ fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T
 }
 
 impl Checked {
+    /// With its parser policies written into its fields.
     pub fn map(&self) -> &Map {
         &self.plan.map
     }
@@ -130,8 +143,15 @@ impl Checked {
     }
 
     fn settings_at(&self, place: &Place) -> &[Setting] {
-        const NONE: Setting =
-            Setting { port: None, record: None, group: None, to: None, is_field: false, operation: Operation::Insert };
+        const NONE: Setting = Setting {
+            port: None,
+            record: None,
+            group: None,
+            to: None,
+            is_field: false,
+            pulls: false,
+            operation: Operation::Insert,
+        };
         self.settings.get(place).map_or(&[NONE], Vec::as_slice)
     }
 

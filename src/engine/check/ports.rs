@@ -7,7 +7,7 @@ use crate::engine::plan::DictionaryPlan;
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{Severity, Spelling, Subject, setup};
 use crate::formats;
-use crate::map::{Fallback, Field, Key, Map, Mode, Node, NodePath, Owner, Port, Side};
+use crate::map::{Fallback, Field, Hook, Key, Map, Mode, Node, NodePath, Owner, Port, Side};
 use crate::script::{Expr, Purpose, Variable};
 use crate::value::mask::{Mask, MaskKind};
 use crate::value::{Type, Value, number};
@@ -91,7 +91,12 @@ impl Checker {
         match node {
             Node::Port(_) => {}
             Node::Record(record) => {
-                self.refuse_keys(&owner, path.side, &[("when", !record.when.is_empty(), Side::Source)])
+                let scripts = Hook::OF_RECORD.map(|hook| (hook.key(), !record.script(hook).is_empty(), Side::Target));
+                let keys = [
+                    ("when", !record.when.is_empty(), Side::Source),
+                    ("linked", !record.linked.is_empty(), Side::Target),
+                ];
+                self.refuse_keys(&owner, path.side, &[keys.as_slice(), &scripts].concat())
             }
             Node::Field(_) if path.items.len() == 1 => {
                 self.error(owner.at(Key::Whole), "a field belongs inside a record")
@@ -105,7 +110,14 @@ impl Checker {
             ("value", !field.value.is_empty(), Side::Target),
             ("aggregate", field.aggregate.is_some(), Side::Target),
             ("distinct", field.distinct, Side::Target),
+            ("before_map", !field.before_map.is_empty(), Side::Target),
+            ("after_map", !field.after_map.is_empty(), Side::Target),
+            ("policy", !field.policy.is_empty(), Side::Source),
         ];
+        self.named_policy(owner, &field.policy);
+        if field.aggregate.is_some() && !(field.before_map.is_empty() && field.after_map.is_empty()) {
+            self.error(owner.at(Key::Whole), "an aggregate field has no before_map or after_map; use its record's");
+        }
         self.refuse_keys(owner, side, &keys);
         if field.distinct && field.aggregate.is_none() {
             self.error(owner.at(Key::Whole), "`distinct` needs an `aggregate`");
@@ -241,7 +253,7 @@ impl Checker {
     }
 }
 
-fn mask_fits(field: &Field, side: Side) -> Result<(), String> {
+pub(super) fn mask_fits(field: &Field, side: Side) -> Result<(), String> {
     let mask = Mask::parse(&field.format).map_err(|error| error.to_string())?;
     let (fits, what) = match &mask.kind {
         MaskKind::Date(date) if side == Side::Source && date.has_date() && !date.has_whole_date() => {

@@ -7,7 +7,7 @@ use super::{Checker, Setting};
 use crate::engine::plan::{Plan, Site};
 use crate::engine::schema::slot;
 use crate::engine::{Spelling, Subject};
-use crate::map::Place;
+use crate::map::{Key, Place};
 use crate::script::{self, AggregateCall, Expr, Fold, Name, Naming, Reference, RunCall, Slot, Unresolved, spell_name};
 use crate::value::Type;
 
@@ -46,7 +46,7 @@ impl Checker {
             Expr::Input(slot) => field_kind(plan, &self.kinds, *slot),
             Expr::Site(site, _) => match &plan.sites[*site] {
                 Site::Output(slot) => field_kind(plan, &self.kinds, *slot),
-                Site::Record { .. } => None,
+                Site::Record { .. } | Site::Assign(_) | Site::FieldScripts(_) => None,
                 Site::Scan(scan) => fold_kind(&plan.scans[*scan].fold, self.kind(&plan.scans[*scan].value)),
                 Site::Total(total) => {
                     let total = &plan.totals[*total];
@@ -176,6 +176,12 @@ impl script::Scope for Scope<'_> {
             as_field if name.may_be_record => as_record().or(as_field),
             as_field => as_field,
         };
+        if matches!(meaning, Err(Miss::Unknown))
+            && let Some(expr) = self.unset_value(name)
+        {
+            return Ok(Reference { expr, is_untyped: false });
+        }
+        let schema = &self.checker.plan.schema;
         let Meaning { found, is_output, qualifiers } = meaning.map_err(|miss| self.refusal(miss, &parts))?;
         let spelling = if name.naming == Naming::Quoted { Spelling::Quoted } else { Spelling::Name };
         let last = names::path_of(schema, found);
@@ -191,6 +197,18 @@ impl script::Scope for Scope<'_> {
 
     fn bind(&mut self, call: RunCall) -> Result<Expr, String> {
         self.bind_call(call)
+    }
+
+    fn is_value(&self, word: &str) -> bool {
+        self.means_value(word)
+    }
+
+    fn assigns_fields(&self) -> bool {
+        matches!(self.place.key, Key::Hook(_))
+    }
+
+    fn assign(&mut self, field: &Expr, value: Expr) -> Option<Result<Expr, String>> {
+        self.bind_assignment(field, value)
     }
 
     fn kind(&self, expr: &Expr) -> Option<Type> {

@@ -35,7 +35,7 @@ impl Checker {
     }
 
     /// Whether an action writes the record, or opens it by writing a descendant.
-    fn has_writer(&self, record: RecordId) -> bool {
+    pub(super) fn has_writer(&self, record: RecordId) -> bool {
         self.written.iter().any(|(written, _)| self.plan.schema.contains(record, *written))
     }
 

@@ -46,7 +46,8 @@ impl Checker {
         setting: Setting,
     ) -> (Place, Option<Script>) {
         let place = Place::value_of(&self.plan.schema.field_path(slot(record, field)));
-        let script = self.compile(place.clone(), Purpose::Value, setting);
+        let scripted = fold.is_none().then(|| self.field_scripts(record, field, setting)).flatten();
+        let script = scripted.or_else(|| self.compile(place.clone(), Purpose::Value, setting));
         let kind = match script.as_ref().map(|script| &script.program) {
             Some(Program::Expression(expr)) => self.kind(expr),
             _ => None,
@@ -64,13 +65,18 @@ impl Checker {
             self.writing(parent, self.own_setting(parent, Setting { operation: Operation::Insert, ..setting }))
         });
         let aggregates = self.aggregate_fields(record);
-        let mut fields = Vec::new();
+        let (mut fields, scripts) = (Vec::new(), self.record_scripts(record, setting));
+        let is_amended = setting.pulls && self.amended.iter().any(|slot| slot.record as usize == record);
         for field in (0..self.plan.schema.layout(record).fields.len())
             .filter(|field| aggregates.iter().all(|(other, ..)| other != field))
         {
             let (place, script) = self.compile_field(record, field, None, setting);
             let layout = self.plan.schema.field(slot(record, field));
             let has_rules = has_rules(layout) && (layout.key || setting.operation != Operation::Delete);
+            // A field that a script assigns meets its rules afterwards.
+            let is_assigned = scripts.as_ref().is_some_and(|scripts| scripts.assigned.contains(&field))
+                || is_amended && self.amended.contains(&slot(record, field));
+            let has_rules = has_rules && !is_assigned;
             if script.is_some() || has_rules {
                 let script = script.unwrap_or(Script { program: Program::Expression(Expr::NULL), place });
                 fields.push(FieldStep { field, script, has_rules });
@@ -88,6 +94,8 @@ impl Checker {
             fields,
             captures: Vec::new(),
             late: Vec::new(),
+            scripts,
+            is_amended,
             parent,
             file_name,
         });
@@ -96,10 +104,13 @@ impl Checker {
 
     /// A record that a child's write opens reads its names as its own events do, if it has any.
     fn own_setting(&self, record: RecordId, otherwise: Setting) -> Setting {
-        let opens = |(written, own): &&(RecordId, Setting)| *written == record && own.operation != Operation::Delete;
+        let opens = |(written, own): &&(RecordId, Setting)| {
+            *written == record && own.pulls == otherwise.pulls && own.operation != Operation::Delete
+        };
         let own = || self.written.iter().filter(opens).map(|(_, setting)| *setting);
         let in_port = || own().find(|own| own.port == otherwise.port);
-        own().find(|own| own.record == otherwise.record).or_else(in_port).unwrap_or(otherwise)
+        let of_dataset = own().find(|_| otherwise.pulls);
+        of_dataset.or_else(|| own().find(|own| own.record == otherwise.record)).or_else(in_port).unwrap_or(otherwise)
     }
 
     pub(super) fn feeding(&mut self, record: RecordId, setting: Setting) -> usize {

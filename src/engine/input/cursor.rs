@@ -41,6 +41,11 @@ impl Instance {
         self.batch.first_ordinal + self.index as u64
     }
 
+    /// A cursor over the rest of its batch.
+    pub fn cursor_after(&self) -> Cursor {
+        Cursor { batch: Arc::clone(&self.batch), next: self.index + 1, ..Cursor::over(&Arc::default()) }
+    }
+
     /// `orders.csv, line 3`
     pub fn place(&self) -> String {
         format!("{}, line {}", self.batch.file_of(self.index), self.node().line)

@@ -20,7 +20,7 @@ pub(super) use outlet::{Backlog, Outlet};
 pub(super) use rows::{Row, Rows};
 pub use staged::same_file;
 pub(super) use staged::{Staged, replaced_file};
-pub(super) use tape::spill_failure;
+pub(super) use tape::{Tape, spill_failure};
 
 use super::fold::Index;
 use super::plan::Plan;

@@ -53,6 +53,17 @@ impl Rows {
         self.values.truncate(self.start_of(self.rows.len()));
     }
 
+    /// The number of the last row that a writing made.
+    pub fn last_of(&self, writing: u32) -> Option<usize> {
+        self.rows.iter().rposition(|(row, _)| row.writing == writing)
+    }
+
+    /// Empty where there is no such row.
+    pub fn values_mut(&mut self, row: usize) -> &mut [Value] {
+        let span = self.rows.get(row).map_or(0..0, |(_, end)| self.start_of(row)..*end);
+        &mut self.values[span]
+    }
+
     /// The rows from number `first` on.
     pub fn from(&self, first: usize) -> impl Iterator<Item = (Row, &[Value])> {
         let mut start = self.start_of(first);

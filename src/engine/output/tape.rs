@@ -11,7 +11,7 @@ const BYTES_IN_MEMORY: usize = 1 << 20;
 const NONE: u32 = u32::MAX;
 
 #[derive(Debug, Default)]
-pub(super) struct Tape {
+pub(in crate::engine) struct Tape {
     buffer: Vec<u8>,
     file: Option<File>,
 }

@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Flow, Run};
 use crate::engine::Failure;
-use crate::engine::plan::{EventId, Script, Step};
+use crate::engine::plan::{EventId, Script, Site, Step};
 use crate::map::{Key, Owner};
-use crate::script::Interrupt;
+use crate::script::{Expr, Interrupt, Program};
 use crate::value::{Value, ValueError};
 
 /// How deeply events may fire one another.
@@ -24,7 +24,9 @@ impl<'a> Run<'a> {
     /// Notes the innermost script that an error or a rejection came from.
     #[cold]
     pub(super) fn blame(&mut self, script: &'a Script, interrupt: impl Into<Interrupt>) -> Interrupt {
-        self.culprit = Some(script);
+        let is_wrapper = matches!(&script.program, Program::Expression(Expr::Site(site, _))
+            if matches!(self.plan.sites[*site], Site::FieldScripts(_)));
+        self.culprit = self.culprit.filter(|_| is_wrapper).or(Some(script));
         interrupt.into()
     }
 

@@ -146,7 +146,9 @@ impl Run<'_> {
     pub(super) fn visit_batch(&mut self, walk: &mut Walk, record: RecordId, depth: usize) -> Flow {
         self.open_remaining_tables(None)?;
         let batching = &mut self.databases.batching;
-        let is_unbatched = batching.is_open || batching.needs_results;
+        // A snapshot holds neither a dataset's masters nor the records that it has dropped.
+        let keeps_more = |id: usize| self.plan.datasets[id].levels.len() > 1 || self.plan.ports[walk.port].is_traced;
+        let is_unbatched = batching.is_open || batching.needs_results || walk.dataset.is_some_and(keeps_more);
         let is_refused = !is_unbatched && batching.before_refused.take_if(|count| *count == 0).is_some();
         if is_refused {
             batching.accepted = 0;
@@ -235,6 +237,6 @@ impl Run<'_> {
         self.log.truncate(snapshot.log);
         self.listener.held = None;
         (self.failure, self.trouble, self.culprit, self.rejecting_event) = (None, None, None, None);
-        (walk.cursor.next, walk.allowance) = (snapshot.next, snapshot.allowance);
+        (walk.cursor.next, walk.allowance, walk.is_left) = (snapshot.next, snapshot.allowance, false);
     }
 }

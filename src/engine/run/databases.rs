@@ -82,7 +82,7 @@ impl Run<'_> {
                 let begun = Transaction::begin(address, Arc::new(move || control.is_cancelled()));
                 self.databases.transactions.push(begun.map_err(|error| self.database_failure(port, error))?);
             }
-            let has_late_fields = !plan.ports[port].passes.is_empty();
+            let has_late_fields = !plan.ports[port].passes.is_empty() || plan.amendment_of(port).is_some();
             self.databases.completing[port] =
                 has_late_fields.then(|| Pipeline::new(self.shared_plan, port, self.control, Rows::default()));
         }

@@ -64,6 +64,9 @@ impl Run<'_> {
             Interrupt::Reject(_) | Interrupt::Discard => {
                 ValueError::bad_argument("there is no record under visit to reject or discard")
             }
+            Interrupt::EndDataset | Interrupt::NextMaster => {
+                ValueError::bad_argument("there is no dataset's loop to leave")
+            }
             other => return other,
         };
         let failure = self.trouble.take().map_or_else(|| self.described(&error), |trouble| trouble.failure);

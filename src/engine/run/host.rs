@@ -39,6 +39,8 @@ impl<'a> Host<'a> for Run<'a> {
         match self.plan.sites[site] {
             Site::Call { subject: Subject::Dictionary(dictionary), .. } => self.lookup(dictionary, &arguments[0]),
             Site::Output(slot) => Ok(self.output_value(slot)?),
+            Site::Assign(slot) => self.assign(slot, &arguments[0]),
+            Site::FieldScripts(index) => self.run_field_scripts(&self.plan.field_scripts[index]),
             Site::Record { .. } => Ok(Value::Boolean(true)),
             Site::Scan(scan) => self.scan_result(scan),
             Site::Total(total) => Ok(self.total_so_far(total, arguments.first().unwrap_or(&Value::Null))?),
@@ -94,6 +96,8 @@ impl Run<'_> {
             RunFunction::Reject => return Err(Interrupt::Reject(number()?)),
             RunFunction::Discard => return Err(Interrupt::Discard),
             RunFunction::Terminate => return Err(Interrupt::Terminate),
+            RunFunction::EndDataset => return Err(Interrupt::EndDataset),
+            RunFunction::ProcessMasterRecord => return Err(Interrupt::NextMaster),
             RunFunction::Abort => return Err(Interrupt::Stop(number()?)),
             RunFunction::Property(property) if arguments.is_empty() => self.property(property, subject),
             RunFunction::Property(property) => {

@@ -2,11 +2,13 @@
 
 mod actions;
 mod aggregates;
+mod amend;
 mod batches;
 mod blocks;
 mod commit;
 mod counters;
 mod databases;
+mod datasets;
 mod dictionaries;
 mod errors;
 mod groups;
@@ -17,6 +19,7 @@ mod properties;
 mod read;
 mod rejects;
 mod relay;
+mod scripts;
 mod undo;
 mod walk;
 mod write;
@@ -123,6 +126,7 @@ pub(super) struct PortState {
     pub kept_right: Option<KeptRight>,
 
     rows: Rows,
+    waiting: amend::Waiting,
     written: u64,
     admission: Option<Admission>,
     last_write_error: Option<ValueError>,
@@ -170,6 +174,7 @@ pub(super) struct Run<'a> {
     /// Something was read only as far as a preview's sample goes.
     pub has_read_in_part: bool,
     groups: groups::Groups,
+    loops: Vec<datasets::Loop>,
 
     targets: Vec<write::TargetRecord>,
     /// The target record that is being written, and how many have been.
@@ -242,6 +247,7 @@ impl<'a> Run<'a> {
             fired: vec![0; plan.events.len()],
             has_read_in_part: false,
             groups: groups::Groups::new(plan),
+            loops: vec![Default::default(); plan.datasets.len()],
             targets: (0..plan.records.len()).map(|record| write::TargetRecord::new(plan, record)).collect(),
             writing: None,
             writes: 0,
@@ -328,12 +334,12 @@ impl<'a> Run<'a> {
         self.refresh_blocks(None);
         for (port, own) in plan.ports.iter().enumerate() {
             let is_probed = self.probe.as_ref().is_some_and(|probe| probe.port == port);
-            if (own.is_walked || (is_probed && !own.is_pulled)) && self.phase == Phase::Running {
+            if (own.is_walked || (is_probed && !own.is_pulled && !own.is_linked)) && self.phase == Phase::Running {
                 self.walk(port, None, false)?;
                 self.refresh_blocks(None);
             }
         }
-        Ok(())
+        self.fill_targets()
     }
 
     /// Evaluates a script that stands outside any event.
@@ -345,6 +351,7 @@ impl<'a> Run<'a> {
             Interrupt::Cancelled => "cancelled".into(),
             Interrupt::Reject(code) => format!("the record is rejected with code {code}"),
             Interrupt::Discard => "the record is discarded".into(),
+            Interrupt::EndDataset | Interrupt::NextMaster => "the dataset's loop is left".into(),
             Interrupt::Terminate => "the run is terminated".into(),
             Interrupt::Stop(code) => format!("the run is stopped with code {code}"),
         })

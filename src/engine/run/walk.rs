@@ -1,6 +1,7 @@
 //! The walk: visits a port's records in document order, and fires the events of each moment.
 
 use super::{Fate, Flow, Presence, Run};
+use crate::engine::dataset::DatasetId;
 use crate::engine::input::Cursor;
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{Failure, Progress};
@@ -17,6 +18,9 @@ pub(super) struct Walk {
     /// How many more top-level records it may visit.
     pub allowance: u64,
     reported: Progress,
+    /// The dataset whose loop it is, and whether `EndDataset` has left that.
+    pub dataset: Option<DatasetId>,
+    pub is_left: bool,
 }
 
 impl Run<'_> {
@@ -35,14 +39,19 @@ impl Run<'_> {
             () => self.ports[port].source.stream(opener),
         };
         let cursor = cursor.map_err(|failure| self.fail(failure))?;
-        let (first_record, terminations, allowance) = (info.records.start, self.terminations, max.unwrap_or(u64::MAX));
-        let mut walk = Walk { port, first_record, cursor, terminations, allowance, reported: Progress::default() };
+        let mut walk = Walk { allowance: max.unwrap_or(u64::MAX), ..self.walk_over(port, cursor) };
         let outer = (self.walked.replace(port), self.visited.take());
         let result = self.walk_port(&mut walk);
         (self.walked, self.visited) = outer;
         self.ports[port].is_being_walked = false;
         self.leave_memory(port);
         result
+    }
+
+    pub(super) fn walk_over(&self, port: PortId, cursor: Cursor) -> Walk {
+        let (first_record, terminations) = (self.plan.schema.ports[port].records.start, self.terminations);
+        let (allowance, reported) = (u64::MAX, Progress::default());
+        Walk { port, first_record, cursor, terminations, allowance, reported, dataset: None, is_left: false }
     }
 
     fn walk_port(&mut self, walk: &mut Walk) -> Flow {
@@ -62,15 +71,15 @@ impl Run<'_> {
     }
 
     pub(super) fn is_over(&self, walk: &Walk) -> bool {
-        self.terminations != walk.terminations
+        self.terminations != walk.terminations || walk.is_left
     }
 
     /// Whether the records ended with the data, so that what has not come is missing.
-    fn has_read_all(&self, walk: &Walk) -> bool {
+    pub(super) fn has_read_all(&self, walk: &Walk) -> bool {
         !self.is_over(walk) && walk.allowance > 0 && walk.cursor.ordinal() < walk.cursor.limit
     }
 
-    fn report_progress(&mut self, walk: &mut Walk) -> Flow {
+    pub(super) fn report_progress(&mut self, walk: &mut Walk) -> Flow {
         if walk.cursor.is_metered {
             let now =
                 Progress { records_read: walk.cursor.ordinal(), bytes_read: walk.cursor.bytes_read, bytes_total: 0 };
@@ -98,7 +107,7 @@ impl Run<'_> {
     }
 
     /// Visits the records at `depth` whose end is not known: the top-level ones, or those of an envelope.
-    fn visit_open_ended(&mut self, walk: &mut Walk, depth: usize) -> Flow {
+    pub(super) fn visit_open_ended(&mut self, walk: &mut Walk, depth: usize) -> Flow {
         loop {
             let batch_end = walk.cursor.batch.first_ordinal + walk.cursor.batch.nodes.len() as u64;
             let was_empty = walk.cursor.batch.nodes.is_empty();
@@ -130,13 +139,27 @@ impl Run<'_> {
 
     #[inline(always)]
     pub(super) fn visit_next(&mut self, walk: &mut Walk, record: RecordId, depth: usize) -> Flow {
-        self.visit(walk, record)?;
+        match walk.dataset {
+            None => self.visit(walk, record)?,
+            Some(dataset) => self.offer(walk, record, dataset)?,
+        }
         walk.allowance -= u64::from(depth == 0);
         Ok(())
     }
 
     #[inline]
     fn visit(&mut self, walk: &mut Walk, record: RecordId) -> Flow {
+        self.visit_by(walk, record, |run, walk, end| run.fire_visit(walk, record, end))
+    }
+
+    /// Opens the record that comes next, and deals with whatever abandons it. `work` gets the index after its tree.
+    #[inline(always)]
+    pub(super) fn visit_by(
+        &mut self,
+        walk: &mut Walk,
+        record: RecordId,
+        work: impl FnOnce(&mut Self, &mut Walk, u32) -> Flow,
+    ) -> Flow {
         let (info, own) = (&self.plan.schema.records[record], &self.plan.records[record]);
         let index = walk.cursor.next;
         let end = walk.cursor.batch.nodes[index].end;
@@ -151,7 +174,7 @@ impl Run<'_> {
         let (outer, outer_is_used) = (self.visited.replace(record), std::mem::take(&mut self.is_used));
 
         let marks = self.undo.depth();
-        let result = match self.fire_visit(walk, record, end) {
+        let result = match work(self, walk, end) {
             Ok(()) => {
                 self.ports[walk.port].counts.used += u64::from(self.is_used);
                 if own.is_traced && self.is_used {
@@ -178,10 +201,7 @@ impl Run<'_> {
     #[inline]
     fn fire_visit(&mut self, walk: &mut Walk, record: RecordId, end: u32) -> Flow {
         let own = &self.plan.records[record];
-        if own.checks_required || end == Node::CONTINUES || !walk.cursor.batch.faults.is_empty() {
-            self.note_row(walk.port, walk.cursor.ordinal() - 1);
-            self.raise_defect(record)?;
-        }
+        self.examine(walk, record, end)?;
         let has_changed = !own.groups.is_empty() && self.end_groups(record)?;
         self.note_row(walk.port, walk.cursor.ordinal() - 1);
         if has_changed {
@@ -207,8 +227,18 @@ impl Run<'_> {
         self.visit_tree(walk, record, end)
     }
 
+    /// Raises the error of a record that is bad.
+    #[inline(always)]
+    pub(super) fn examine(&mut self, walk: &Walk, record: RecordId, end: u32) -> Flow {
+        if self.plan.records[record].checks_required || end == Node::CONTINUES || !walk.cursor.batch.faults.is_empty() {
+            self.note_row(walk.port, walk.cursor.ordinal() - 1);
+            self.raise_defect(record)?;
+        }
+        Ok(())
+    }
+
     #[inline]
-    fn note_row(&mut self, port: PortId, ordinal: u64) {
+    pub(super) fn note_row(&mut self, port: PortId, ordinal: u64) {
         if !self.plan.schema.ports[port].is_memory {
             self.last_row = Some((port as u32, ordinal));
         }
@@ -236,7 +266,7 @@ impl Run<'_> {
     }
 
     /// Moves past what is left of an abandoned record.
-    fn skip_children(&mut self, walk: &mut Walk, depth: usize, end: u32) -> Flow {
+    pub(super) fn skip_children(&mut self, walk: &mut Walk, depth: usize, end: u32) -> Flow {
         if end != Node::CONTINUES {
             walk.cursor.next = end as usize;
             return Ok(());
@@ -248,7 +278,7 @@ impl Run<'_> {
     }
 
     #[cold]
-    fn run_probe(&mut self, port: PortId, record: RecordId) -> Flow {
+    pub(super) fn run_probe(&mut self, port: PortId, record: RecordId) -> Flow {
         let ordinal = self.seen[record].instance.ordinal();
         let Some(mut probe) = self.probe.take_if(|probe| probe.port == port && probe.ordinal == ordinal) else {
             return Ok(());

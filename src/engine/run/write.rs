@@ -16,7 +16,8 @@ use crate::script::{Expr, Fold, Interrupt, Program, Slot};
 use crate::value::{ErrorCode, Type, Value, ValueError};
 
 /// Rows leave for the writer in lots of about this many values.
-const LOT_VALUES: usize = 1 << 14;
+pub(super) const LOT_VALUES: usize = 1 << 14;
+pub(super) const NO_ARRAY: &str = "a field cannot hold an array; use Join, or one element";
 
 /// The values that a distinct aggregate has taken. A copy shares the set and remembers its length, so that saving
 /// it for an undo costs nothing.
@@ -191,7 +192,10 @@ impl<'a> Run<'a> {
         let outer = self.writing;
         let room = if own.is_stateful { self.make_room(writing) } else { Ok(()) };
         self.writing = Some(record);
-        let result = room.and_then(|()| self.evaluate_fields(writing)).and_then(|()| self.emit(id, preserve));
+        let result = room.and_then(|()| match &writing.scripts {
+            None => self.evaluate_fields(writing).and_then(|()| self.emit(id, preserve)),
+            Some(scripts) => self.write_with_scripts(id, scripts, preserve),
+        });
         self.writing = outer;
         let state = &mut self.targets[record];
         if !writing.captures.is_empty() || writing.file_name.is_some() {
@@ -228,8 +232,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    #[inline]
-    fn evaluate_fields(&mut self, writing: &'a Writing) -> Flow {
+    #[inline(always)]
+    pub(super) fn evaluate_fields(&mut self, writing: &'a Writing) -> Flow {
         let (record, own) = (writing.record, &self.plan.records[writing.record]);
         let fields = &self.plan.schema.layout(record).fields;
         for (index, (field, fold, _)) in own.aggregates.iter().enumerate() {
@@ -257,7 +261,7 @@ impl<'a> Run<'a> {
     }
 
     #[inline(always)]
-    fn evaluate_field(&mut self, record: RecordId, step: &'a FieldStep) -> Flow {
+    pub(super) fn evaluate_field(&mut self, record: RecordId, step: &'a FieldStep) -> Flow {
         let program = &step.script.program;
         if let Program::Expression(Expr::Input(slot)) = program
             && let Some(value) = self.seen[slot.record as usize].value(slot.field)
@@ -269,7 +273,7 @@ impl<'a> Run<'a> {
             let mut value = Value::Null;
             program.run_into(self, &mut value).map_err(|interrupt| self.blame(&step.script, interrupt))?;
             if let Value::Array(_) = value {
-                let error = ValueError::bad_argument("a field cannot hold an array; use Join, or one element");
+                let error = ValueError::bad_argument(NO_ARRAY);
                 return Err(self.blame(&step.script, error));
             }
             std::mem::swap(&mut self.targets[record].values[step.field], &mut value);
@@ -299,25 +303,32 @@ impl<'a> Run<'a> {
         Ok(Value::Text(name.into_owned()))
     }
 
-    #[inline]
-    fn emit(&mut self, id: WritingId, preserve: bool) -> Flow {
+    /// Refuses a value that the target's format cannot hold.
+    #[inline(always)]
+    pub(super) fn admit(&mut self, record: RecordId) -> Flow {
+        let schema = &self.plan.schema;
+        let Some(admit) = &self.ports[schema.records[record].port].admission else { return Ok(()) };
+        let local = record - schema.port_of(record).records.start;
+        let values = self.targets[record].values.iter().take(schema.layout(record).fields.len());
+        let refused = values.enumerate().find_map(|(field, value)| Some((field, admit(local, field, value).err()?)));
+        refused.map_or(Ok(()), |(field, error)| Err(self.refuse(record, field, &error)))
+    }
+
+    #[inline(always)]
+    pub(super) fn emit(&mut self, id: WritingId, preserve: bool) -> Flow {
         let (plan, record) = (self.plan, self.plan.writings[id].record);
         let (info, own) = (&plan.schema.records[record], &plan.records[record]);
         let port_info = &plan.schema.ports[info.port];
         let local = record - port_info.records.start;
-        if let Some(admit) = &self.ports[info.port].admission {
-            let values = self.targets[record].values.iter().take(port_info.layout.records[local].fields.len());
-            if let Some((field, error)) =
-                values.enumerate().find_map(|(field, value)| Some((field, admit(local, field, value).err()?)))
-            {
-                return Err(self.refuse(record, field, &error));
-            }
-        }
+        self.admit(record)?;
         if !own.before_write.is_empty() {
             self.fire_around_write(&own.before_write, id)?;
         }
         if !own.feeds.is_empty() || !own.restarts.is_empty() {
-            self.feed_totals(record)?;
+            own.restarts.iter().for_each(|total| self.restart_total(*total));
+            if !plan.writings[id].is_amended {
+                self.feed_totals(record)?;
+            }
         }
         let origin = Origin { event: self.running.last().map(|event| *event as u32), row: self.last_row };
         if own.table.is_some() {
@@ -364,9 +375,8 @@ impl<'a> Run<'a> {
         result
     }
 
-    fn feed_totals(&mut self, record: RecordId) -> Flow {
+    pub(super) fn feed_totals(&mut self, record: RecordId) -> Flow {
         let (plan, own) = (self.plan, &self.plan.records[record]);
-        own.restarts.iter().for_each(|total| self.restart_total(*total));
         for &index in &own.feeds {
             let (total, values) = (&plan.totals[index], &self.targets[record].values);
             let key = (total.key.map_or(&Value::Null, |key| &values[key]), total.has_text_key);
@@ -389,17 +399,18 @@ impl<'a> Run<'a> {
     pub(super) fn drain_targets(&mut self, least: usize) -> Flow {
         for port in 0..self.ports.len() {
             self.compact_memory(port);
-            if self.undo.depth() == 0 {
-                self.complete_rows(port)?;
+            if self.undo.depth() == 0 && (self.ports[port].waiting.is_idle() || self.tend_waiting(port)?) {
+                self.drain_target(port, least)?;
             }
-            let rows = &mut self.ports[port].rows;
-            if self.undo.depth() == 0
-                && rows.len() > 0
-                && rows.value_count() + 1 >= least
-                && !self.plan.schema.ports[port].is_memory
-            {
-                self.drain.drain(port, rows, self.is_relayed).map_err(|failure| self.fail(failure))?;
-            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn drain_target(&mut self, port: PortId, least: usize) -> Flow {
+        self.complete_rows(port)?;
+        let rows = &mut self.ports[port].rows;
+        if rows.len() > 0 && rows.value_count() + 1 >= least && !self.plan.schema.ports[port].is_memory {
+            self.drain.drain(port, rows, self.is_relayed).map_err(|failure| self.fail(failure))?;
         }
         Ok(())
     }

@@ -67,6 +67,7 @@ impl CellReader {
     /// `index` is the field's place in its record.
     pub fn new(field: &FieldLayout, index: usize, rules: &CellRules) -> Self {
         let kind = field.kind.unwrap_or(Type::Text);
+        let rules = CellRules { decimal: field.decimal.or(rules.decimal), ..rules.clone() };
         let shortcut = match kind {
             Type::Text => Shortcut::Text,
             _ if field.mask.is_some() || field.scale.is_some() => Shortcut::None,
@@ -81,7 +82,7 @@ impl CellReader {
         if kind.is_number() {
             convention.settled = MARKS.iter().position(|mark| Some(*mark) == rules.decimal);
         }
-        Self { shortcut, index, field: field.clone(), kind, rules: rules.clone(), convention, currency: None }
+        Self { shortcut, index, field: field.clone(), kind, rules, convention, currency: None }
     }
 
     /// For values that the format itself has typed, and spells with a point or as ISO. A date's mask still reads a
@@ -89,7 +90,7 @@ impl CellReader {
     pub fn for_exact(field: &FieldLayout, index: usize) -> Self {
         let mask = field.mask.clone().filter(|_| field.kind.is_some_and(Type::is_temporal));
         let rules = CellRules { decimal: Some(DecimalMark::Point), ..CellRules::default() };
-        Self::new(&FieldLayout { mask, ..field.clone() }, index, &rules)
+        Self::new(&FieldLayout { mask, decimal: None, ..field.clone() }, index, &rules)
     }
 
     /// Whether [`Self::observe`] has anything to learn.

@@ -227,14 +227,15 @@ impl<'a> Compiler<'a> {
 
     fn variable(&self, name: &str) -> Option<Variable> {
         let global = || self.library.globals.iter().position(|global| same_word(global, name));
-        self.local(name).map(Variable::Local).or_else(|| global().map(Variable::Global))
+        let value = self.scope.is_value(name).then_some(self.library.globals.len());
+        self.local(name).map(Variable::Local).or_else(|| value.or_else(global).map(Variable::Global))
     }
 
     /// The variable that a name means, unless it is in brackets. One that a source field shares is a fault.
     fn named_variable(&mut self, name: &Segment) -> Option<Variable> {
         let variable = self.variable(&name.name).filter(|_| !name.is_bracketed)?;
         let hides_fields = self.result.is_some() && matches!(variable, Variable::Local(_));
-        if !hides_fields && self.scope.is_source_field(&name.name) {
+        if !hides_fields && !self.scope.is_value(&name.name) && self.scope.is_source_field(&name.name) {
             let word = &name.name;
             let advice = format!("write `[{word}]` for the field, or rename the variable");
             self.error(&name.span, format!("`{word}` is both a variable and a source field; {advice}"));

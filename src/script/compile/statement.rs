@@ -82,6 +82,14 @@ impl Compiler<'_> {
                 Some(variable) => self.assign(variable, target, value),
                 None => self.bare(comparison, gives_value),
             },
+            StatementKind::AssignField { field, value, comparison } => {
+                let parts = self.scope.assigns_fields().then(|| (self.expression(field), self.expression(value)));
+                match parts.and_then(|(field, value)| self.scope.assign(&field, value)) {
+                    Some(Ok(assignment)) => _ = self.emit(Op::Evaluate(assignment)),
+                    Some(Err(message)) => _ = self.error(&field.span, message),
+                    None => self.bare(comparison, gives_value),
+                }
+            }
             StatementKind::Declare { lifetime: Lifetime::Run, .. } | StatementKind::Function(_) if !self.is_library => {
                 self.error(span, "functions and Private, Public or Global variables belong in the map's script");
             }

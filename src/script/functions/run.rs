@@ -19,6 +19,8 @@ pub enum RunFunction {
     Discard,
     Terminate,
     Abort,
+    EndDataset,
+    ProcessMasterRecord,
     Property(Property),
 }
 
@@ -73,5 +75,13 @@ pub(super) static ALL: &[Function] = &[
     run("Discard", "", RunFunction::Discard).does("The Discard action.", &[(r#"If id < 0 Then Discard() Else "kept""#, "kept")]),
     run("Terminate", "", RunFunction::Terminate)
         .does("The Terminate action.", &[(r#"If id > 999 Then Terminate() Else "goes on""#, "goes on")]),
+    run("EndDataset", "", RunFunction::EndDataset).does(
+        "In a record's `before_map`: leaves the dataset's loop, and goes on at `on_end_map`. Anywhere else it is refused.",
+        &[("EndDataset()", "error")],
+    ),
+    run("ProcessMasterRecord", "", RunFunction::ProcessMasterRecord).does(
+        "In a linked record's `before_map`: starts a new parent at the same source record. Anywhere else it is refused.",
+        &[("ProcessMasterRecord()", "error")],
+    ),
     run("Abort", "[code]", RunFunction::Abort).does("The Stop action.", &[(r#"If id > 999 Then Abort(4) Else "goes on""#, "goes on")]),
 ];

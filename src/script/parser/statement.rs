@@ -135,13 +135,21 @@ impl Parser<'_> {
             return StatementKind::Expression(comparison);
         }
         let end = std::mem::replace(&mut self.position, start);
-        let target = self.step();
+        let (target, mut members) = (self.step(), Vec::new());
+        while self.take(".") {
+            members.push(self.step());
+        }
+        let field = (!members.is_empty() || target.name.name.eq_ignore_ascii_case("FieldAt")).then(|| {
+            let steps = std::iter::once(target.clone()).chain(members).collect();
+            self.node(target.name.span.start, ExpressionKind::Path(steps))
+        });
         let value = self.take("=").then(|| {
             self.skip_line_ends();
             self.expression()
         });
         self.position = end;
         match value {
+            Some(value) if let Some(field) = field => StatementKind::AssignField { field, value, comparison },
             Some(value) => StatementKind::AssignOrCompare { target, value, comparison },
             None => StatementKind::Expression(comparison),
         }

@@ -3,7 +3,7 @@
 use egui::{Context, Event, Key, Modifiers, Ui};
 
 use super::outline::{Outline, name_of};
-use super::{Editing, NEW_FIELD, NEW_RECORD, Tree, Trees, drop, markers, offers};
+use super::{Editing, NEW_FIELD, NEW_RECORD, Tree, Trees, drop, markers, offers, scripts};
 use crate::edit::Edit;
 use crate::editor::commands::Command;
 use crate::editor::dialogs::{pick_replacement, pick_source};
@@ -31,7 +31,7 @@ impl Trees {
         let takes_value =
             || work.selection.side() == Side::Target && offers::field_end(&work.selection, work).is_some();
         match command {
-            _ if let Some(can) = markers::can(command, work) => can,
+            _ if let Some(can) = markers::can(command, work).or_else(|| scripts::can(command, work)) => can,
             Command::Delete if !offers::items_in_part(work).is_empty() => true,
             Command::Change | Command::PickSource if takes_value() => true,
             Command::Reload => work
@@ -61,6 +61,9 @@ impl Trees {
         let map = work.map();
         if markers::can(command, work).is_some() {
             return markers::perform(command, work, out);
+        }
+        if scripts::can(command, work).is_some() {
+            return self.perform_on_script(command, work, out);
         }
         if command == Command::Filter {
             self.trees[work.selection.side() as usize].wants_filter_focus = true;
@@ -217,15 +220,19 @@ impl Trees {
         };
         let field = work.map().field(path);
         let is_marker = matches!(work.selection, Selection::Marker(..));
-        let groups: [&[(Command, &str)]; 6] = [
+        let groups: [&[(Command, &str)]; 7] = [
             &[(Repair, ""), (Keep, "")],
             &[(Change, "Edit expression"), (EditScript, ""), (PickSource, ""), (Clear, "")],
             &[(Add, add), (AddRecord, "Add child record"), (Rename, ""), (Duplicate, "")],
+            &[(PickLink, ""), (ShowScripts, "")],
             &[(AddWriteTrigger, ""), (AddExplicitTrigger, ""), (AddCloseTrigger, "")],
             &[(MoveUp, ""), (MoveDown, ""), (Delete, "")],
             &[(Reload, "")],
         ];
         let fits = |command: Command| match command {
+            _ if matches!(work.selection, Selection::NodeScript(..)) => {
+                matches!(command, EditScript | Clear) && self.can(command, work)
+            }
             AddWriteTrigger | AddExplicitTrigger | AddCloseTrigger => field.is_none() && self.can(command, work),
             _ if is_marker => command == Clear && self.can(command, work),
             Change => self.can(PickSource, work),

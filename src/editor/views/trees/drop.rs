@@ -2,7 +2,7 @@
 
 use super::offers::map_field;
 use crate::edit::{Document, Edit, End, Mapping, Marker, Trigger, TriggerKind, copy_schema, unique_name};
-use crate::editor::dialogs::{add_trigger, pick_trigger};
+use crate::editor::dialogs::{add_trigger, ask_how_to_link, pick_trigger};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::map::{Action, Event, Field, Item, Map, Node, NodePath, On, Record, Side};
 
@@ -103,6 +103,13 @@ impl Landing {
         match self {
             Self::Move { parent, index } => move_nodes(dragged, parent, index, work, out),
             Self::Field { source, target } => map_field(source, target, work, out),
+            Self::Beneath { source: End::Node(source), target: End::Node(target) } => {
+                let ends = [&source, &target].map(|path| End::Node(path.clone()));
+                match work.outlines.map_beneath(work.map(), &ends[0], &ends[1]) {
+                    Ok(mapping) => out.open(ask_how_to_link(mapping, &source, &target, work)),
+                    Err(refusal) => out.tell(refusal.0),
+                }
+            }
             Self::Beneath { source, target } => {
                 out.edit_or_tell(work.outlines.map_beneath(work.map(), &source, &target));
                 if let End::Node(target) = target {
@@ -173,7 +180,11 @@ fn copy_into(sources: &[NodePath], parent: NodePath, index: usize, work: &Worksp
         edits.push(Edit::InsertEvents { index: map.events.len(), events: links.iter().map(write).collect() });
     }
     edits.push(Edit::MapFields { pairs, how: Mapping::Replace });
-    out.edit(Edit::group("Add mapped fields", edits));
+    let edit = Edit::group("Add mapped fields", edits);
+    if map.record(first).is_some() && map.record(&parent).is_some_and(|record| record.items.is_empty()) {
+        return out.open(ask_how_to_link(edit, first, &parent, work));
+    }
+    out.edit(edit);
     out.select(Selection::Node(parent.child(index)));
 }
 

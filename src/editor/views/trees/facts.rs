@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use crate::edit::Marker;
 use crate::editor::state::{Selection, Workspace};
 use crate::engine::{Severity, Subject};
-use crate::map::{Action, Branch, Key, Map, Node, NodePath, Owner, Side};
+use crate::map::{Action, Branch, Hook, Key, Map, Node, NodePath, Owner, Side};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Link {
@@ -20,11 +20,13 @@ pub struct Link {
 #[derive(Default)]
 pub struct Facts {
     pub links: Vec<Link>,
-    /// Source fields that something reads, and the ends of event links.
+    /// Source fields that something reads, target fields that their record's scripts name, and the ends of links.
     pub linked: HashSet<NodePath>,
     /// The worst problem at each node.
     pub problems: HashMap<Selection, (Severity, String)>,
     pub event_counts: HashMap<Selection, usize>,
+    /// The targets that datasets fill.
+    pub filled: Vec<usize>,
     /// What the triggers at each marker do, in words.
     pub triggers: HashMap<Selection, Vec<String>>,
 }
@@ -50,11 +52,17 @@ impl Facts {
         let (map, mut facts) = (work.map(), Self::default());
         for found in &work.checked.uses {
             let Subject::Node(source) = &found.subject else { continue };
+            let is_after = matches!(found.place.key, Key::Hook(Hook::AfterMap | Hook::AfterDetailMap));
+            if is_after && source.parent().is_some_and(|record| found.place.owner == Owner::Node(record)) {
+                facts.linked.insert(source.clone());
+            }
             if source.side == Side::Target || map.field(source).is_none() {
                 continue;
             }
             facts.linked.insert(source.clone());
-            if let (Owner::Node(target), Key::Value) = (&found.place.owner, found.place.key) {
+            if let (Owner::Node(target), Key::Value | Key::Hook(_)) = (&found.place.owner, found.place.key)
+                && map.field(target).is_some()
+            {
                 facts.links.push(Link {
                     source: source.clone(),
                     target: target.clone(),
@@ -62,6 +70,14 @@ impl Facts {
                     marker: None,
                 });
             }
+        }
+        facts.filled = super::scripts::filled_targets(map);
+        let nodes = facts.filled.iter().flat_map(|port| map.descendants(&NodePath::port(Side::Target, *port)));
+        for (target, _) in nodes.collect::<Vec<_>>() {
+            let source = map.record(&target).and_then(|record| map.find(&record.linked));
+            let Some(source) = source.filter(|source| source.side == Side::Source) else { continue };
+            facts.linked.extend([source.clone(), target.clone()]);
+            facts.links.push(Link { source, target, is_event: true, marker: None });
         }
         let mut grids_of_events = Vec::new();
         for event in &map.events {
@@ -98,6 +114,10 @@ impl Facts {
         for problem in &work.checked.problems {
             let nodes = match &problem.place.owner {
                 Owner::Map if problem.place.key == Key::Script => vec![Selection::Script],
+                Owner::Map if matches!(problem.place.key, Key::Policy(_)) => vec![Selection::Policies],
+                Owner::Node(path) if matches!(problem.place.key, Key::Hook(_) | Key::Linked) => {
+                    vec![Selection::Node(path.clone()), Selection::NodeScript(path.clone(), problem.place.key)]
+                }
                 Owner::Map => vec![Selection::Map],
                 Owner::Node(path) => vec![Selection::Node(path.clone())],
                 Owner::Block(block) => map.block_outputs(*block).map(Selection::Node).collect(),

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::outline::{Builder, Outline, Part, Showing, name_of};
+use super::scripts;
 use crate::edit::REACH;
 use crate::editor::state::Selection;
 use crate::editor::theme::size;
@@ -233,7 +234,8 @@ impl<'a> Levels<'a> {
             Item::Field(field) if builder.passes(&path, field) && (is_named || self.wanted.is_empty()) => {
                 let width = depth as f32 * size::INDENT + field.name.chars().count() as f32 * size::CHARACTER;
                 outline.name_width = outline.name_width.max(width);
-                outline.leaf(Selection::Node(path), depth);
+                outline.leaf(Selection::Node(path.clone()), depth);
+                scripts::add_rows(builder, outline, &path, depth + 1);
             }
             Item::Field(_) => {}
             Item::Record(record) => {
@@ -243,6 +245,7 @@ impl<'a> Levels<'a> {
                     if builder.shows_events() && parent.is_port() {
                         outline.leaf(Selection::RecordEvents(path.clone()), depth + 1);
                     }
+                    scripts::add_rows(builder, outline, &path, depth + 1);
                     self.record(outline, &path, &record.items, route, depth + 1);
                 } else {
                     outline.has_folded_record = true;

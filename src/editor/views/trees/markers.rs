@@ -68,12 +68,21 @@ pub fn add_rows(outline: &mut Outline, map: &Map, facts: &Facts) {
 }
 
 /// Returns where its text ends.
-pub fn paint(ui: &Ui, room: Rect, title: &str, triggers: Option<&Vec<String>>) -> Rect {
-    let colors = colors(ui);
+pub fn paint(
+    ui: &Ui,
+    room: Rect,
+    (record, marker): (&NodePath, Marker),
+    map: &Map,
+    triggers: Option<&Vec<String>>,
+) -> Rect {
+    let (colors, title) = (colors(ui), marker.title(map, record));
     let color = if triggers.is_some() { colors.amber } else { colors.faint };
     let title =
         paint_text(ui, room.with_min_x(room.left() + size::GAP_SMALL), Align::Min, title, font::caption(), color);
-    let note = triggers.map(|triggers| triggers.join(", ")).unwrap_or_default();
+    // A group's first row may be far above its end.
+    let group = map.record(record).filter(|own| marker == Marker::Group && own.children().next().is_some());
+    let notes = group.map(|group| group.name.clone()).into_iter().chain(triggers.map(|triggers| triggers.join(", ")));
+    let note = notes.collect::<Vec<_>>().join(" · ");
     paint_text(ui, room.with_min_x(title.right() + size::GAP), Align::Min, &note, font::small(), colors.faint)
 }
 

@@ -12,6 +12,7 @@ mod offers;
 mod outline;
 mod paint;
 mod row;
+mod scripts;
 mod trail;
 
 use std::collections::BTreeSet;
@@ -27,6 +28,7 @@ use self::live::Live;
 pub use self::offers::map_field;
 pub use self::outline::MAP_PARTS;
 use self::outline::{Builder, Filter, Outline};
+pub use self::scripts::title as script_title;
 use super::{ViewMode, pane, split};
 use crate::edit::Marker;
 use crate::editor::commands::Command;

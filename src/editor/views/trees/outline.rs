@@ -9,12 +9,13 @@ use crate::edit::Outlines;
 use crate::editor::state::Selection;
 use crate::editor::views::ViewMode;
 use crate::formats::schemas::{Route, steps_of};
-use crate::map::{Field, Map, NodePath, Side};
+use crate::map::{Field, Key, Map, NodePath, Side};
 
-pub const MAP_PARTS: [(Selection, &str); 4] = [
+pub const MAP_PARTS: [(Selection, &str); 5] = [
     (Selection::MapEvents, "Map Events"),
     (Selection::Parameters, "Parameters"),
     (Selection::Dictionaries, "Dictionaries"),
+    (Selection::Policies, "Parser Policies"),
     (Selection::Script, "Script"),
 ];
 
@@ -94,6 +95,8 @@ pub fn name_of(map: &Map, node: &Selection) -> String {
         Selection::Map => "The map".into(),
         Selection::Part(path, steps) => format!("{} in {}", steps.join("/"), map.address(path)),
         Selection::Marker(path, marker) => format!("{} of {}", marker.title(map, path), map.address(path)),
+        Selection::Scripts(path) => format!("Scripts of {}", map.address(path)),
+        Selection::NodeScript(path, key) => format!("{} of {}", super::script_title(*key), map.address(path)),
         Selection::RecordEvents(path) => format!("Events of {}", map.address(path)),
         _ => node.path().map_or(title_of(node).into(), |path| format!("{} of {}", title_of(node), port(path))),
     }
@@ -115,6 +118,7 @@ pub fn title_of(node: &Selection) -> &'static str {
 pub fn parent_of(node: &Selection) -> Option<Selection> {
     match node {
         Selection::Map => None,
+        Selection::NodeScript(path, key) if *key != Key::Linked => Some(Selection::Scripts(path.clone())),
         Selection::Part(path, steps) if steps.len() > 1 => {
             Some(Selection::Part(path.clone(), steps[..steps.len() - 1].into()))
         }

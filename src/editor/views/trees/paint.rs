@@ -6,8 +6,8 @@ use egui::{Align, Popup, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2
 use super::Trees;
 use super::commands::{aggregate_menu, type_menu};
 use super::lane::Socket;
-use super::markers;
 use super::outline::title_of;
+use super::{markers, scripts};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{self, colors, font, icons, size};
 use crate::editor::widgets::{
@@ -185,7 +185,10 @@ impl Trees {
             }
             None if let Selection::Marker(record, marker) = &entry.node => {
                 let room = parts.line.with_min_x(parts.icon.left());
-                markers::paint(ui, room, marker.title(map, record), self.facts.triggers.get(&entry.node))
+                markers::paint(ui, room, (record, *marker), map, self.facts.triggers.get(&entry.node))
+            }
+            None if matches!(entry.node, Selection::Scripts(_) | Selection::NodeScript(..)) => {
+                scripts::paint(ui, [parts.icon, parts.line, parts.expression], &entry.node, map)
             }
             None if entry.node == Selection::Map => titled("Map", &work.name()),
             None => self.group(ui, parts, &entry.node, work),
@@ -217,6 +220,7 @@ impl Trees {
             }
             Selection::Parameters => (icons::ICON_TUNE, map.parameters.len(), colors.accent),
             Selection::Dictionaries => (icons::ICON_BOOK_2, map.dictionaries.len(), colors.accent),
+            Selection::Policies => (icons::ICON_RULE, map.policies.len(), colors.accent),
             Selection::Script => (icons::ICON_CODE, map.script.lines().count(), colors.violet),
             _ => (icons::ICON_BOLT, self.facts.event_counts.get(node).copied().unwrap_or(0), colors.amber),
         };
@@ -262,6 +266,7 @@ impl Trees {
             );
         } else if field.value.is_empty() {
             let (advice, color) = match field.required {
+                _ if field.has_script() || self.facts.linked.contains(path) => ("set by a script", colors.faint),
                 true => ("required: drop a field or type", colors.red),
                 false => ("drop a field or type an expression", colors.link),
             };

@@ -48,7 +48,9 @@ impl Trees {
                 (_, Some(path)) if is_plain && response.double_clicked() => {
                     self.editing = Some(Editing::name(path.clone()))
                 }
-                _ if matches!(node, Selection::Marker(..)) && response.double_clicked() => out.command(Command::Change),
+                _ if matches!(node, Selection::Marker(..) | Selection::NodeScript(..)) && response.double_clicked() => {
+                    out.command(Command::Change)
+                }
                 (_, None) if parts.expression.x_range().contains(x) => self.type_into(&node, work, out),
                 (_, None) if is_branch && response.double_clicked() => self.fold(&node, work),
                 _ => {}

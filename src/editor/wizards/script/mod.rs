@@ -10,7 +10,7 @@ use egui::{Align, Context, Id, Key, Label, Layout, Modifiers, ScrollArea, Ui};
 
 use self::live::{LiveValue, Query};
 use self::palette::{Insertion, Palette};
-use crate::edit::Edit;
+use crate::edit::{Edit, skeleton};
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{self, colors, font, icons, size};
 use crate::editor::widgets::{
@@ -86,7 +86,7 @@ impl ScriptEditor {
             (current..sample.rows.len()).find(|row| sample.rows[*row].record == record)
         });
         Self {
-            text: map.text(&place).unwrap_or_default().into(),
+            text: text_or_skeleton(map, &place),
             checked: Arc::new(check(map)),
             source,
             row: fitting.unwrap_or(current),
@@ -95,7 +95,7 @@ impl ScriptEditor {
             asked: None,
             selection: 0..0,
             is_new: true,
-            untouched: map.text(&place).unwrap_or_default().into(),
+            untouched: text_or_skeleton(map, &place),
             guard: EscapeGuard::default(),
             place,
         }
@@ -137,7 +137,9 @@ impl ScriptEditor {
     }
 
     fn has_value(&self) -> bool {
-        self.place.owner != Owner::Map && !self.text.trim().is_empty()
+        self.place.owner != Owner::Map
+            && !matches!(self.place.key, crate::map::Key::Hook(_))
+            && !self.text.trim().is_empty()
     }
 
     fn refresh(&mut self, ctx: &Context, setup: &Setup) {
@@ -269,11 +271,29 @@ impl Dialog for ScriptEditor {
         let step = self.window(ctx, &Sample::of(work));
         if step == Step::Finish {
             out.end_typing();
-            out.edit(Edit::SetText { place: self.place.clone(), text: self.text.clone() });
+            out.edit(Edit::SetText {
+                place: self.place.clone(),
+                text: stored_text(self.checked.map(), &self.place, &self.text),
+            });
             out.end_typing();
         }
         step == Step::Stay
     }
+}
+
+fn skeleton_at(map: &Map, place: &Place) -> Option<String> {
+    let (Owner::Node(path), crate::map::Key::Hook(hook)) = (&place.owner, place.key) else { return None };
+    Some(skeleton(map, path, hook))
+}
+
+pub fn text_or_skeleton(map: &Map, place: &Place) -> String {
+    let text = map.text(place).unwrap_or_default();
+    skeleton_at(map, place).filter(|_| text.is_empty()).unwrap_or_else(|| text.into())
+}
+
+/// A skeleton that nothing was added to is no script.
+pub fn stored_text(map: &Map, place: &Place, text: &str) -> String {
+    if skeleton_at(map, place).is_some_and(|skeleton| skeleton == text) { String::new() } else { text.into() }
 }
 
 /// `Condition of event 2 (RecordStarted at /orders/Line)`.
@@ -288,8 +308,11 @@ fn feeding_record(map: &Map, place: &Place) -> Option<NodePath> {
         Owner::Map => None,
         Owner::Node(path) if path.side == Side::Source => Some(path.clone()),
         Owner::Node(path) => {
-            let record = map.address(&path.parent()?);
-            map.events.iter().filter(|event| event.to == record).find_map(|event| map.find(&event.at))
+            let mut records =
+                std::iter::successors(Some(path.clone()), NodePath::parent).filter(|own| map.record(own).is_some());
+            let record = map.address(&records.clone().next()?);
+            let by_event = map.events.iter().filter(|event| event.to == record).find_map(|event| map.find(&event.at));
+            by_event.or_else(|| records.find_map(|own| map.find(&map.record(&own)?.linked)))
         }
         Owner::Block(block) => {
             let mut scripts = map.derivation(*block).scripts.into_iter();
