@@ -38,7 +38,12 @@ impl MapOptions {
         let checked = load(&self.map)?;
         let (map, mut setup) = (checked.map(), Setup::for_file(&self.map));
         for (side, files) in [(Side::Source, self.sources.as_slice()), (Side::Target, targets)] {
-            let names = || map.ports(side).iter().filter(|port| !port.format.is_memory()).map(|port| &port.name);
+            let names = || {
+                map.ports(side)
+                    .iter()
+                    .filter(|port| !port.format.is_memory() && port.block().is_none())
+                    .map(|port| &port.name)
+            };
             if let Some((name, _)) = files.iter().find(|(name, _)| names().all(|known| known != name)) {
                 let known = names().cloned().collect::<Vec<_>>().join(", ");
                 return Err(Exit::wrong(format!(

@@ -4,10 +4,36 @@ use std::io::{self, BufRead};
 
 use super::{Date, DateTime, Decimal, Text, Time, Value};
 
+use super::number::{scaled, units};
+
 const NO_OFFSET: i16 = i16::MIN;
 
+/// The first bytes of the common values' short forms. That of a text is the first of these plus its length. No value
+/// begins with a byte of `0xF0` or more.
+const SHORT_INTEGER: u8 = 10;
+const SHORT_DECIMAL: u8 = 11;
+const SHORT_TEXT: std::ops::Range<u8> = 0x20..0xF0;
+
 impl Value {
+    #[inline]
     pub fn store(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Text(text) if text.len() < SHORT_TEXT.len() => {
+                out.push(SHORT_TEXT.start + text.len() as u8);
+                text.write_to(out);
+            }
+            Self::Integer(integer) if let Ok([a, b, c, d]) = i32::try_from(*integer).map(i32::to_le_bytes) => {
+                out.extend_from_slice(&[SHORT_INTEGER, a, b, c, d])
+            }
+            Self::Decimal(decimal) if let Some(Ok(units)) = units(*decimal).map(i32::try_from) => {
+                let [a, b, c, d] = units.to_le_bytes();
+                out.extend_from_slice(&[SHORT_DECIMAL, a, b, c, d, decimal.scale() as u8])
+            }
+            _ => self.store_long(out),
+        }
+    }
+
+    fn store_long(&self, out: &mut Vec<u8>) {
         let mut tagged = |tag: u8, bytes: &[u8]| {
             out.push(tag);
             out.extend_from_slice(bytes);
@@ -36,6 +62,22 @@ impl Value {
         }
     }
 
+    /// As [`Self::load`], from memory and to the end of `values`.
+    #[inline(always)]
+    pub fn load_onto(input: &mut &[u8], values: &mut Vec<Self>) -> io::Result<()> {
+        if let [tag, rest @ ..] = *input
+            && let Some(len) = tag.checked_sub(SHORT_TEXT.start)
+            && let Some(text) = Text::short_ascii(rest, len)
+        {
+            values.push(Self::Text(text));
+            *input = &rest[usize::from(len)..];
+        } else {
+            values.push(Self::load(input)?);
+        }
+        Ok(())
+    }
+
+    #[inline]
     pub fn load(input: &mut impl BufRead) -> io::Result<Self> {
         Ok(match take::<1>(input)?[0] {
             0 => Self::Null,
@@ -50,7 +92,16 @@ impl Value {
                 let offset = Some(i16::from_le_bytes(take(input)?)).filter(|offset| *offset != NO_OFFSET);
                 Self::DateTime(DateTime { local, offset })
             }
-            8 => Self::Text(load_text(input)?),
+            8 => {
+                let length = u32::from_le_bytes(take(input)?) as usize;
+                Self::Text(load_text(input, length)?)
+            }
+            SHORT_INTEGER => Self::Integer(i32::from_le_bytes(take(input)?).into()),
+            SHORT_DECIMAL => {
+                let [units @ .., scale] = take::<5>(input)?;
+                Self::Decimal(scaled(i32::from_le_bytes(units).into(), scale.into()))
+            }
+            tag if SHORT_TEXT.contains(&tag) => Self::Text(load_text(input, (tag - SHORT_TEXT.start).into())?),
             _ => {
                 let items = (0..u32::from_le_bytes(take(input)?)).map(|_| Self::load(input).map(Some));
                 Self::Array(items.collect::<io::Result<Vec<_>>>()?.into())
@@ -85,8 +136,7 @@ fn load_time(input: &mut impl BufRead) -> io::Result<Time> {
     Time::new(hour as i8, minute as i8, second as i8, i32::from_le_bytes(nanoseconds)).map_err(io::Error::other)
 }
 
-fn load_text(input: &mut impl BufRead) -> io::Result<Text> {
-    let length = u32::from_le_bytes(take(input)?) as usize;
+fn load_text(input: &mut impl BufRead, length: usize) -> io::Result<Text> {
     if let Some(bytes) = input.fill_buf()?.get(..length) {
         let text = Text::from_written(bytes);
         input.consume(length);

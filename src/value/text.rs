@@ -151,6 +151,13 @@ impl Text {
         Some(Self(Repr::Inline { len, bytes }))
     }
 
+    /// The first `len` of `bytes`, if they are short ASCII text and more bytes follow.
+    #[inline(always)]
+    pub(super) fn short_ascii(bytes: &[u8], len: u8) -> Option<Self> {
+        let bytes = *bytes.first_chunk().filter(|_| usize::from(len) <= INLINE_BYTES)?;
+        (!is_any_set(lanes(&bytes), len)).then_some(Self(Repr::Inline { len, bytes }))
+    }
+
     /// Whether its bytes lie outside it, and are counted.
     #[inline(always)]
     pub(super) fn is_shared(&self) -> bool {

@@ -53,6 +53,29 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> [u8; N] {
     *first
 }
 
+/// Seven bits a byte, the lowest first, with the high bit on all but the last.
+#[inline]
+fn pack_number(mut number: u64, packed: &mut Vec<u8>) {
+    while number >= 0x80 {
+        packed.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    packed.push(number as u8);
+}
+
+#[inline]
+fn take_number(bytes: &mut &[u8]) -> u64 {
+    let (mut number, mut shift) = (0, 0);
+    loop {
+        let [byte] = take(bytes);
+        number |= u64::from(byte & 0x7F) << shift;
+        shift += 7;
+        if byte < 0x80 {
+            return number;
+        }
+    }
+}
+
 impl Assembly {
     pub fn new(
         layout: Arc<Layout>,
@@ -88,8 +111,7 @@ impl Assembly {
     pub fn open(&mut self, record: u32, line: u64) -> Result<(), Interrupt> {
         if let Some(packed) = &mut self.packed {
             packed.push(OPEN);
-            packed.extend_from_slice(&record.to_le_bytes());
-            packed.extend_from_slice(&line.to_le_bytes());
+            [record.into(), line].into_iter().for_each(|number| pack_number(number, packed));
             return Ok(());
         }
         let records = &self.layout.records;
@@ -217,7 +239,7 @@ impl Assembly {
     #[inline]
     pub fn head(bytes: &mut &[u8]) -> (u32, u64) {
         take::<1>(bytes);
-        (u32::from_le_bytes(take(bytes)), u64::from_le_bytes(take(bytes)))
+        (take_number(bytes) as u32, take_number(bytes))
     }
 
     /// Adds to the open record the springs that follow a packed one's head.
@@ -234,8 +256,8 @@ impl Assembly {
     pub fn unpack_own(&mut self, bytes: &mut &[u8]) -> Result<(), Interrupt> {
         while let [mark, rest @ ..] = *bytes {
             if *mark < OPEN {
-                let value = Value::load(bytes).map_err(|error| ValueError::bad_argument(error.to_string()))?;
-                self.batch.values.push(value);
+                Value::load_onto(bytes, &mut self.batch.values)
+                    .map_err(|error| ValueError::bad_argument(error.to_string()))?;
                 continue;
             }
             if matches!(*mark, OPEN | CLOSE) {

@@ -24,6 +24,8 @@ pub(in crate::engine) struct BlockPlan {
     /// It has a join's right side.
     pub has_right: bool,
     pub sorts: bool,
+    /// Of a LoopJoin whose right side is a database's table: a left field, and the right one that must equal it.
+    pub bound_key: Option<[Slot; 2]>,
 }
 
 /// Makes children of one output record, or top-level records.

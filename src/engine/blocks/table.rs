@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 use super::Key;
 
 struct Row {
-    /// Where its key ends and its record begins, and where that ends. Its key begins where the row before ends.
+    /// Where its key ends and its record begins, and where that ends. Its key begins where the row before ends,
+    /// and is empty if it has a Null.
     middle: usize,
     end: usize,
-    has_null: bool,
     /// The next row with the same key, or 0.
     next: usize,
 }
@@ -26,10 +26,10 @@ pub(in crate::engine) struct Table {
 impl Table {
     pub fn push(&mut self, key: &Key, packed: &[u8]) {
         let number = self.rows.len();
-        self.bytes.extend_from_slice(&key.bytes);
+        self.bytes.extend_from_slice(if key.has_null { &[] } else { &key.bytes });
         let middle = self.bytes.len();
         self.bytes.extend_from_slice(packed);
-        self.rows.push(Row { middle, end: self.bytes.len(), has_null: key.has_null, next: 0 });
+        self.rows.push(Row { middle, end: self.bytes.len(), next: 0 });
         match self.index.get_mut(key.bytes.as_slice()) {
             _ if key.has_null => {}
             Some((_, last)) => self.rows[std::mem::replace(last, number)].next = number,
@@ -50,7 +50,7 @@ impl Table {
         let (row, start) = (self.rows.get(number)?, number.checked_sub(1).map_or(0, |before| self.rows[before].end));
         key.clear();
         key.bytes.extend_from_slice(&self.bytes[start..row.middle]);
-        key.has_null = row.has_null;
+        key.has_null = key.bytes.is_empty();
         Some(&self.bytes[row.middle..row.end])
     }
 }

@@ -61,7 +61,11 @@ impl Opener<'_> {
     }
 
     /// `most_rows` is for a sample.
-    pub(super) fn open_database(self, most_rows: Option<u64>) -> Option<Result<SourceFile, Failure>> {
+    pub(super) fn open_database(
+        self,
+        most_rows: Option<u64>,
+        wanted: Option<(usize, Vec<crate::value::Value>)>,
+    ) -> Option<Result<SourceFile, Failure>> {
         let (plan, port) = (self.plan, self.plan.port(self.port));
         let open = |address: Address| {
             if let Some(server) = self.setup.unallowed_server(&plan.map, port) {
@@ -73,10 +77,10 @@ impl Opener<'_> {
             let is_read_again = plan.ports[self.port].is_pulled
                 || plan.block_order.iter().any(|block| plan.needed_by(*block).contains(&self.port))
                 || scanned.chain(looked_up).any(|record| info.records.contains(&record))
-                || plan.schema.ports.iter().any(|block| block.upstream.contains(&self.port))
                 || self.is_locked_by_run();
             let (name, control) = (address.to_string(), self.control.clone());
-            let request = Request { address, layout: Arc::clone(&info.layout), queries: self.queries()?, most_rows };
+            let request =
+                Request { address, layout: Arc::clone(&info.layout), queries: self.queries()?, most_rows, wanted };
             let source = Source::new(request, is_read_again, Arc::new(move || control.is_cancelled()));
             Ok(SourceFile::of_database(name.into(), source))
         };

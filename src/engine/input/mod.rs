@@ -66,7 +66,7 @@ impl Source {
         if let Some(files) = &self.files {
             return Ok(Arc::clone(files));
         }
-        if let Some(database) = opener.open_database(self.most_rows) {
+        if let Some(database) = opener.open_database(self.most_rows, None) {
             return Ok(Arc::clone(self.files.insert([database?].into())));
         }
         let paths = opener.setup.source_files(&opener.plan.map, opener.plan.port(opener.port)).map_err(Failure::new)?;

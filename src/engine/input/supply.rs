@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Cursor, Feed, Held, Opener, SMALL_SOURCE_BATCHES, Source, SourceFile};
 use crate::engine::Failure;
 use crate::engine::run::{BlockFeed, Recipe};
+use crate::value::Value;
 
 #[derive(Clone, Default)]
 pub(in crate::engine) struct Supply {
@@ -20,6 +21,12 @@ impl Supply {
 
     pub fn of_held(held: Held) -> Self {
         Self { held: Some(held.into()), ..Self::default() }
+    }
+
+    /// The rows of a database's table in which a field has one of `values`, and perhaps others.
+    pub fn of_rows(opener: Opener<'_>, field: usize, values: Vec<Value>) -> Result<Self, Failure> {
+        let table = opener.open_database(None, Some((field, values))).transpose()?;
+        Ok(Self { files: table.map(|table| [table].into()), ..Self::default() })
     }
 
     /// Whether it is a preview's sample of more, or is made from one.

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::connection::{Access, Connection, Take, connect};
-use super::{Address, Cancelled, Error, Template, catalogue, column};
+use super::{Address, Cancelled, Dialect, Error, Template, catalogue, column};
 use crate::formats::cell::{CellReader, CellRules};
 use crate::formats::{Batch, FieldLayout, Layout, Node};
 use crate::value::spelling::DecimalMark;
@@ -24,6 +24,8 @@ pub struct Request {
     pub queries: Vec<Option<Query>>,
     /// For a sample: no table or query is read past this many rows.
     pub most_rows: Option<u64>,
+    /// For a source that is one table: a field, and the values of it that are wanted. Other rows may come too.
+    pub wanted: Option<(usize, Vec<Value>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +51,8 @@ type TakeNumbered<'a> = &'a mut dyn FnMut(&[Value], u64) -> Result<(), Error>;
 /// How the rows of one record are read.
 struct Reading {
     sql: String,
+    /// What a table's query binds.
+    values: Vec<Value>,
     /// For each field: its column, and what reads values that need more than a move.
     fields: Vec<(usize, CellReader)>,
     rows: u64,
@@ -92,6 +96,7 @@ fn prepare(connection: &mut dyn Connection, request: &Request) -> Result<Vec<Rea
         let find = |columns: &[column::Column], field: &FieldLayout| {
             column::find(columns, &field.path).map_err(|cause| within(Error::Fatal(cause)))
         };
+        let mut values = Vec::new();
         let sql = match query {
             Some(query) => query.statement(&[])?.sql(dialect),
             None => {
@@ -102,11 +107,20 @@ fn prepare(connection: &mut dyn Connection, request: &Request) -> Result<Vec<Rea
                 let mut names = record.fields.iter().map(name).collect::<Result<Vec<_>, Error>>()?;
                 names.sort();
                 names.dedup();
+                let mut table = table.quoted(dialect);
+                if let Some((field, wanted)) = &request.wanted {
+                    let column = &columns[find(&columns, &record.fields[*field])?];
+                    // Across types, a database may not find what the map would.
+                    if wanted.iter().all(|value| value.kind() == column.kind) {
+                        table += &format!(" WHERE {}", among(dialect, column, wanted.len()));
+                        values.clone_from(wanted);
+                    }
+                }
                 columns.retain(|column| column.key_place > 0);
                 columns.sort_by_key(|column| column.key_place);
                 let keys: Vec<String> = columns.iter().map(|column| dialect.quoted(&column.name)).collect();
                 // With no key to order by, naming columns could get the rows from an index, in its order.
-                match (table.quoted(dialect), keys.is_empty() || names.is_empty()) {
+                match (table, keys.is_empty() || names.is_empty()) {
                     (table, true) => format!("SELECT * FROM {table}"),
                     (table, false) => format!("SELECT {} FROM {table} ORDER BY {}", names.join(", "), keys.join(", ")),
                 }
@@ -119,11 +133,20 @@ fn prepare(connection: &mut dyn Connection, request: &Request) -> Result<Vec<Rea
         let field = |(index, field)| Ok((find(&columns, field)?, CellReader::new(field, index, &rules)));
         readings.push(Reading {
             sql,
+            values,
             fields: record.fields.iter().enumerate().map(field).collect::<Result<_, Error>>()?,
             rows: 0,
         });
     }
     Ok(readings)
+}
+
+/// The condition that a column has one of `count` bound values.
+fn among(dialect: Dialect, column: &column::Column, count: usize) -> String {
+    // PostgreSQL would refuse a number that is too large for the column.
+    let cast = if dialect == Dialect::Postgres && column.kind == Some(Type::Integer) { "::bigint" } else { "" };
+    let values: Vec<String> = (0..count).map(|index| dialect.placeholder(index) + cast).collect();
+    format!("{} IN ({})", dialect.quoted(&column.name), if count == 0 { "NULL".into() } else { values.join(", ") })
 }
 
 impl Query {
@@ -145,7 +168,7 @@ impl Walker<'_> {
         let layout = &request.layout.records[record];
         let ancestors: Vec<Vec<Value>> = self.open.iter().map(|(_, row, _)| row.clone()).collect();
         let statement = request.queries[record].as_ref().map(|query| query.statement(&ancestors)).transpose()?;
-        let values = statement.map(|statement| statement.values).unwrap_or_default();
+        let values = statement.map_or_else(|| self.readings[record].values.clone(), |statement| statement.values);
         let mut each_row = |take: TakeNumbered<'_>| {
             let (mut count, mut result) = (0, Ok(()));
             let take: Take<'_> = &mut |row| {

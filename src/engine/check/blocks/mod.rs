@@ -86,7 +86,8 @@ impl Checker {
             let plan = compiler.compile(&output.parts).filter(|_| is_sound && !output.parts.is_empty());
             self.plan.ports[port.port].block = plan;
         }
-        if is_sound && derivation.outputs.iter().any(|output| output.parts.is_empty()) && self.problems.is_empty() {
+        let has_errors = self.problems.iter().any(|problem| problem.severity == Severity::Error);
+        if !has_errors && derivation.outputs.iter().any(|output| output.parts.is_empty()) {
             self.error(owner.at(Key::Whole), "an output of the block has no record");
         }
         self.block_scripts.push((block, scripts, dictionaries));

@@ -263,6 +263,30 @@ impl Compiler<'_> {
         Some(())
     }
 
+    /// A pair of keys that a database can compare as the map does, where the right side is just a table.
+    fn bound_key(&self, keys: &[Vec<KeyPart>; 2], right: RecordId) -> Option<[Slot; 2]> {
+        let (plan, left) = (&self.checker.plan, self.input(0)?);
+        let (info, port) = (plan.schema.port_of(right), plan.schema.records[right].port);
+        let is_table = plan.port(port).format.database().is_some()
+            && info.records.len() == 1
+            && plan.map.record(&plan.schema.records[right].path)?.query.trim().is_empty();
+        let field = |part: &KeyPart, own: RecordId| match part.script.program {
+            Program::Expression(Expr::Input(slot)) if plan.schema.contains(slot.record as usize, own) => Some(slot),
+            _ => None,
+        };
+        let rights: Vec<Slot> = keys[1].iter().map(|part| field(part, right)).collect::<Option<_>>()?;
+        let fits = |pair: &[Slot; 2]| {
+            let ([left, right], own) =
+                (pair.map(|slot| self.checker.kind(&Expr::Input(slot))), plan.schema.field(pair[1]));
+            left == right
+                && matches!(right, Some(Type::Integer | Type::Text))
+                && own.on_empty.is_null()
+                && own.on_error.is_error()
+        };
+        let pairs = keys[0].iter().zip(rights).filter_map(|(part, right)| Some([field(part, left)?, right]));
+        pairs.into_iter().find(fits).filter(|_| is_table && plan.schema.records[left].port != port)
+    }
+
     fn join(&mut self, join: &map::Join, record: usize, added: Members<'_>) -> Option<Join> {
         let from = self.input(1)?;
         let open: Vec<RecordId> = self.checker.plan.schema.lineage(from).collect();
@@ -283,6 +307,7 @@ impl Compiler<'_> {
         }
         self.plan.has_right = true;
         let is_merge = matches!(self.op, Op::MergeJoin(_));
+        self.plan.bound_key = self.bound_key(&keys, from).filter(|_| !is_merge);
         Some(Join { is_merge, kind: join.kind, is_flat: join.flat, keys, checks_types, right })
     }
 }

@@ -6,13 +6,18 @@ use super::build::Builder;
 use super::fates::locked;
 use super::stream::Stream;
 use crate::engine::blocks::{Assembly, Bits, Join, Key, Shape, Table, Work};
+use crate::engine::input::Supply;
 use crate::engine::run::{Flow, Run, Seen};
 use crate::engine::schema::RecordId;
 use crate::formats::Spring;
+use crate::script::Slot;
 use crate::value::{ErrorCode, Value, ValueError};
 
 const LEFT: usize = 0;
 const RIGHT: usize = 1;
+/// A database's table is read whole for a left side with more keys or records than these.
+const MOST_BOUND_KEYS: usize = 10_000;
+const MOST_ASKING_RECORDS: usize = 200_000;
 
 /// A right side that a preview has read whole, for the next one.
 #[derive(Clone, Default)]
@@ -138,6 +143,42 @@ impl<'a> Builder<'_, 'a> {
         Ok(table.into())
     }
 
+    /// The values that a field of the left side has, if they are few.
+    fn left_values(&mut self, field: Slot) -> Flow<Option<Vec<Value>>> {
+        let (wanted, mut values, mut known) = ([field.record as usize], Vec::new(), foldhash::HashSet::default());
+        let mut stream = self.stream(None, &wanted, false)?;
+        for _ in 0..MOST_ASKING_RECORDS {
+            if self.advance(&mut stream, &wanted)?.is_none() {
+                return Ok(Some(values));
+            }
+            let value = self.run.seen[wanted[0]].instance.value(field.field);
+            if !value.is_empty() && known.insert(value.to_string()) {
+                values.push(value.detached());
+            }
+            if values.len() > MOST_BOUND_KEYS {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// As [`Self::read_table`], but a database gives only the rows that have one of the left's keys.
+    fn asked_table(&mut self, right: &mut Right<'a>) -> Flow<Arc<Table>> {
+        let Some((port, [left, field])) = self.run.asked_table(self.plan).zip(self.plan.bound_key) else {
+            return self.read_table(right);
+        };
+        let open = std::mem::replace(&mut self.run.seen, right.seen.clone());
+        let values = self.left_values(left);
+        self.run.seen = open;
+        let Some(values) = values? else { return self.read_table(right) };
+        let rows = Supply::of_rows(self.run.opener(port), field.field as usize, values);
+        let rows = rows.map_err(|failure| self.run.fail(failure))?;
+        let whole = std::mem::replace(&mut self.run.ports[port].source, rows.into());
+        let table = self.read_table(right);
+        self.run.ports[port].source = whole;
+        table
+    }
+
     /// In a preview: the right side's whole data, which is read only if the last preview's will not do.
     fn kept_table(&mut self, right: &mut Right<'a>, from: RecordId, kept: &KeptRight) -> Flow<Arc<Table>> {
         let (whole, mut circumstances) = (self.recipe.whole(), Vec::new());
@@ -178,7 +219,7 @@ impl<'a> Builder<'_, 'a> {
         right.table = match (&self.recipe.kept_right, join.right.from) {
             (Some(kept), Some(from)) => Some(self.kept_table(&mut right, from, kept)?),
             _ if join.is_merge => None,
-            _ => Some(self.read_table(&mut right)?),
+            _ => Some(self.asked_table(&mut right)?),
         };
         right.table.iter().for_each(|table| right.families.clone_from(&table.families));
         self.right = Some(right);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{KeptRight, Ledger};
-use crate::engine::blocks::Bits;
+use crate::engine::blocks::{Bits, BlockPlan};
 use crate::engine::input::{Held, Source, Supply};
 use crate::engine::run::Run;
 use crate::engine::schema::PortId;
@@ -104,7 +104,15 @@ impl Run<'_> {
         self.ports[port].source.recipe().is_some_and(|recipe| is_current(recipe))
     }
 
+    /// The table that a LoopJoin asks for only the rows that it needs. One that the run walks has been read whole.
+    pub(super) fn asked_table(&self, block: &BlockPlan) -> Option<PortId> {
+        let port = self.plan.schema.records[block.bound_key?[1].record as usize].port;
+        let own = &self.plan.ports[port];
+        (!own.is_walked && !own.is_pulled && !self.opener(port).is_locked_by_run()).then_some(port)
+    }
+
     fn recipe(&mut self, port: PortId) -> Recipe {
+        let asked = self.plan.ports[port].block.as_ref().and_then(|block| self.asked_table(block));
         let (reads, own) =
             self.plan.ports[port].block.as_ref().map_or((&[][..], &[][..]), |block| (&block.reads, &block.inputs));
         let inputs: Vec<Input> = reads
@@ -120,6 +128,8 @@ impl Run<'_> {
                         limit: None,
                         failure: batch.err(),
                     })
+                } else if Some(port) == asked {
+                    self.ports[port].source.shared()
                 } else {
                     self.ports[port].source.supply(opener)
                 };
