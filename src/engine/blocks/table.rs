@@ -1,56 +1,76 @@
 //! A join's right side in memory: packed records in their order, with an index by key.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::Key;
 
-struct Row {
-    /// Where its key ends and its record begins, and where that ends. Its key begins where the row before ends,
-    /// and is empty if it has a Null.
-    middle: usize,
-    end: usize,
-    /// The next row with the same key, or 0.
-    next: usize,
-}
+/// How many matches are fetched into the processor's cache together, and the size of what it fetches.
+const FETCHED_TOGETHER: usize = 16;
+const CACHE_LINE: usize = 64;
 
 #[derive(Default)]
 pub(in crate::engine) struct Table {
     bytes: Vec<u8>,
-    rows: Vec<Row>,
-    /// The first and the last row of each key.
-    index: foldhash::HashMap<SmallVec<[u8; 16]>, (usize, usize)>,
+    /// Where each record ends, with its key's number. A key that has a Null has none.
+    rows: Vec<(usize, Option<u32>)>,
+    /// Each key with its matches' place in `matches`. Until the table is finished, only the length is right.
+    keys: indexmap::IndexMap<SmallVec<[u8; 16]>, Range<usize>, foldhash::fast::RandomState>,
+    matches: Vec<Range<usize>>,
     /// For each part of the key, the family of its first value.
     pub families: Vec<u8>,
 }
 
 impl Table {
     pub fn push(&mut self, key: &Key, packed: &[u8]) {
-        let number = self.rows.len();
-        self.bytes.extend_from_slice(if key.has_null { &[] } else { &key.bytes });
-        let middle = self.bytes.len();
         self.bytes.extend_from_slice(packed);
-        self.rows.push(Row { middle, end: self.bytes.len(), next: 0 });
-        match self.index.get_mut(key.bytes.as_slice()) {
-            _ if key.has_null => {}
-            Some((_, last)) => self.rows[std::mem::replace(last, number)].next = number,
-            None => _ = self.index.insert(SmallVec::from_slice(&key.bytes), (number, number)),
+        let number = (!key.has_null).then(|| {
+            let known = self.keys.get_index_of(key.bytes.as_slice());
+            let number = known.unwrap_or_else(|| self.keys.insert_full(SmallVec::from_slice(&key.bytes), 0..0).0);
+            self.keys[number].end += 1;
+            number as u32
+        });
+        self.rows.push((self.bytes.len(), number));
+    }
+
+    /// Puts the matches of each key side by side.
+    pub fn finish(&mut self) {
+        let mut count = 0;
+        for place in self.keys.values_mut() {
+            (*place, count) = (count..count, count + place.end);
+        }
+        self.matches = vec![0..0; count];
+        let mut start = 0;
+        for &(end, number) in &self.rows {
+            if let Some(place) = number.map(|number| &mut self.keys[number as usize]) {
+                self.matches[place.end] = start..end;
+                place.end += 1;
+            }
+            start = end;
         }
     }
 
     /// The records with this key, in their order.
     #[inline]
     pub fn matches(&self, key: &Key) -> impl Iterator<Item = &[u8]> + use<'_> {
-        let first = self.index.get(key.bytes.as_slice()).map(|(first, _)| &self.rows[*first]);
-        let rows = std::iter::successors(first, |row| (row.next > 0).then(|| &self.rows[row.next]));
-        rows.map(|row| &self.bytes[row.middle..row.end])
+        let matches = &self.matches[self.keys.get(key.bytes.as_slice()).cloned().unwrap_or_default()];
+        matches.chunks(FETCHED_TOGETHER).flat_map(|some| {
+            // They lie far apart, and waiting for several takes no longer than waiting for one.
+            let lines = some.iter().flat_map(|record| record.clone().step_by(CACHE_LINE).chain([record.end - 1]));
+            std::hint::black_box(lines.fold(0, |all, line| all | self.bytes[line]));
+            some.iter().map(|record| &self.bytes[record.clone()])
+        })
     }
 
     /// The record of a row, whose key is put in `key`.
-    pub fn row(&self, number: usize, key: &mut Key) -> Option<&[u8]> {
-        let (row, start) = (self.rows.get(number)?, number.checked_sub(1).map_or(0, |before| self.rows[before].end));
+    pub fn row(&self, row: usize, key: &mut Key) -> Option<&[u8]> {
+        let (&(end, number), start) = (self.rows.get(row)?, row.checked_sub(1).map_or(0, |before| self.rows[before].0));
         key.clear();
-        key.bytes.extend_from_slice(&self.bytes[start..row.middle]);
-        key.has_null = key.bytes.is_empty();
-        Some(&self.bytes[row.middle..row.end])
+        match number.and_then(|number| self.keys.get_index(number as usize)) {
+            Some((bytes, _)) => key.bytes.extend_from_slice(bytes),
+            None => key.has_null = true,
+        }
+        Some(&self.bytes[start..end])
     }
 }

@@ -20,6 +20,7 @@ impl Map {
         let mut deriver = Deriver { map: self, op: &block.op, found: Derivation::default() };
         let trees = deriver.trees().unwrap_or_default();
         trees.iter().for_each(|tree| deriver.require_distinct_names(tree));
+        trees.iter().for_each(|tree| deriver.warn_of_lost_headers(tree));
         let mut outputs: Vec<Output> = trees.into_iter().map(|tree| Output { parts: tree.parts }).collect();
         outputs.resize_with(block.port_keys().len(), Output::default);
         Derivation { outputs, ..deriver.found }
@@ -113,6 +114,19 @@ impl Deriver<'_> {
         }
         (0..by.len()).for_each(|index| self.script(key(index), within, false));
         by.iter().enumerate().map(|(index, by)| (key(index), matches!(by, SortKey::Desc(_)))).collect()
+    }
+
+    /// A top-level record can be read from the ones that follow it, which a sort takes away from it.
+    fn warn_of_lost_headers(&mut self, tree: &Part) {
+        let Some(sorted) = tree.parts.iter().find(|part| !part.order.is_empty()) else { return };
+        let repeats =
+            |part: &&Part| part.origin != sorted.origin && part.item.as_record().is_some_and(|own| own.repeats);
+        if let Some([own, other]) = tree.parts.iter().find(repeats).map(|other| [sorted.name(), other.name()]) {
+            let message = format!(
+                "the sorted {own} records no longer follow their {other}; if they belong to one, nest {own} in {other}"
+            );
+            self.found.warnings.push((Key::Whole, message));
+        }
     }
 
     fn require_distinct_names(&mut self, record: &Part) {

@@ -135,9 +135,26 @@ impl<'a> Builder<'_, 'a> {
 
     fn read_table(&mut self, right: &mut Right<'a>) -> Flow<Arc<Table>> {
         let mut table = Table::default();
-        while self.read_right(right)? {
-            table.push(&right.key, &right.packed);
-        }
+        let mut has_next = self.read_right(right)?;
+        // Nothing else has work until the table is full, so another thread reads on in the file meanwhile.
+        let feed = right.stream.as_ref().and_then(Stream::shared_feed).filter(|_| self.run.may_use_threads);
+        std::thread::scope(|scope| {
+            let ((ask, asked), mut batch) = (std::sync::mpsc::sync_channel(2), None);
+            if let Some(feed) = &feed {
+                let read_on = move || asked.into_iter().for_each(|()| _ = feed.read_ahead());
+                drop(std::thread::Builder::new().spawn_scoped(scope, read_on));
+            }
+            while has_next {
+                table.push(&right.key, &right.packed);
+                let now = right.stream.as_ref().map(Stream::batch_start);
+                if std::mem::replace(&mut batch, now) != now {
+                    _ = ask.try_send(());
+                }
+                has_next = self.read_right(right)?;
+            }
+            Flow::Ok(())
+        })?;
+        table.finish();
         table.families.clone_from(&right.families);
         right.stream = None;
         Ok(table.into())

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::build::Builder;
 use crate::engine::Progress;
-use crate::engine::input::Cursor;
+use crate::engine::input::{Cursor, SharedFeed};
 use crate::engine::run::{Flow, Presence};
 use crate::engine::schema::{PortId, RecordId};
 use crate::formats::{Batch, Node, Spring};
@@ -40,6 +40,16 @@ pub(super) struct Sequel {
     ordinal: u64,
     batch: Arc<Batch>,
     next: usize,
+}
+
+impl Stream {
+    pub fn shared_feed(&self) -> Option<Arc<SharedFeed>> {
+        self.cursor.as_ref()?.shared_feed()
+    }
+
+    pub fn batch_start(&self) -> u64 {
+        self.batch.first_ordinal
+    }
 }
 
 impl Builder<'_, '_> {
