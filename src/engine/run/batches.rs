@@ -125,6 +125,8 @@ snapshot!(PortSnapshot of super::PortState {
     first_error: Option<Failure>,
     last_read: Option<(RecordId, Fate)>,
     last_write_error: Option<ValueError>,
+    dropped: std::sync::Arc<crate::engine::blocks::Bits>,
+    fates: super::blocks::Fates,
 });
 
 /// All that visits change and an undo mark does not bring back.

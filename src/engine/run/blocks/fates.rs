@@ -13,7 +13,7 @@ use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{BlockCounts, SourceCounts};
 use crate::formats::{FileNames, Spring};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::engine) struct Fates {
     used: Bits,
     discarded: Bits,
