@@ -97,7 +97,8 @@ impl<'a> Sample<'a> {
         let types = kinds::record_types(&self.columns)?;
         let type_of = |text: &&str| types.keys().position(|tag| text.starts_with(tag));
         let sequence: Vec<usize> = self.texts.iter().map(type_of).collect::<Option<_>>()?;
-        let draft = |(number, ((tag, columns), parent)): (usize, ((&String, &Vec<&Columns>), Option<usize>))| {
+        let parents = infer::nest(&sequence, types.len());
+        let draft = |(number, (tag, columns)): (usize, (&String, &Vec<&Columns>))| {
             let lines: Vec<usize> = (0..sequence.len()).filter(|index| sequence[*index] == number).collect();
             let mut breaks = breaks::find(columns, None);
             let is_gap =
@@ -109,9 +110,13 @@ impl<'a> Sample<'a> {
             let mut columns = self.fields(&lines, &breaks, None);
             columns[0] = Column { field: Field { name: "tag".into(), ..columns[0].field.clone() }, cells: Vec::new() };
             let name = if tag.starts_with(char::is_alphabetic) { tag.clone() } else { format!("R{tag}") };
-            Draft { record: Record { tag: tag.clone(), ..Record::new(name, Vec::new()) }, parent, columns }
+            Draft {
+                record: Record { tag: tag.clone(), ..Record::new(name, Vec::new()) },
+                parent: parents[number],
+                columns,
+            }
         };
-        Some(types.iter().zip(infer::nest(&sequence, types.len())).enumerate().map(draft).collect())
+        Some(types.iter().enumerate().map(draft).collect())
     }
 
     /// Whether the lines have one length in bytes, and not in characters.
