@@ -90,6 +90,7 @@ commands! {
     View {
         SimpleView "Simple View" CTRL + Num1,
         AdvancedView "Advanced View" CTRL + Num2,
+        BlocksView "Blocks View" CTRL + Num4,
         SwitchFieldsAndEvents "Switch Fields / Events" CTRL + Num3,
     }
     View {
@@ -118,6 +119,10 @@ commands! {
         AddTarget "Add target…",
         ShowDatabases "Databases list",
         AddRecord "Add record",
+    }
+    Map {
+        AddBlock "Add block…" CTRL + B,
+        AddBranch "Add block as a branch…",
     }
     Map {
         Reload "Reload from sample or schema…",

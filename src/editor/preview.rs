@@ -9,6 +9,7 @@ use egui::Context;
 use super::job::Job;
 use super::state::{Waiting, Workspace};
 use crate::engine::{Control, Preview, Previewer, SourceSample};
+use crate::map::{Map, NodePath, Side};
 
 /// How long a preview may take before the window says that it is waiting, and how often it then shows progress.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -86,10 +87,19 @@ fn adopt(work: &mut Workspace, mut preview: Preview) {
         preview.output = last.and_then(|last| Arc::unwrap_or_clone(last).output);
     }
     let (source, row) = work.current_row;
+    let source = walked_in_place_of(work.map(), source).unwrap_or(source);
     let last_row = preview.sources.get(source).map(|sample| sample.rows.len().saturating_sub(1));
     work.current_row = last_row.map_or((0, 0), |last_row| (source, row.min(last_row)));
     work.preview = Some(Arc::new(preview));
     work.preview_serial += 1;
+}
+
+/// The block's output that has the events, where a source has none of its own. Targets' live values follow that.
+fn walked_in_place_of(map: &Map, source: usize) -> Option<usize> {
+    let source = NodePath::port(Side::Source, source);
+    let walked: Vec<_> = map.events.iter().filter_map(|event| Some(map.find(&event.at)?.root())).collect();
+    let behind = walked.iter().find(|port| map.upstream(port).contains(&source));
+    behind.filter(|_| !walked.contains(&source)).map(|port| port.port)
 }
 
 impl Drop for PreviewWorker {

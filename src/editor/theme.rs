@@ -180,6 +180,11 @@ pub mod size {
     pub const VALUE_SHARE: f32 = 0.2;
     /// Where the panes are first divided, as shares of the window.
     pub const SPLITS: super::Splits = super::Splits { sources: 0.31, trees: 0.69, results: 0.715, details: 0.7 };
+    /// The Blocks view's: the flow's width and height, and the tree's share of that width.
+    pub const FLOW_SPLITS: [f32; 3] = [0.71, 0.46, 0.34];
+    /// A card of the flow, without its rows of outputs.
+    pub const FLOW_CARD: Vec2 = vec2(176.0, 44.0);
+    pub const FLOW_GAP: f32 = 48.0;
     pub const PANE_MIN: Vec2 = vec2(280.0, 96.0);
     pub const TAB_BAR: f32 = 36.0;
     /// A wizard's column of settings.

@@ -67,6 +67,14 @@ pub struct Failure {
 }
 
 impl Failure {
+    pub(super) const KEY_CAME_BACK: &str = "comes back after its group has ended";
+    pub(super) const SIDE_UNSORTED: &str = "is not sorted. Put a Sort block before it";
+
+    /// Whether sorting the input would mend it.
+    pub fn is_out_of_order(&self) -> bool {
+        [Self::KEY_CAME_BACK, Self::SIDE_UNSORTED].iter().any(|words| self.message.contains(words))
+    }
+
     pub(super) fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), place: None }
     }

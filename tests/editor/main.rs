@@ -2,6 +2,7 @@
 
 #![cfg(feature = "editor")]
 
+mod blocks;
 mod commands;
 mod databases;
 mod datasets;

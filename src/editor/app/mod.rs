@@ -141,6 +141,10 @@ impl Editor {
     }
 
     fn go_to(&mut self, place: &Place) {
+        match place.owner {
+            Owner::Block(_) => self.preferences.mode = views::ViewMode::Blocks,
+            _ => self.leave_blocks_view(),
+        }
         let map = self.work.map();
         let selection = match &place.owner {
             Owner::Map if place.key == Key::Script => Selection::Script,

@@ -17,8 +17,13 @@ impl Editor {
     }
 
     fn is_for_grid(&self, command: Command) -> bool {
-        command.follows_pane() && self.work.pane == Pane::Grid
+        command.follows_pane() && self.work.pane == Pane::Grid && self.preferences.mode != ViewMode::Blocks
             || Menu::Events.groups().any(|group| group.contains(&command))
+    }
+
+    fn is_for_flow(&self, command: Command) -> bool {
+        matches!(command, Command::AddBlock | Command::AddBranch)
+            || self.preferences.mode == ViewMode::Blocks && self.views.blocks.takes(command, &self.work)
     }
 
     fn can(&self, command: Command) -> bool {
@@ -29,6 +34,7 @@ impl Editor {
                 true
             }
             _ if !self.is_open => false,
+            _ if self.is_for_flow(command) => self.views.blocks.can(command, work),
             _ if self.is_for_grid(command) => self.views.events.can(command, work),
             Undo => work.document.undo_label().is_some(),
             Redo => work.document.redo_label().is_some(),
@@ -37,9 +43,9 @@ impl Editor {
             StopPreview => work.waiting.is_some(),
             SwitchFieldsAndEvents => self.preferences.mode == ViewMode::Simple,
             AutoMap => !map.sources.is_empty() && !map.targets.is_empty(),
-            Save | SaveAs | Close | SimpleView | AdvancedView | ShowPreview | ShowPreviewText | ShowSourceData
-            | ShowRejects | ShowProblems | ShowLog | AddSource | AddTarget | ShowDatabases | ShowParameters
-            | ShowPolicies | ShowDictionaries | ShowScript | Run => true,
+            Save | SaveAs | Close | SimpleView | AdvancedView | BlocksView | ShowPreview | ShowPreviewText
+            | ShowSourceData | ShowRejects | ShowProblems | ShowLog | AddSource | AddTarget | ShowDatabases
+            | ShowParameters | ShowPolicies | ShowDictionaries | ShowScript | Run => true,
             _ => self.views.trees.can(command, work),
         }
     }
@@ -49,7 +55,14 @@ impl Editor {
             return;
         }
         match command {
-            _ if self.is_for_grid(command) => self.views.events.perform(command, &self.work, &mut self.out),
+            _ if self.is_for_flow(command) => {
+                self.preferences.mode = ViewMode::Blocks;
+                self.views.blocks.perform(command, &self.work, &mut self.out);
+            }
+            _ if self.is_for_grid(command) => {
+                self.leave_blocks_view();
+                self.views.events.perform(command, &self.work, &mut self.out);
+            }
             Command::NewMap => self.leave(Destination::Wizard),
             Command::NewEmptyMap => self.leave(Destination::New(Box::default())),
             Command::Open => self.out.open(dialogs::open(&self.work)),
@@ -66,6 +79,7 @@ impl Editor {
             }
             Command::SwitchFieldsAndEvents => self.views.show_events_in_simple_view ^= true,
             Command::AdvancedView => self.preferences.mode = ViewMode::Advanced,
+            Command::BlocksView => (self.preferences.mode, self.work.pane) = (ViewMode::Blocks, Pane::Grid),
             Command::ShowPreview | Command::ShowPreviewText => {
                 self.views.results.tab = Tab::Preview;
                 self.views.results.as_text = command == Command::ShowPreviewText;
@@ -105,7 +119,15 @@ impl Editor {
         }
     }
 
+    /// For what only the other views can show.
+    pub(super) fn leave_blocks_view(&mut self) {
+        if self.preferences.mode == ViewMode::Blocks {
+            self.preferences.mode = ViewMode::Advanced;
+        }
+    }
+
     fn show_node(&mut self, selection: Selection) {
+        self.leave_blocks_view();
         (self.work.selection, self.work.pane) = (selection, Pane::Grid);
         self.views.show_events_in_simple_view = true;
     }

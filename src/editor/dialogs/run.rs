@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use egui::{Color32, Context, Label, ProgressBar, ScrollArea, Ui};
 
+use crate::editor::forms::sort_fix;
 use crate::editor::job::Job;
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{Button, DialogFrame, caption, count, counted, hint, notice, styled};
-use crate::engine::{Control, Outcome, Report, run};
-use crate::map::Place;
+use crate::engine::{Control, Failure, Outcome, Report, run};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 /// How many rejects and log lines the summary lists.
@@ -55,9 +55,9 @@ impl RunDialog {
         }
     }
 
-    fn fault(&self) -> Option<&Place> {
+    fn failure(&self) -> Option<&Failure> {
         match &self.result {
-            Some(Ok(Report { outcome: Outcome::Failed(failure), .. })) => failure.place.as_ref(),
+            Some(Ok(Report { outcome: Outcome::Failed(failure), .. })) => Some(failure),
             _ => None,
         }
     }
@@ -119,7 +119,7 @@ fn summary(ui: &mut Ui, report: &Report) {
 }
 
 impl Dialog for RunDialog {
-    fn show(&mut self, ctx: &Context, _: &Workspace, out: &mut Outbox) -> bool {
+    fn show(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) -> bool {
         if let Some(result) = Job::take(&mut self.job) {
             self.result = Some(result);
             out.read_databases_again();
@@ -142,7 +142,9 @@ impl Dialog for RunDialog {
                 }
                 *closed =
                     Button::new("Close").primary().clicked(ui) || ui.input(|input| input.key_pressed(egui::Key::Enter));
-                if let Some(place) = self.fault()
+                let Some(failure) = self.failure() else { return };
+                *closed |= sort_fix(ui, failure, work, out);
+                if let Some(place) = &failure.place
                     && Button::new("Go to the cause").clicked(ui)
                 {
                     out.go_to(place.clone());

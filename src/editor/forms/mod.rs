@@ -1,15 +1,20 @@
 //! Forms that the Details pane, the trees and the wizards share.
 
+mod block;
 mod folder;
 mod format;
 mod path;
 mod schema_file;
+mod sort_fix;
 
+pub use block::BlockForm;
 pub use folder::FolderList;
 pub use format::{character, format_choice, format_settings};
 pub use path::{Found, PathInput, Purpose, can_write_in};
 pub use schema_file::{SchemaInput, root_choice};
+pub use sort_fix::sort_fix;
 
+use crate::editor::widgets::{TextInput, dropdown, form_row};
 use crate::map::{AggregateKind, Fallback, Field, Side};
 use crate::value::Type;
 
@@ -31,6 +36,20 @@ pub fn retype(field: &mut Field, kind: Option<Type>) {
         (field.format, field.scale) = (String::new(), None);
     }
     field.kind = kind;
+}
+
+pub fn fallback(ui: &mut egui::Ui, label: &str, fallback: &mut Fallback) {
+    let value = if let Fallback::Value(_) = fallback { fallback.clone() } else { Fallback::Value(String::new()) };
+    let choices = [
+        (Fallback::Error, "An error"),
+        (Fallback::Null, "Null"),
+        (Fallback::Keep, "Keep the text"),
+        (value, "A value"),
+    ];
+    form_row(ui, label, |ui| dropdown(ui, label, f32::INFINITY, fallback, choices));
+    if let Fallback::Value(text) = fallback {
+        form_row(ui, "", |ui| TextInput::new(&format!("{label}: the value")).mono().show(ui, text));
+    }
 }
 
 pub fn aggregate_choices() -> impl Iterator<Item = (Option<AggregateKind>, String)> {

@@ -57,18 +57,20 @@ pub fn top_bar(
         search_box(ui, out);
         if status.is_open {
             let switches = if mode == ViewMode::Simple {
-                size::SETTINGS - size::PAD_LARGE
+                size::SETTINGS + size::COLUMN_NARROW - size::PAD_LARGE
             } else {
-                size::INPUT - size::PANE_HEADER
+                size::INPUT + size::COLUMN_NARROW - size::PANE_HEADER
             };
             ui.add_space((ui.cursor().right() - bar.center().x - switches / 2.0).max(size::GAP));
             if mode == ViewMode::Simple {
                 segmented(ui, show_events, &[(false, "Fields"), (true, "Events")]);
                 ui.add_space(size::GAP);
             }
-            let mut chosen = mode;
-            if segmented(ui, &mut chosen, &[(ViewMode::Simple, "Simple"), (ViewMode::Advanced, "Advanced")]) {
-                out.command(if chosen == ViewMode::Simple { Command::SimpleView } else { Command::AdvancedView });
+            let views =
+                [(Command::SimpleView, "Simple"), (Command::AdvancedView, "Advanced"), (Command::BlocksView, "Blocks")];
+            let (mut chosen, _) = views[mode as usize];
+            if segmented(ui, &mut chosen, &views) {
+                out.command(chosen);
             }
         }
         ui.cursor().right()
@@ -99,6 +101,7 @@ fn menu_entries(ui: &mut Ui, menu: Menu, status: &Status, mode: ViewMode, work: 
                 Command::Redo => (work.document.redo_label(), false),
                 Command::SimpleView => (None, mode == ViewMode::Simple),
                 Command::AdvancedView => (None, mode == ViewMode::Advanced),
+                Command::BlocksView => (None, mode == ViewMode::Blocks),
                 Command::DarkTheme => (None, theme == ThemePreference::Dark),
                 Command::LightTheme => (None, theme == ThemePreference::Light),
                 Command::SystemTheme => (None, theme == ThemePreference::System),

@@ -19,7 +19,7 @@ use crate::editor::widgets::{
 };
 use crate::editor::wizards::ruler::RulerDialog;
 use crate::editor::wizards::script::ScriptEditor;
-use crate::map::{Alignment, Fallback, Field, Format, Hook, Key, Mode, Node, NodePath, Owner, Port, Record, Side};
+use crate::map::{Alignment, Field, Format, Hook, Key, Mode, Node, NodePath, Owner, Port, Record, Side};
 
 /// What the form edits: a copy without the items beneath it, kept so that a frame does not copy a wide schema.
 #[derive(Clone, PartialEq)]
@@ -154,14 +154,6 @@ impl Form<'_> {
         let (place, work) = (self.owner.at(key), self.work);
         if form_row(self.ui, label, |ui| script_row(ui, label, &work.checked, &place, text)) {
             self.out.open(ScriptEditor::new(place, work));
-        }
-    }
-
-    fn fallback(&mut self, label: &str, fallback: &mut Fallback) {
-        let choices = forms::fallback_choices(fallback);
-        self.choice(label, fallback, choices);
-        if let Fallback::Value(text) = fallback {
-            form_row(self.ui, "", |ui| TextInput::new(&format!("{label}: the value")).mono().show(ui, text));
         }
     }
 
@@ -327,8 +319,8 @@ impl Form<'_> {
             }
         }
         self.flag("Required", &mut field.required);
-        self.fallback("If empty", &mut field.on_empty);
-        self.fallback("If it is bad", &mut field.on_error);
+        forms::fallback(self.ui, "If empty", &mut field.on_empty);
+        forms::fallback(self.ui, "If it is bad", &mut field.on_error);
         match self.format().and_then(Format::as_edi) {
             Some(_) => self.text("Element", "Such as 3, 2.1 or 1[2].1", &mut field.path),
             None => self.text(

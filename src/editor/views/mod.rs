@@ -1,6 +1,7 @@
 //! The panes of the window, and where each lies.
 
 mod bars;
+mod blocks;
 mod details;
 pub mod events;
 mod results;
@@ -29,6 +30,7 @@ use crate::map::Place;
 pub(super) enum ViewMode {
     Simple,
     Advanced,
+    Blocks,
 }
 
 /// What is kept from one launch to the next.
@@ -55,6 +57,7 @@ pub(super) struct Status {
 #[derive(Default)]
 pub(super) struct Views {
     pub trees: Trees,
+    pub blocks: blocks::Blocks,
     pub events: EventsPane,
     pub results: Results,
     pub databases: DatabaseList,
@@ -116,6 +119,7 @@ impl Views {
         }
         let (results, details) = split::columns(lower, splits.details);
         let (trees, grid) = match mode {
+            ViewMode::Blocks => return self.block_panes(ui, room, work, out),
             ViewMode::Advanced => Some(split::rows(upper, splits.trees)).unzip(),
             ViewMode::Simple if self.show_events_in_simple_view => (None, Some(upper)),
             ViewMode::Simple => (Some(upper), None),
@@ -135,7 +139,7 @@ impl Views {
             });
         }
         pane(ui, "results", results, |ui| self.results.show(ui, work, out));
-        pane(ui, "details", details, |ui| self.details.show(ui, work, out));
+        pane(ui, "details", details, |ui| self.details_pane(ui, work, out));
         if let Some((trees, _)) = trees.zip(grid) {
             split::row_handle(ui, "Resize the trees", upper, trees.bottom(), &mut splits.trees);
         }

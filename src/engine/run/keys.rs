@@ -135,9 +135,11 @@ impl KeyLog {
         let parts = entry.key.strip_suffix(&[0xFF]).unwrap_or_default().split(|byte| *byte == 0xFF);
         let key = parts.map(|part| quoted(&String::from_utf8_lossy(part))).collect::<Vec<_>>().join(", ");
         Failure::new(format!(
-            "{}, line {}: the key {key} comes back after its group has ended. Sort the source by the key with a \
+            "{}, line {}: the key {key} {}. Sort the source by the key with a \
              Sort block, or set `runs: true` to take each run as a group of its own",
-            self.source_files[entry.source_file as usize], entry.line
+            self.source_files[entry.source_file as usize],
+            entry.line,
+            Failure::KEY_CAME_BACK
         ))
     }
 }

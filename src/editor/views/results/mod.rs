@@ -11,6 +11,7 @@ pub use self::table::RecordTable;
 pub use self::text::TextView;
 use crate::editor::commands::Command;
 use crate::editor::databases::{ask_to_connect, needs};
+use crate::editor::forms::sort_fix;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::widgets::{
@@ -146,6 +147,7 @@ impl Results {
                 {
                     out.go_to(place);
                 }
+                sort_fix(ui, failure, work, out);
             });
         }
         let is_database = work.map().targets.get(port).is_some_and(|port| port.format.database().is_some());

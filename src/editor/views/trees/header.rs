@@ -25,10 +25,12 @@ fn note(side: Side, work: &Workspace) -> String {
 pub fn show(ui: &mut Ui, side: Side, tree: &mut Tree, work: &Workspace, out: &mut Outbox) -> Option<bool> {
     let (title, add) =
         if side == Side::Source { ("Sources", Command::AddSource) } else { ("Targets", Command::AddTarget) };
+    let is_alone = tree.filter.port.is_some();
+    let title = if is_alone { "Tree" } else { title };
     let width = size::INPUT_SMALL.min(ui.available_width() * size::VALUE_SHARE).round();
     pane_header(ui, title, &note(side, work), |ui| {
         ui.spacing_mut().item_spacing.x = size::UNDERLINE;
-        if Button::icon_only(icons::ICON_ADD, &format!("Add a {}", side.noun())).clicked(ui) {
+        if !is_alone && Button::icon_only(icons::ICON_ADD, &format!("Add a {}", side.noun())).clicked(ui) {
             out.command(add);
         }
         let folds = !tree.outline.has_folded_record;

@@ -13,6 +13,7 @@ mod outline;
 mod paint;
 mod row;
 mod scripts;
+mod single;
 mod trail;
 
 use std::collections::BTreeSet;
@@ -23,6 +24,7 @@ use foldhash::HashSet;
 use self::drop::{Dragged, Landing};
 pub use self::drop::{after, listed_fields};
 use self::facts::Facts;
+pub(super) use self::lane::curve;
 use self::lane::{Line, Socket};
 use self::live::Live;
 pub use self::offers::map_field;
@@ -102,11 +104,7 @@ pub struct Trees {
 impl Trees {
     pub(super) fn show(&mut self, ui: &mut Ui, mode: ViewMode, share: &mut f32, work: &Workspace, out: &mut Outbox) {
         let reveal = self.update(mode, work);
-        let is_free = ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
-        if work.pane == Pane::Trees && is_free && self.editing.is_none() && !Popup::is_any_open(ui.ctx()) {
-            self.arrow_keys(ui.ctx(), work, out);
-            commands::paste_fields(ui.ctx(), work, out);
-        }
+        self.take_keys(ui, work, out);
 
         let room = ui.max_rect();
         let (sources, rest) = split::columns(room, *share);
@@ -128,6 +126,14 @@ impl Trees {
         self.finish_drag(ui, lane, &grids, work, out);
     }
 
+    fn take_keys(&mut self, ui: &Ui, work: &Workspace, out: &mut Outbox) {
+        let is_free = ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none());
+        if work.pane == Pane::Trees && is_free && self.editing.is_none() && !Popup::is_any_open(ui.ctx()) {
+            self.arrow_keys(ui.ctx(), work, out);
+            commands::paste_fields(ui.ctx(), work, out);
+        }
+    }
+
     /// Brings the cached rows, lines and values up to date. Returns whether the selection has moved.
     fn update(&mut self, mode: ViewMode, work: &Workspace) -> bool {
         let (map, revision) = (work.map(), work.document.revision());
@@ -135,7 +141,9 @@ impl Trees {
             self.facts = Facts::of(work);
             self.marked.clear();
         }
-        let has_moved = self.followed.as_ref() != Some(&work.selection);
+        let has_left_blocks =
+            mode != ViewMode::Blocks && self.built.as_ref().is_some_and(|built| built.1 == ViewMode::Blocks);
+        let has_moved = has_left_blocks || self.followed.as_ref() != Some(&work.selection);
         if has_moved {
             self.followed = Some(work.selection.clone());
             for above in outline::holders(map, &work.selection) {

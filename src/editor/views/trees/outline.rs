@@ -43,6 +43,8 @@ impl Showing {
 pub struct Filter {
     pub text: String,
     pub showing: Showing,
+    /// The only port to show.
+    pub port: Option<usize>,
 }
 
 impl Filter {
@@ -157,7 +159,9 @@ impl Builder<'_> {
         let mut outline = Outline { top_depth, ..Outline::default() };
         for (index, port) in self.map.ports(side).iter().enumerate() {
             let path = NodePath::port(side, index);
-            if !self.branch(&mut outline, Selection::Node(path.clone()), 0) {
+            if self.filter.port.is_some_and(|only| only != index)
+                || !self.branch(&mut outline, Selection::Node(path.clone()), 0)
+            {
                 continue;
             }
             if self.shows_events() {

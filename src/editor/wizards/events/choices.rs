@@ -70,7 +70,8 @@ impl Kind for crate::map::EventKind {}
 pub fn kind_menu<K: Kind>(button: &Response, current: Option<K>, kinds: &[(K, Entry)]) -> Option<K> {
     let mut chosen = None;
     Popup::menu(button).show(|ui| {
-        ui.set_width(size::DIALOG.x - size::COLUMN);
+        ui.set_width(size::DIALOG.x - size::COLUMN_NARROW);
+        ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
         ScrollArea::vertical().min_scrolled_height(size::LIST_HEIGHT + size::COLUMN_NARROW).show(ui, |ui| {
             for group in kinds.chunk_by(|a, b| a.0.group() == b.0.group()) {
                 if let Some(name) = group[0].0.group() {

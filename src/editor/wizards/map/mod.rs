@@ -3,6 +3,8 @@
 mod database;
 mod fields;
 mod file_text;
+mod join;
+mod new_map;
 mod source;
 mod target;
 
@@ -10,14 +12,14 @@ use std::path::Path;
 
 use egui::{Align, Context, Layout, Ui};
 
+use self::new_map::NewMap;
 use self::source::SourcePage;
 use self::target::TargetPage;
 use crate::edit::{Document, Edit};
-use crate::editor::files::paths;
 use crate::editor::preview::PreviewWorker;
-use crate::editor::state::{Destination, Dialog, Outbox, Selection, Workspace};
+use crate::editor::state::{Dialog, Outbox, Selection, Workspace};
 use crate::editor::theme::size;
-use crate::editor::views::{RecordTable, TextView, after};
+use crate::editor::views::{RecordTable, TextView};
 use crate::editor::widgets::{EscapeGuard, Step, Wizard, inside};
 use crate::map::{Map, Node, NodePath, Side};
 
@@ -58,7 +60,7 @@ fn two_columns(ui: &mut Ui, mut column: impl FnMut(&mut Ui, Align)) {
 }
 
 enum Pages {
-    NewMap { step: usize, source: Box<SourcePage>, target: Option<Box<TargetPage>> },
+    NewMap(Box<NewMap>),
     AddSource(Box<SourcePage>),
     AddTarget(Box<TargetPage>),
 }
@@ -70,8 +72,7 @@ pub struct MapWizard {
 
 impl MapWizard {
     pub fn new_map(file: Option<&Path>) -> Self {
-        let source = Box::new(SourcePage::new(file, paths::absolute(Path::new(""))));
-        Self { pages: Pages::NewMap { step: 0, source, target: None }, guard: EscapeGuard::default() }
+        Self { pages: Pages::NewMap(Box::new(NewMap::new(file))), guard: EscapeGuard::default() }
     }
 
     pub fn add(side: Side, work: &Workspace) -> Self {
@@ -92,21 +93,14 @@ impl MapWizard {
 }
 
 fn select_new_port(side: Side, work: &Workspace, out: &mut Outbox) {
-    out.select(Selection::Node(NodePath::port(side, work.map().ports(side).len())));
+    let declared = work.map().ports(side).iter().filter(|port| port.block().is_none());
+    out.select(Selection::Node(NodePath::port(side, declared.count())));
 }
 
 impl Dialog for MapWizard {
     fn show(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) -> bool {
         let (asked, has_changes) = match &mut self.pages {
-            Pages::NewMap { step, source, target } => {
-                let wizard = Wizard::new("Map Wizard", size::DIALOG_LARGE, &["Source", "Target", "Fields"], *step);
-                let asked = wizard.show(ctx, |ui| match (*step, target.as_mut()) {
-                    (1, Some(target)) => target.show(ui),
-                    (2, Some(target)) => fields::show(ui, &mut target.draft),
-                    _ => source.show(ui),
-                });
-                (asked, target.is_some())
-            }
+            Pages::NewMap(pages) => (pages.show(ctx), pages.has_changes()),
             Pages::AddSource(page) => {
                 (Wizard::single("Add a source", size::DIALOG_LARGE, "Add").show(ctx, |ui| page.show(ui)), false)
             }
@@ -116,23 +110,7 @@ impl Dialog for MapWizard {
         };
         let asked = self.guard.pass(ctx, asked, has_changes);
         match (asked, &mut self.pages) {
-            (Step::Back, Pages::NewMap { step, .. }) => *step -= 1,
-            (Step::Next, Pages::NewMap { step, source, target }) => {
-                if *step == 0 {
-                    let insert = Edit::InsertPort { side: Side::Source, index: 0, port: source.port(None) };
-                    let base = after(&Map::default(), insert);
-                    match target {
-                        Some(target) => target.set_base(base),
-                        None => *target = Some(Box::new(TargetPage::new(base, None))),
-                    }
-                    target.iter_mut().for_each(|target| target.draft.work.logins.add(source.database.logins().clone()));
-                }
-                *step += 1;
-            }
-            (Step::Finish, Pages::NewMap { target: Some(target), .. }) => {
-                out.enter(Destination::New(Box::new(target.draft.work.map().clone())));
-                out.log_in(target.draft.work.logins.clone());
-            }
+            (_, Pages::NewMap(pages)) => pages.take(ctx, asked, out),
             (Step::Finish, Pages::AddSource(page)) => {
                 let port = page.port(work.file.as_deref());
                 out.edit(Edit::InsertPort { side: Side::Source, index: work.map().sources.len(), port });
@@ -150,9 +128,9 @@ impl Dialog for MapWizard {
     }
 }
 
-/// The fields of a draft's first port, each with its name, after its record's where the port has several.
+/// The fields of a draft's last port, each with its name, after its record's where the port has several.
 fn fields_of(map: &Map, side: Side) -> Vec<(NodePath, String)> {
-    let nodes = map.descendants(&NodePath::port(side, 0));
+    let nodes = map.descendants(&NodePath::port(side, map.ports(side).len().saturating_sub(1)));
     let is_nested = nodes.iter().filter(|(_, node)| matches!(node, Node::Record(_))).nth(1).is_some();
     let named = |(path, node): (NodePath, Node<'_>)| {
         let record = path.parent().filter(|_| is_nested).and_then(|parent| map.node(&parent));

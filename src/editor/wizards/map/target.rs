@@ -73,6 +73,11 @@ fn free_file((source, used): (PathBuf, Vec<PathBuf>)) -> Result<PathBuf, String>
     Ok(file(&unique_name(&wanted, |stem| file(stem).symlink_metadata().is_ok() || used.contains(&file(stem)))))
 }
 
+/// The source that a new target is mapped from until the user says otherwise: the last block, or else the first source.
+fn first_choice(map: &Map) -> usize {
+    map.block_order().last().and_then(|block| map.block_outputs(*block).next()).map_or(0, |output| output.port)
+}
+
 fn is_among((file, used): (PathBuf, Vec<PathBuf>)) -> Result<bool, String> {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     Ok(used.iter().any(|other| real(other) == real(&file)))
@@ -85,7 +90,7 @@ impl TargetPage {
             format: Format::default(),
             schema: if base.sources.is_empty() { Schema::List } else { Schema::Source },
             list: String::new(),
-            source: 0,
+            source: first_choice(&base),
             adds_events: true,
         };
         let mut draft = Draft::default();
@@ -109,12 +114,15 @@ impl TargetPage {
 
     pub fn set_base(&mut self, base: Map) {
         if base != self.base {
-            (self.base, self.drafted) = (base, None);
+            (self.choices.source, self.base, self.drafted) = (first_choice(&base), base, None);
         }
     }
 
     fn source_file(&self) -> PathBuf {
-        let file = self.base.sources.get(self.choices.source).map_or("map", |source| match source.format.database() {
+        let own = NodePath::port(Side::Source, self.choices.source);
+        let ports = [vec![own.clone()], self.base.upstream(&own)].concat();
+        let source = ports.iter().filter_map(|port| self.base.port(port)).find(|port| port.block().is_none());
+        let file = source.map_or("map", |source| match source.format.database() {
             Some(settings) => settings.file().unwrap_or(&source.name),
             None => &source.file,
         });

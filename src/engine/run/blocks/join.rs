@@ -99,10 +99,10 @@ impl<'a> Builder<'_, 'a> {
                 [&right.values, &last.values].map(|key| key.iter().map(Value::quoted).collect::<Vec<_>>().join(", "));
             let place = self.run.visited.map(|record| self.run.seen[record].instance.place()).unwrap_or_default();
             return Err(self.fail(format!(
-                "{place}: the key {key} comes after {last}, so the {} side of the block {} is not sorted. Put a Sort \
-                 block before it, or use a LoopJoin",
+                "{place}: the key {key} comes after {last}, so the {} side of the block {} {}, or use a LoopJoin",
                 ["left", "right"][side],
-                self.name()
+                self.name(),
+                crate::engine::Failure::SIDE_UNSORTED
             )));
         }
         last.bytes.clone_from(&self.key.bytes);
