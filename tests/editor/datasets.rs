@@ -10,6 +10,13 @@ fn row(window: &Window) -> &Record {
     window.map().record(&window.path("/out/Row")).unwrap()
 }
 
+fn rename(window: &mut Window, node: &str, name: &str) {
+    window.click(node);
+    window.press(Key::F2);
+    window.type_text(name);
+    window.press(Key::Enter);
+}
+
 fn linked() -> Window {
     let mut window = Window::orders();
     window.harness.set_size(vec2(1440.0, 1600.0));
@@ -25,10 +32,7 @@ fn linked_data_takes_the_place_of_the_event_and_follows_a_rename() {
     let mut window = linked();
     assert_eq!((&*row(&window).linked, window.map().events.len()), ("/orders/Line", 0));
     assert_eq!(window.output(), "id,Item,total\n1,pen,\n1,ink,\n2,pad,\n");
-    window.click("/orders/Line");
-    window.press(Key::F2);
-    window.type_text("Entry");
-    window.press(Key::Enter);
+    rename(&mut window, "/orders/Line", "Entry");
     assert_eq!(row(&window).linked, "/orders/Entry");
 
     window.right_click("LinkedData of /out/Row");
@@ -56,10 +60,7 @@ fn an_empty_script_shows_a_skeleton_and_clear_removes_a_script() {
 
     window.fill("Selected script", "Value = qty > 1");
     assert_eq!(window.output(), "id,Item,total\n1,pen,\n2,pad,\n");
-    window.click("/orders/Line/qty");
-    window.press(Key::F2);
-    window.type_text("amount");
-    window.press(Key::Enter);
+    rename(&mut window, "/orders/Line/qty", "amount");
     assert_eq!(row(&window).before_map, "Value = amount > 1");
 
     window.right_click("BeforeMap of /out/Row");
