@@ -277,7 +277,8 @@ impl Form<'_> {
 
     fn policy(&mut self, field: &mut Field) {
         let (map, is_blocks) = (self.work.map(), matches!(self.format(), Some(Format::Block(_))));
-        if !is_blocks && !(map.policies.is_empty() && field.policy.is_empty()) {
+        let has_choice = !map.policies.is_empty() || !field.policy.is_empty();
+        if has_choice && !is_blocks {
             let default = map.policy_of(&Field { kind: field.kind, ..Field::default() });
             let none = (String::new(), default.map_or("None".into(), |policy| format!("The default, {}", policy.name)));
             let named = map.policies.iter().map(|policy| (policy.name.clone(), policy.name.clone()));
