@@ -6,8 +6,31 @@ use crate::map::{Field, Format, Item, Port, Record};
 
 /// A target schema with the shape and names of a source's. It has no types, masks or widths, so every value is
 /// written as it was read.
-pub fn copy_schema(items: &[Item]) -> Vec<Item> {
+fn copy_schema(items: &[Item]) -> Vec<Item> {
     copy(items, true, &|field| Field { path: field.path.clone(), raw: field.raw, ..Field::new(&field.name) })
+}
+
+/// A source's items, as they are added to a target. Paths of one format, such as `3.1`, would be names in another.
+pub fn copy_items(items: &[Item], from: &Format, to: &Format) -> Vec<Item> {
+    const HOLDER: &str = "Holder";
+    if from.is_laid_out_like(to) && !to.has_padding() {
+        return copy_schema(items);
+    }
+    let named = if from.is_laid_out_like(to) {
+        schema_like(items)
+    } else {
+        copy(items, false, &|field| Field::new(&field.name))
+    };
+    let mut records = vec![Item::Record(Record::new(HOLDER, named))];
+    adapt(to, &mut records);
+    // The format may have wrapped it.
+    while let Some(Item::Record(record)) = records.pop() {
+        if record.name == HOLDER {
+            return record.items;
+        }
+        records = record.items;
+    }
+    copy(items, false, &|field| Field::new(&field.name))
 }
 
 /// A target schema that writes files like the sample that `items` were inferred from.

@@ -24,7 +24,7 @@ mod triggers;
 
 pub use automap::{Likeness, Matching, Proposal, map_record, propose};
 pub use columns::{Span, fit_widths, spans, toggle_break};
-pub use copy::{copy_schema, schema_for, schema_like};
+pub use copy::{copy_items, schema_for, schema_like};
 pub use document::Document;
 pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};
 pub use links::{by_events, by_links, is_filled, skeleton};

@@ -37,12 +37,36 @@ pub fn connect(map: &Map, source: &NodePath, target: &NodePath) -> Edit {
     let (events, values) = if copy.is_none() && same_shape(&flatten::table(items(source)), items(target)) {
         flatten::fill(map, source, &target.child(0))
     } else {
-        let events = first_events(map, source, target, copy.as_ref());
+        let mut events = first_events(map, source, target, copy.as_ref());
         let linked = Map { events: events.clone(), ..map.clone() };
         let matching = if copy.is_some() { Matching::Position } else { Matching::Name };
-        (events, vec![Proposal::accept(propose(&linked, Some(source), Some(target), matching))])
+        let proposals = propose(&linked, Some(source), Some(target), matching);
+        if events.windows(2).all(|pair| pair[0].to == pair[1].to) {
+            keep_workable(map, &mut events, &proposals);
+        }
+        (events, vec![Proposal::accept(proposals)])
     };
     Edit::group("Auto-map", [vec![Edit::InsertEvents { index: map.events.len(), events }], values].concat())
+}
+
+/// Of the events that write one record for each record of a nested source, drops those that would fail, because a
+/// mapped field has several values there, and those that would only repeat their parent's row.
+fn keep_workable(map: &Map, events: &mut Vec<Event>, proposals: &[Proposal]) {
+    let records: Vec<NodePath> = proposals.iter().filter_map(|proposal| proposal.source.parent()).collect();
+    let is_several_at = |at: &NodePath, record: &NodePath| {
+        let mut below_shared =
+            std::iter::successors(Some(record.clone()), NodePath::parent).take_while(|above| !above.contains(at));
+        record.items.first() == at.items.first()
+            && below_shared.any(|above| map.record(&above).is_some_and(|own| own.repeats))
+    };
+    let rank = |event: &Event| {
+        let at = map.find(&event.at)?;
+        let is_needed = at.items.len() == 1 || records.contains(&at) && map.record(&at)?.repeats;
+        is_needed.then(|| records.iter().filter(|record| is_several_at(&at, record)).count())
+    };
+    if let Some(best) = events.iter().filter_map(rank).min().filter(|_| !records.is_empty()) {
+        events.retain(|event| rank(event) == Some(best));
+    }
 }
 
 /// The events that a new map starts with. Beneath `copy`, the target has the shape of the source.

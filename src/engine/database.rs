@@ -52,7 +52,10 @@ impl Setup {
         let settings = port.format.database()?;
         let expand = |text: &str| self.expand(map, text);
         Some(match self.files.get(&port.name) {
-            Some(file) if Dialect::of_url(file).is_none() && !file.contains("://") => Ok(Address::Sqlite(file.into())),
+            // `host=db password=..` is a server in another spelling, and must not become a file's name.
+            Some(file) if Dialect::of_url(file).is_none() && !file.contains("://") && !file.contains('=') => {
+                Ok(Address::Sqlite(file.into()))
+            }
             Some(url) => Address::of(&Database::new(url), Path::new(""), expand),
             None => Address::of(settings, self.folder(), expand),
         })

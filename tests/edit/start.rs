@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use fieldloom::edit::{new_map, port_name};
-use fieldloom::map::{Action, Field, Item, Record};
+use fieldloom::edit::{copy_items, new_map, port_name};
+use fieldloom::map::{Action, Field, Format, Item, Record};
 use fieldloom::value::Type;
 
 use crate::automap::{port, record};
@@ -44,4 +44,23 @@ fn a_copied_schema_has_nothing_that_alters_a_value() {
 fn a_port_is_named_after_its_file() {
     let names = ["in/order details.v2.csv", "2026.csv", "-"].map(|file| port_name(Path::new(file)));
     assert_eq!(names, ["order_details_v2", "data_2026", "data"]);
+}
+
+#[test]
+fn a_table_from_a_tree_gets_only_the_events_that_can_fill_it() {
+    let lines = [record("Line", &["sku"], vec![]), record("Note", &["text"], vec![])];
+    let orders = || vec![record("Order", &["number"], lines.to_vec())];
+    let table = |fields| vec![record("X", fields, vec![])];
+    assert_eq!(first_events(orders(), table(&["number", "sku"])), ["/in/Order/Line RecordStarted /out/X"]);
+    assert_eq!(first_events(orders(), table(&["number"])), ["/in/Order RecordStarted /out/X"]);
+}
+
+#[test]
+fn a_copied_field_leaves_behind_a_path_of_another_format() {
+    let element = [Item::Field(Field { path: "3.1".into(), ..Field::new("item") })];
+    let edifact = Format::Edifact(Default::default());
+    assert_eq!(copy_items(&element, &edifact, &edifact), element);
+    for other in [Format::default(), Format::Xml(Default::default()), Format::Database(Default::default())] {
+        assert_eq!(copy_items(&element, &edifact, &other), [Item::Field(Field::new("item"))]);
+    }
 }

@@ -73,12 +73,15 @@ pub fn ask_to_connect(needs: Vec<Need>, then: Option<Command>) -> impl Dialog {
     let mut logins = Logins::default();
     needs.iter().for_each(|need| logins.allow(need.server.clone()));
     move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
+        let is_entered = ctx.input(|input| input.key_pressed(egui::Key::Enter));
+        let mut is_submitted = false;
         let step = Wizard::single("Connect to a server?", size::DIALOG_PATH, "Connect").show(ctx, |ui| {
             for (index, need) in needs.iter().enumerate() {
                 ui.label(styled(&need.server, font::mono(), colors(ui).text));
                 if let Some(parameter) = &need.parameter {
                     let (name, password) = (format!("Password for {}", need.server), logins.passwords.entry(parameter.clone()));
                     let input = form_row(ui, "Password", |ui| TextInput::new(&name).masked().show(ui, password.or_default()));
+                    is_submitted |= is_entered && input.lost_focus() && index + 1 == needs.len();
                     if index == 0 && ui.memory(|memory| memory.focused().is_none()) {
                         input.request_focus();
                     }
@@ -87,6 +90,7 @@ pub fn ask_to_connect(needs: Vec<Need>, then: Option<Command>) -> impl Dialog {
             hint(ui, "The preview only reads; a run also writes. A password is kept until the map is closed, and never saved.");
             Ok(())
         });
+        let step = if is_submitted { Step::Finish } else { step };
         if step == Step::Finish {
             out.log_in(std::mem::take(&mut logins));
             then.into_iter().for_each(|command| out.command(command));

@@ -26,6 +26,7 @@ impl Checker {
         self.idle_aggregates(map);
         self.unanswered_events(map);
         self.early_reads();
+        self.late_parents(map);
         (0..self.plan.records.len()).for_each(|record| self.group_order(map, record));
     }
 
@@ -76,6 +77,35 @@ impl Checker {
             }
         }
         warnings.into_iter().for_each(|(place, message): (Place, String)| self.warn(place, message));
+    }
+
+    /// A parent that is written after its children has been opened by them, and so stands twice.
+    fn late_parents(&mut self, map: &Map) {
+        let (plan, mut late) = (&self.plan, Vec::new());
+        let writes = |event: EventId| {
+            let steps = plan.events[event].then.iter().chain(&plan.events[event].otherwise);
+            steps.filter_map(|step| {
+                if let Step::Output { writing, .. } = step { Some(plan.writings[*writing].record) } else { None }
+            })
+        };
+        for (id, event) in map.events.iter().enumerate().filter(|(_, event)| event.on == On::SubTreeEnded) {
+            let others = || map.events.iter().enumerate().filter(|(other, _)| *other != id);
+            let mut inner = others()
+                .filter(|(_, other)| other.at.strip_prefix(&event.at).is_some_and(|rest| rest.starts_with('/')));
+            let is_late = |parent: RecordId, child: RecordId| {
+                child != parent
+                    && plan.schema.contains(parent, child)
+                    && others().all(|(other, _)| writes(other).all(|record| record != parent))
+            };
+            if inner.any(|(other, _)| writes(id).any(|parent| writes(other).any(|child| is_late(parent, child)))) {
+                late.push(id);
+            }
+        }
+        for event in late {
+            let message = "its children have already opened this record, so this writes it again and the next children \
+                           fall under it; write it on RecordStarted, or use CloseRecord here";
+            self.warn(Owner::Event(event).at(Key::Whole), message);
+        }
     }
 
     fn idle_aggregates(&mut self, map: &Map) {

@@ -81,6 +81,8 @@ impl Column {
             | (Value::Text(_), Some(Type::Text))
             | (Value::Date(_), Some(Type::Date)) => Ok(value.detached()),
             _ if self.storage == Storage::Typed => self.typed(&value.detached()),
+            // SQLite would store anything, also what its own sums and date functions then misread.
+            (_, Some(Type::Integer | Type::Decimal | Type::Date)) => self.loose(&self.typed(&value.detached())?),
             _ => self.loose(&value.detached()),
         }
     }

@@ -105,6 +105,9 @@ impl Scanner for SegmentScanner {
         if !input.is_complete() {
             return Ok(Pause::NeedsText);
         }
+        if self.progress.count == 0 {
+            return Err(ReadError::Whole("the file has no segment; it may have been cut off".into()));
+        }
         self.close_unfinished(Level::Interchange, "the file ends", tree, batch)?;
         Ok(Pause::Ended)
     }

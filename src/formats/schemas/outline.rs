@@ -78,6 +78,11 @@ pub struct Leaf {
 }
 
 impl Member {
+    /// Its name where it has one, and else its step.
+    pub fn title(&self) -> &str {
+        if self.name.is_empty() { &self.step } else { &self.name }
+    }
+
     pub fn is_own_value(&self) -> bool {
         self.step == OWN_VALUE
     }

@@ -1,7 +1,7 @@
 //! What dropping rows on a row means.
 
 use super::offers::map_field;
-use crate::edit::{Document, Edit, End, Mapping, Marker, Trigger, TriggerKind, copy_schema, unique_name};
+use crate::edit::{Document, Edit, End, Mapping, Marker, Trigger, TriggerKind, copy_items, unique_name};
 use crate::editor::dialogs::{add_trigger, ask_how_to_link, pick_trigger};
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::map::{Action, Event, Field, Item, Map, Node, NodePath, On, Record, Side};
@@ -161,7 +161,8 @@ fn copy_into(sources: &[NodePath], parent: NodePath, index: usize, work: &Worksp
         parent = parent.child(index);
         links.extend(first.parent().map(|record| (record, parent.clone())));
     }
-    let items = copy_schema(&sources.iter().filter_map(item_at).collect::<Vec<_>>());
+    let Some((from, to)) = map.port(first).zip(map.port(&parent)) else { return };
+    let items = copy_items(&sources.iter().filter_map(item_at).collect::<Vec<_>>(), &from.format, &to.format);
     edits.push(Edit::InsertItems { parent: parent.clone(), index, items });
     let mut pairs = Vec::new();
     for (offset, source) in sources.iter().enumerate() {

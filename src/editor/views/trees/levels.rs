@@ -57,7 +57,7 @@ impl<'a> Levels<'a> {
         let (mut found, mut holders) = (HashSet::default(), HashSet::default());
         if let Some(schema) = schema.filter(|_| !wanted.is_empty()) {
             let routes = schema.nearest(&[], REACH).into_iter().map(|(route, _)| route);
-            let matches = |route: &Route| is_found(&wanted, schema.along(route).iter().map(|own| own.step.as_str()));
+            let matches = |route: &Route| is_found(&wanted, schema.along(route).iter().map(|own| own.title()));
             for route in routes.filter(matches).take(MOST_FOUND) {
                 holders.extend((1..route.len()).map(|length| route[..length].to_vec()));
                 found.insert(route);
@@ -178,7 +178,7 @@ impl<'a> Levels<'a> {
             return;
         }
         let steps = [level.steps, std::slice::from_ref(&member.step)].concat();
-        let part = Part { title: self.title(&member.step), route: Some(route.clone()), is_offered: true };
+        let part = Part { title: self.title(member.title()), route: Some(route.clone()), is_offered: true };
         let members = self.members(Some(&route)).len();
         if members == 0 || members == 1 && self.members(Some(&route))[0].is_own_value() {
             outline.leaf(Selection::Part(level.record.clone(), steps), level.depth);
