@@ -2,7 +2,7 @@
 
 use super::Refusal;
 use super::apply::remove;
-use crate::map::{Map, Policy};
+use crate::map::{Map, Policy, TreeEdit};
 
 pub(super) fn set(map: &mut Map, index: usize, mut policy: Policy) -> Result<(), Refusal> {
     policy.name = policy.name.trim().into();
@@ -21,6 +21,13 @@ pub(super) fn set(map: &mut Map, index: usize, mut policy: Policy) -> Result<(),
     let (name, old) = (policy.name.clone(), std::mem::replace(old, policy));
     if !old.name.is_empty() {
         map.each_naming(&old.name, |field| field.policy.clone_from(&name));
+        for edit in map.blocks.iter_mut().filter_map(|block| block.op.edits_mut()).flatten() {
+            if let TreeEdit::Type(parser) = edit
+                && parser.policy == old.name
+            {
+                parser.policy.clone_from(&name);
+            }
+        }
     }
     Ok(())
 }

@@ -154,7 +154,7 @@ impl Layout {
 }
 
 impl FieldLayout {
-    fn of(field: &Field, item: usize) -> Self {
+    pub fn of(field: &Field, item: usize) -> Self {
         Self {
             name: field.name.clone(),
             path: path_or_name(&field.path, &field.name),

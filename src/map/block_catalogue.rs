@@ -161,6 +161,7 @@ catalogue!(TreeEditKind of TreeEdit {
             FIELD,
             setting("type", "A type", "The new type."),
             setting("format", "A mask", "The mask that text is read by, or that a value becomes Text by."),
+            setting("policy", "A name", "The parser policy that gives what is not set here; by default the map's."),
             setting("scale", "A whole number", "The places that a number is rounded to."),
             setting("decimal", "`'.'` or `','`", "The decimal mark."),
             setting("on_empty", "A fallback", "What an empty value becomes; by default Null."),

@@ -109,6 +109,13 @@ impl Map {
         }
     }
 
+    /// A field that a block's Type edit reads, with its policy's settings.
+    pub fn with_policy(&self, field: &Field, block: usize) -> Field {
+        let mut field = field.clone();
+        self.policy_of(&field).into_iter().for_each(|policy| policy.apply_to(&mut field, &Format::Block(block)));
+        field
+    }
+
     /// Calls `change` for each field of the sources that names this policy.
     pub fn each_naming(&mut self, policy: &str, mut change: impl FnMut(&mut Field)) {
         for port in self.sources.iter_mut().filter(|port| port.block().is_none()) {

@@ -5,7 +5,6 @@ use crate::engine::schema::{PortId, RecordId};
 use crate::formats::FieldLayout;
 use crate::map::JoinKind;
 use crate::script::Slot;
-use crate::value::spelling::DecimalMark;
 use crate::value::{Text, Type, Value};
 
 #[derive(Debug, Default)]
@@ -13,7 +12,8 @@ pub(in crate::engine) struct BlockPlan {
     /// Its number among the map's blocks.
     pub block: usize,
     pub passes: Vec<Pass>,
-    pub parsers: Vec<Parser>,
+    /// The fields that are converted.
+    pub parsers: Vec<FieldLayout>,
     /// The ports that it reads, as inputs or in its expressions.
     pub reads: Vec<PortId>,
     /// The inputs whose records it stands for: all but a join's right side.
@@ -91,12 +91,6 @@ pub(in crate::engine) struct FieldRule {
     /// An index into the block's parsers.
     pub parser: Option<usize>,
     pub is_required: bool,
-}
-
-#[derive(Debug)]
-pub(in crate::engine) struct Parser {
-    pub field: FieldLayout,
-    pub decimal: Option<DecimalMark>,
 }
 
 /// What a record needs beside its fields and children.

@@ -98,6 +98,8 @@ pub struct Parser {
     #[serde(skip_serializing_if = "is_default")]
     pub format: String,
     #[serde(skip_serializing_if = "is_default")]
+    pub policy: String,
+    #[serde(skip_serializing_if = "is_default")]
     pub scale: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub decimal: Option<char>,
@@ -116,13 +118,22 @@ impl Default for Parser {
 impl Parser {
     /// The settings that a field shows.
     pub fn of(field: &Field) -> Self {
-        let Field { kind, format, scale, on_empty, on_error, .. } = field.clone();
-        Self { at: String::new(), kind: kind.unwrap_or(Type::Text), format, scale, decimal: None, on_empty, on_error }
+        let Field { kind, format, policy, scale, on_empty, on_error, .. } = field.clone();
+        Self {
+            at: String::new(),
+            kind: kind.unwrap_or(Type::Text),
+            format,
+            policy,
+            scale,
+            decimal: None,
+            on_empty,
+            on_error,
+        }
     }
 
     fn set_on(&self, field: &mut Field) {
-        let Self { kind, format, scale, on_empty, on_error, .. } = self.clone();
-        *field = Field { kind: Some(kind), format, scale, on_empty, on_error, ..field.clone() };
+        let Self { kind, format, policy, scale, on_empty, on_error, .. } = self.clone();
+        *field = Field { kind: Some(kind), format, policy, scale, on_empty, on_error, ..field.clone() };
     }
 }
 

@@ -118,7 +118,8 @@ impl Checker {
             let Some((edit, field)) = part.parser.zip(part.item.as_field()) else { continue };
             let (known, is_text) = (self.problems.len(), field.kind == Some(Type::Text));
             let place = Owner::Block(block).at(BlockKey::Edit(edit, EditKey::Format).into());
-            let bare = crate::map::Field { value: String::new(), ..field.clone() };
+            let bare = crate::map::Field { value: String::new(), policy: String::new(), ..field.clone() };
+            self.named_policy(&place.owner, &field.policy);
             self.field(&place.owner, &bare, if is_text { Side::Target } else { Side::Source });
             if let Some((record, Some(index))) =
                 self.plan.schema.locate(&path).filter(|_| !is_text && self.problems.len() == known)

@@ -2,7 +2,7 @@
 
 use super::Scripts;
 use crate::engine::blocks::{
-    BlockPlan, FieldRule, Fill, Group, Join, KeyPart, Parser, Pass, Pivot, Shape, Test, Unpivot, Work,
+    BlockPlan, FieldRule, Fill, Group, Join, KeyPart, Pass, Pivot, Shape, Test, Unpivot, Work,
 };
 use crate::engine::check::Checker;
 use crate::engine::check::calls::dictionary_named;
@@ -10,7 +10,6 @@ use crate::engine::schema::{PortId, RecordId, slot};
 use crate::formats::{FieldLayout, Member};
 use crate::map::{self, BlockKey, EditKey, Item, NodePath, Op, Part, Role, TreeEdit};
 use crate::script::{Expr, Program, Slot};
-use crate::value::spelling::DecimalMark;
 use crate::value::{Text, Type, Value};
 
 pub(super) struct Compiler<'a> {
@@ -196,11 +195,15 @@ impl Compiler<'_> {
         let (layout, settled) = (self.checker.plan.schema.field(own), self.checker.kind(&Expr::Input(own)));
         let is_merged = matches!((self.op, &fill), (Op::MergeWay { .. }, Fill::Input(_)));
         let parser = match part.parser.and_then(|edit| self.op.edits()?.get(edit)) {
-            Some(TreeEdit::Type(parser)) => Some((settled, parser.decimal.and_then(DecimalMark::from_char))),
-            _ => (is_merged && settled.is_some() && settled != kind).then_some((settled, None)),
+            Some(TreeEdit::Type(parser)) => {
+                let mut field = self.checker.plan.map.with_policy(part.item.as_field()?, self.plan.block);
+                field.decimal = parser.decimal.or(field.decimal);
+                Some(FieldLayout::of(&field, 0))
+            }
+            _ => (is_merged && settled.is_some() && settled != kind).then(|| layout.clone()),
         };
-        let parser = parser.map(|(kind, decimal)| {
-            self.plan.parsers.push(Parser { field: FieldLayout { kind, required: false, ..layout.clone() }, decimal });
+        let parser = parser.map(|field| {
+            self.plan.parsers.push(FieldLayout { kind: settled, required: false, ..field });
             self.plan.parsers.len() - 1
         });
         let is_assured = matches!(fill, Fill::Input(input) if self.checker.plan.schema.field(input).required

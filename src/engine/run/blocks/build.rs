@@ -56,9 +56,7 @@ pub(super) fn build(
     is_abandoned: &AtomicBool,
 ) -> Flow {
     let Some(plan) = &run.plan.ports[port].block else { return Ok(()) };
-    let readers = plan.parsers.iter().map(|parser| {
-        CellReader::new(&parser.field, 0, &CellRules { decimal: parser.decimal, ..CellRules::default() })
-    });
+    let readers = plan.parsers.iter().map(|field| CellReader::new(field, 0, &CellRules::default()));
     let (readers, key, cell, columns) = (readers.collect(), Key::default(), Batch::default(), Vec::new());
     let mut builder =
         Builder { run, plan, recipe, out, is_abandoned, sequel: None, right: None, key, readers, cell, columns };
@@ -271,7 +269,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn parse(&mut self, parser: usize, value: &Value) -> Flow<Value> {
-        let field = &self.plan.parsers[parser].field;
+        let field = &self.plan.parsers[parser];
         let is_temporal = |kind: Option<Type>| kind.is_some_and(Type::is_temporal);
         // A date's mask reads a number such as 20260131 too.
         let is_read = matches!(value, Value::Text(_) | Value::Null)
