@@ -1,14 +1,13 @@
 //! Inserting, changing and deleting blocks, and what an edit to a block's output becomes.
 
+use super::annotations::{Annotation, Applied, take_back};
 use super::apply::{insert, remove};
 use super::lineage::Moves;
 use super::names::rename;
 use super::references::References;
 use super::{Edit, Refusal, tree, unique_name};
 use crate::engine::Subject;
-use crate::map::{
-    Block, BlockKey, EditKey, Field, Item, Key, Map, NodePath, On, Op, Owner, Parser, Place, TreeEdit, TreeEditKind,
-};
+use crate::map::{Block, BlockKey, EditKey, Field, Item, Key, Map, NodePath, On, Op, Owner, Parser, Place, TreeEdit};
 
 fn block_mut(map: &mut Map, index: usize) -> Result<&mut Block, Refusal> {
     map.blocks.get_mut(index).ok_or_else(|| Refusal::missing("block"))
@@ -117,7 +116,7 @@ pub(super) fn delete_block(map: &mut Map, index: usize) -> Result<(), Refusal> {
 }
 
 /// The same node in a MapInPlace or a MapCopy. Where its port is neither, a MapInPlace is put behind that.
-fn editable(map: &mut Map, path: &NodePath) -> Result<(usize, NodePath), Refusal> {
+pub(super) fn editable(map: &mut Map, path: &NodePath) -> Result<(usize, NodePath), Refusal> {
     let own = map.block_at(path);
     if let Some(block) = own.filter(|block| map.blocks[*block].op.edits().is_some()) {
         return Ok((block, path.clone()));
@@ -130,24 +129,20 @@ fn editable(map: &mut Map, path: &NodePath) -> Result<(usize, NodePath), Refusal
     Ok((index, NodePath { items: path.items.clone(), ..port }))
 }
 
-/// Edits of one family take each other's place.
-fn family(edit: &TreeEdit) -> Option<TreeEditKind> {
-    use TreeEditKind::*;
-    match edit.kind() {
-        Constant | Expression | Copy => Some(Expression),
-        kind @ (Mandatory | Type | Dictionary | Sort) => Some(kind),
-        AddField | AddRecord | Delete | Rename | Move | Clone => None,
-    }
+/// The annotation in which an edit takes the place of another.
+fn family(edit: &TreeEdit) -> Option<Annotation> {
+    Annotation::of(edit).filter(|annotation| *annotation != Annotation::Clone)
 }
 
 /// Adds an edit of the node at `path`, which must be editable.
 fn add_edit(map: &mut Map, block: usize, path: &NodePath, mut edit: TreeEdit) -> Result<(), Refusal> {
-    edit.text_mut(EditKey::At).into_iter().for_each(|at| *at = map.path_in_port(path));
+    let old = family(&edit).and_then(|annotation| Applied::at(map, path, annotation)).filter(|old| old.is_own);
+    // The node may have had another path when the old edit was made.
+    let at = old.as_ref().and_then(|old| old.edit.text(EditKey::At).cloned()).unwrap_or_else(|| map.path_in_port(path));
+    edit.text_mut(EditKey::At).into_iter().for_each(|own| own.clone_from(&at));
     let edits = block_mut(map, block)?.op.edits_mut().ok_or_else(|| Refusal::missing("block"))?;
-    // Before an edit that changes the tree's shape, the same path may have meant something else.
-    let mut recent = edits.iter_mut().rev().take_while(|old| family(old).is_some());
-    match recent.find(|old| family(old) == family(&edit) && old.text(EditKey::At) == edit.text(EditKey::At)) {
-        Some(old) => *old = edit,
+    match old {
+        Some(old) => edits[old.number] = edit,
         None => edits.push(edit),
     }
     map.derive_blocks();
@@ -159,7 +154,12 @@ pub(super) fn edit_tree(map: &mut Map, path: &NodePath, edit: TreeEdit) -> Resul
     let (block, path) = editable(map, path)?;
     match edit {
         TreeEdit::Rename { name, .. } => return rename(map, &Subject::Node(path), &name),
-        TreeEdit::Delete { .. } => tree::drop_events(map, std::slice::from_ref(&path)),
+        TreeEdit::Delete { .. } => {
+            tree::drop_events(map, std::slice::from_ref(&path));
+            if take_back(map, block, &path) {
+                return Ok(());
+            }
+        }
         _ if family(&edit).is_some() => return add_edit(map, block, &path, edit),
         _ => {}
     }

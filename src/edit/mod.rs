@@ -1,11 +1,13 @@
 //! Edits as data, and the document that applies them and keeps undo. Nothing here knows a window.
 
+mod annotations;
 mod apply;
 mod automap;
 mod blocks;
 mod columns;
 mod copy;
 mod document;
+mod draft;
 mod events;
 mod flatten;
 mod lineage;
@@ -16,23 +18,29 @@ mod offers;
 mod patch;
 mod policies;
 mod qualifiers;
+mod rearrange;
 mod references;
 mod reload;
+mod shaping;
 mod start;
 mod tree;
 mod triggers;
 
+pub use annotations::{Annotation, Annotations, Applied, Ask, annotate, input_fields, remove_annotation};
 pub use automap::{Likeness, Matching, Proposal, map_record, propose};
 pub use columns::{Span, fit_widths, spans, toggle_break};
 pub use copy::{copy_items, schema_for, schema_like};
 pub use document::Document;
+pub use draft::Planned;
 pub use events::{Direction, Duplication, Reordering, drag_events, duplicate_events, step_events};
 pub use links::{by_events, by_links, is_filled, skeleton};
 pub use names::unique_name;
 pub use new_block::{add_block, guess_join, is_readable, sampled_values, sort_for};
 pub use offers::{End, Outlines, REACH};
 pub use qualifiers::{Pick, Qualifier, qualifiers};
+pub use rearrange::{Rearrangement, Spot, insert_at, layout_of, rearrange, rearrangements};
 pub use reload::{Change, ChangeKind, Reload};
+pub use shaping::{Shaping, quoted};
 pub use start::{connect, new_map, port_name};
 pub use triggers::{Marker, Trigger, TriggerKind, triggers_at};
 

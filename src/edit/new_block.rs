@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::draft::Draft;
 use super::{Edit, Refusal};
 use crate::engine::{Failure, Preview};
 use crate::map::{Block, BlockKey, BlockKind, Join, Map, NodePath, On, Op, Owner, Record, Side, SortKey, Unpivot, Way};
@@ -10,28 +11,7 @@ use crate::script::spell_name;
 /// A field with more values than this is hardly the one that names a pivot's columns.
 const GUESSED_COLUMNS: usize = 50;
 
-/// Edits that are tried as they are gathered, so that each can name what the one before it made.
-struct Steps {
-    map: Map,
-    edits: Vec<Edit>,
-}
-
-impl Steps {
-    fn on(map: &Map) -> Self {
-        Self { map: map.clone(), edits: Vec::new() }
-    }
-
-    fn take(&mut self, edit: Edit) -> Result<(), Refusal> {
-        self.edits.push(edit.clone());
-        edit.apply_to(&mut self.map)
-    }
-
-    /// Returns the block's first output.
-    fn insert(&mut self, index: usize, block: Block, takes_over: bool) -> Result<NodePath, Refusal> {
-        self.take(Edit::InsertBlock { index, block, takes_over })?;
-        self.map.block_outputs(index).next().ok_or_else(|| Refusal::missing("block"))
-    }
-
+impl Draft {
     /// Returns the address of the sorted record.
     fn sort(&mut self, index: usize, record: &str, keys: Vec<String>, takes_over: bool) -> Option<String> {
         let (path, by) = (self.map.find(record)?, keys.into_iter().map(SortKey::Asc).collect::<Vec<_>>());
@@ -113,7 +93,7 @@ pub fn add_block(
         map.all_ports().map(|(other, _)| other).filter(is_other).find_map(|other| record_at(map, &other, false));
     let other = other.unwrap_or(path.clone());
     let mut index = if takes_over { map.block_at(&port).map_or(0, |block| block + 1) } else { map.blocks.len() };
-    let (mut steps, first) = (Steps::on(map), Vec::from_iter(fields.first().cloned()));
+    let (mut steps, first) = (Draft::of(map), Vec::from_iter(fields.first().cloned()));
     let grouping = |record, key| Op::Normalize { record, parent: "Group".into(), key, fields: Vec::new(), runs: false };
     let (name, op) = match kind {
         BlockKind::Filter => ("filtered", Op::Filter { record, condition: "True".into() }),
@@ -177,14 +157,14 @@ fn group_keys(map: &Map, record: &str) -> Vec<String> {
 
 /// Sorts the input of the group, Normalize or MergeJoin that failed for want of order. Other blocks keep their inputs.
 pub fn sort_for(map: &Map, failure: &Failure) -> Option<Edit> {
-    let mut steps = Steps::on(map);
+    let mut steps = Draft::of(map);
     match failure.place.as_ref().filter(|_| failure.is_out_of_order())?.owner {
         Owner::Event(event) => {
             let record = &map.events.get(event)?.at;
             steps.sort(map.blocks.len(), record, group_keys(map, record), true)?;
             for (index, block) in map.blocks.iter().cloned().enumerate() {
                 if steps.map.blocks[index] != block {
-                    steps.take(Edit::SetBlock { index, block }).ok()?;
+                    steps.apply(Edit::SetBlock { index, block }).ok()?;
                 }
             }
         }
@@ -199,7 +179,7 @@ pub fn sort_for(map: &Map, failure: &Failure) -> Option<Edit> {
                 let input = block.op.text_mut(BlockKey::Input(side))?;
                 *input = steps.sort(index + steps.edits.len(), input, keys, false)?;
             }
-            steps.take(Edit::SetBlock { index: index + steps.edits.len(), block }).ok()?;
+            steps.apply(Edit::SetBlock { index: index + steps.edits.len(), block }).ok()?;
         }
         _ => return None,
     }

@@ -85,6 +85,15 @@ commands! {
         MoveDown "Move down" ALT + ArrowDown,
     }
     Edit {
+        Mandatory "Mandatory",
+        Constant "Constant value",
+        Expression "Expression",
+        CopyField "Copy of a field",
+        Parser "Parser…",
+        SortRecord "Sort",
+        CloneItem "Clone",
+    }
+    Edit {
         Filter "Filter fields" CTRL + F,
     }
     View {
@@ -96,6 +105,9 @@ commands! {
     View {
         FoldAll "Fold all" CTRL + OpenBracket,
         UnfoldAll "Unfold all" CTRL + CloseBracket,
+        SecondView "Second view",
+        ShowSchemas "Schemas",
+        ShowFieldText "Fields from text",
     }
     View {
         ShowPreview "Preview",

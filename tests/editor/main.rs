@@ -16,6 +16,7 @@ mod ruler;
 mod schemas;
 mod script_editor;
 mod support;
+mod tree_editing;
 mod triggers;
 mod wizard;
 mod xml;

@@ -128,7 +128,7 @@ impl Window {
     }
 
     /// Lets enough time pass that the next click is not a double click.
-    fn pause(&mut self) {
+    pub fn pause(&mut self) {
         self.harness.input_mut().time = Some(self.harness.ctx.input(|input| input.time) + 1.0);
     }
 

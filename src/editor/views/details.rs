@@ -1,5 +1,6 @@
 //! Every setting of the selected port, record or field, or of the map.
 
+mod annotations;
 mod database;
 
 use std::str::FromStr;
@@ -34,6 +35,7 @@ enum Subject {
 pub struct Details {
     subject: Option<(u64, Option<NodePath>, Subject)>,
     connection: ConnectionForm,
+    tabs: annotations::Tabs,
 }
 
 impl Subject {
@@ -59,6 +61,9 @@ impl Subject {
 
 impl Details {
     pub fn show(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
+        if self.annotation_tabs(ui, work, out) {
+            return;
+        }
         let (revision, path) = (work.document.revision(), work.selection.path());
         self.subject.take_if(|(kept, of, _)| *kept != revision || of.as_ref() != path);
         let (.., subject) = self.subject.get_or_insert_with(|| (revision, path.cloned(), Subject::of(work)));

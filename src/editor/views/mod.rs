@@ -93,6 +93,7 @@ impl Views {
             let show_events = &mut self.show_events_in_simple_view;
             pane(ui, "top bar", top, |ui| bars::top_bar(ui, status, preferences.mode, show_events, work, out));
             if status.is_open {
+                self.trees.asked_tab.take().into_iter().for_each(|tab| self.details.ask_for(tab, work));
                 self.map_panes(ui, middle, preferences, work, out);
                 pane(ui, "status bar", bottom, |ui| bars::status_bar(ui, work, out));
             } else {

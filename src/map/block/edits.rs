@@ -222,13 +222,16 @@ impl Deriver<'_> {
         let (at_key, before) = (key(EditKey::At), key(EditKey::Before));
         let at = self.path(at_key, tree)?;
         let within = context(tree, &at)?;
+        if !matches!(edit, TreeEdit::AddField { .. } | TreeEdit::AddRecord { .. } | TreeEdit::Clone { .. }) {
+            tree.at(&at).edits.push(number);
+        }
         match (edit, at.split_last()) {
             (TreeEdit::AddField { .. }, _) => {
-                let field = self.new_field(key(EditKey::Name), None);
+                let field = Part { edits: vec![number], ..self.new_field(key(EditKey::Name), None) };
                 self.put(tree, &at, field, at_key, before)?;
             }
             (TreeEdit::AddRecord { each, .. }, _) => {
-                let mut record = self.new_record(key(EditKey::Name));
+                let mut record = Part { edits: vec![number], ..self.new_record(key(EditKey::Name)) };
                 if !each.is_empty() {
                     record.origin = Some(self.of_input(key(EditKey::Input), tree, true)?);
                 } else if let Item::Record(record) = &mut record.item {
@@ -319,6 +322,8 @@ impl Deriver<'_> {
         let places = (0..to.len()).map(|index| self.path(key(EditKey::To(index)), tree)).collect::<Option<Vec<_>>>()?;
         let (original, above) = (tree.at(at), &at[..at.len() - 1]);
         let mut clone = original.clone();
+        clone.edits.push(number);
+        clone.mark_cloned(number);
         if !name.is_empty() {
             clone.set_name(name);
             clone.namer = Some(key(EditKey::Name));

@@ -50,6 +50,10 @@ pub struct Part {
     pub picks: Vec<Pick>,
     /// Record: the expressions that order it, each with whether it descends.
     pub order: Vec<(BlockKey, bool)>,
+    /// The edits that made or changed it, in order.
+    pub edits: Vec<usize>,
+    /// The last edit that cloned it, or a record that holds it.
+    pub cloned_by: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -94,6 +98,8 @@ impl Part {
             parser: None,
             picks: Vec::new(),
             order: Vec::new(),
+            edits: Vec::new(),
+            cloned_by: None,
         }
     }
 
@@ -136,6 +142,16 @@ impl Part {
 
     pub fn is_record(&self) -> bool {
         self.item.as_record().is_some()
+    }
+
+    /// Whether one of its `edits` is its own, and did not come with a clone.
+    pub fn owns(&self, edit: usize) -> bool {
+        self.cloned_by.is_none_or(|clone| edit >= clone)
+    }
+
+    pub(super) fn mark_cloned(&mut self, edit: usize) {
+        self.cloned_by = Some(edit);
+        self.parts.iter_mut().for_each(|part| part.mark_cloned(edit));
     }
 
     pub(super) fn set_name(&mut self, new: &str) {

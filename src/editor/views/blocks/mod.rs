@@ -133,7 +133,9 @@ impl Views {
         let [mut width, mut height, mut tree_width] = self.blocks.splits.unwrap_or(size::FLOW_SPLITS);
         let (left, settings) = split::columns(room, width);
         let (flow, lower) = split::rows(left, height);
-        let (tree, results) = split::columns(lower, tree_width);
+        let growth = self.trees.extra_width(work.selection.side()) / lower.width();
+        let mut grown = tree_width + growth;
+        let (tree, results) = split::columns(lower, grown);
         for (rect, owner) in [(flow, Pane::Grid), (tree, Pane::Trees)] {
             if is_pressed(ui, rect) && work.pane != owner {
                 out.focus(owner);
@@ -156,10 +158,15 @@ impl Views {
         });
         pane(ui, "results", results, |ui| self.results.show(ui, work, out));
         pane(ui, "details", settings, |ui| match stage {
-            Some(Stage::Block(block)) => self.blocks.settings(ui, block, work, out),
+            Some(Stage::Block(block)) if work.selection.node().is_none_or(NodePath::is_port) => {
+                self.blocks.settings(ui, block, work, out)
+            }
             _ => self.details.show(ui, work, out),
         });
-        split::column_handle(ui, "Resize the tree", lower, tree.right(), &mut tree_width);
+        split::column_handle(ui, "Resize the tree", lower, tree.right(), &mut grown);
+        if grown != tree_width + growth {
+            tree_width = grown - growth;
+        }
         split::row_handle(ui, "Resize the flow", left, flow.bottom(), &mut height);
         split::column_handle(ui, "Resize the settings", room, left.right(), &mut width);
         self.blocks.splits = Some([width, height, tree_width]);

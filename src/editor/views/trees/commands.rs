@@ -2,9 +2,10 @@
 
 use egui::{Context, Event, Key, Modifiers, Ui};
 
+use super::annotate::carry_out;
 use super::outline::{Outline, name_of};
 use super::{Editing, NEW_FIELD, NEW_RECORD, Tree, Trees, drop, markers, offers, scripts};
-use crate::edit::Edit;
+use crate::edit::{Edit, Spot, insert_at};
 use crate::editor::commands::Command;
 use crate::editor::dialogs::{pick_replacement, pick_source};
 use crate::editor::forms;
@@ -31,6 +32,7 @@ impl Trees {
         let takes_value =
             || work.selection.side() == Side::Target && offers::field_end(&work.selection, work).is_some();
         match command {
+            _ if let Some(can) = self.can_annotate(command, work) => can,
             _ if let Some(can) = markers::can(command, work).or_else(|| scripts::can(command, work)) => can,
             Command::Delete if !offers::items_in_part(work).is_empty() => true,
             Command::Change | Command::PickSource if takes_value() => true,
@@ -59,6 +61,9 @@ impl Trees {
 
     pub fn perform(&mut self, command: Command, work: &Workspace, out: &mut Outbox) {
         let map = work.map();
+        if self.can_annotate(command, work).is_some() {
+            return self.annotate(command, work, out);
+        }
         if markers::can(command, work).is_some() {
             return markers::perform(command, work, out);
         }
@@ -95,7 +100,9 @@ impl Trees {
             Command::Add | Command::AddRecord => {
                 self.add(Item::Record(Record::new(NEW_RECORD, Vec::new())), &path, work, out)
             }
-            Command::Change if self.can(Command::EditScript, work) => self.edit_value(path, work, out),
+            Command::Change if path.side == Side::Target && self.can(Command::EditScript, work) => {
+                self.edit_value(path, work, out)
+            }
             Command::Change | Command::Rename => self.editing = Some(Editing::name(path)),
             Command::Duplicate => {
                 let Some(parent) = path.parent() else { return };
@@ -123,9 +130,10 @@ impl Trees {
     /// Its name is then ready to be typed.
     fn add(&mut self, item: Item, at: &NodePath, work: &Workspace, out: &mut Outbox) {
         let (parent, index) = place_to_add(at, work);
-        let added = parent.child(index);
-        out.edit(Edit::InsertItems { parent, index, items: vec![item] });
-        out.select(Selection::Node(added.clone()));
+        let Some(added) = carry_out(insert_at(work.map(), &Spot { parent, index, field: None }, vec![item]), out)
+        else {
+            return;
+        };
         self.trees[added.side as usize].filter = Default::default();
         self.editing = Some(Editing::name(added));
     }
@@ -252,19 +260,16 @@ impl Trees {
                 }
             }
         }
-        if let Some(field) = field {
+        if work.selection.node().is_some_and(|path| !path.is_port()) {
             ui.separator();
+        }
+        if let Some(field) = field {
             ui.menu_button("Data type", |ui| type_menu(ui, &self.chosen(work), field.kind, work, out));
             if path.side == Side::Target {
                 ui.menu_button("Aggregate", |ui| aggregate_menu(ui, path, field, out));
             }
-            if menu_item(ui, "Required", "", field.required).clicked() {
-                out.edit(Edit::SetField {
-                    path: path.clone(),
-                    field: Field { required: !field.required, ..field.clone() },
-                });
-            }
         }
+        self.annotation_menu(ui, work, out);
     }
 }
 

@@ -1,20 +1,22 @@
 //! What dropping rows on a row means.
 
+use egui::{Align2, Context, Id, LayerId, Order, Pos2, Rect, StrokeKind, Ui, vec2};
+
+use super::choose;
 use super::offers::map_field;
-use crate::edit::{Document, Edit, End, Mapping, Marker, Trigger, TriggerKind, copy_items, unique_name};
+use crate::edit::{Document, Edit, End, Mapping, Marker, Spot, Trigger, TriggerKind, copy_items, unique_name};
 use crate::editor::dialogs::{add_trigger, ask_how_to_link, pick_trigger};
 use crate::editor::state::{Outbox, Selection, Workspace};
+use crate::editor::theme::{colors, font, size};
 use crate::map::{Action, Event, Field, Item, Map, Node, NodePath, On, Record, Side};
 
 /// The rows being dragged, all of one tree, in document order.
 pub struct Dragged(pub Vec<NodePath>);
 
 pub enum Landing {
-    /// Within one tree. `parent` is `None` for a port.
-    Move {
-        parent: Option<NodePath>,
-        index: usize,
-    },
+    MovePort(usize),
+    /// Within the sources, or within the targets.
+    Within(Spot),
     Field {
         source: End,
         target: End,
@@ -42,6 +44,25 @@ pub enum Cue {
     Onto,
 }
 
+pub fn paint_cue(ui: &Ui, row: Rect, cue: Cue) {
+    let (painter, accent, rect) = (ui.painter(), colors(ui).accent, row.shrink2(vec2(size::ROW_INSET, size::HAIRLINE)));
+    match cue {
+        Cue::Onto => painter.rect_stroke(rect, size::RADIUS_SMALL, (size::LINK, accent), StrokeKind::Inside),
+        Cue::Above => painter.hline(rect.x_range(), row.top(), (size::UNDERLINE, accent)),
+        Cue::Below => painter.hline(rect.x_range(), row.bottom(), (size::UNDERLINE, accent)),
+    };
+}
+
+/// Says beside the pointer what is being dragged.
+pub fn paint_label(ui: &Ui, pointer: Pos2, text: String) {
+    let (painter, colors) =
+        (ui.ctx().layer_painter(LayerId::new(Order::Tooltip, Id::unique("dragged rows"))), colors(ui));
+    let galley = painter.layout_no_wrap(text, font::button(), colors.on_accent);
+    let label = Align2::LEFT_TOP.anchor_size(pointer + vec2(size::PAD_LARGE, size::PAD), galley.size());
+    painter.rect_filled(label.expand2(vec2(size::GAP, size::GAP_SMALL)), size::RADIUS, colors.accent);
+    painter.galley(label.min, galley, colors.on_accent);
+}
+
 /// `height` is where in the row the pointer is, from 0 at its top to 1.
 pub fn landing(map: &Map, dragged: &[NodePath], onto: &Selection, height: f32) -> Option<(Landing, Cue)> {
     let (first, path) = (dragged.first()?, onto.path()?);
@@ -51,17 +72,26 @@ pub fn landing(map: &Map, dragged: &[NodePath], onto: &Selection, height: f32) -
     let index_beside = || path.items.last().unwrap_or(&path.port) + usize::from(is_below);
     let end = node.items().len();
     if first.side == path.side {
+        // Among a source's own fields there is nothing to take a value or to join with.
+        let is_on_value = path.side == Side::Source
+            && (0.3..0.7).contains(&height)
+            && (first.port != path.port || map.block_at(path).is_some());
         let (parent, index, cue) = match (held, node) {
             _ if dragged.iter().any(|held| held.contains(path)) => return None,
             (Node::Port(_), Node::Port(_)) if onto.node().is_some() => (None, index_beside(), beside),
             (Node::Port(_), _) | (Node::Field(_), Node::Port(_)) => return None,
+            (Node::Field(_), Node::Field(_)) if is_on_value => {
+                let spot = Spot { parent: path.parent()?, index: index_beside(), field: Some(path.clone()) };
+                return Some((Landing::Within(spot), Cue::Onto));
+            }
             (_, Node::Field(_)) => (path.parent(), index_beside(), beside),
             (Node::Record(_), Node::Record(_)) if onto.node().is_some() && height < 0.3 => {
                 (path.parent(), index_beside(), Cue::Above)
             }
             _ => (Some(path.clone()), end, Cue::Onto),
         };
-        return Some((Landing::Move { parent, index }, cue));
+        let within = |parent| Landing::Within(Spot { parent, index, field: None });
+        return Some((parent.map_or(Landing::MovePort(index), within), cue));
     }
     let (source, target) =
         if first.side == Side::Source { (first.clone(), path.clone()) } else { (path.clone(), first.clone()) };
@@ -86,9 +116,10 @@ pub fn landing(map: &Map, dragged: &[NodePath], onto: &Selection, height: f32) -
 }
 
 impl Landing {
-    pub fn advice(&self) -> &'static str {
-        match self {
-            Self::Move { .. } => "Move here",
+    pub fn advice(&self, ctx: &Context, map: &Map, dragged: &[NodePath]) -> String {
+        let advice = match self {
+            Self::MovePort(_) => "Move here",
+            Self::Within(spot) => return choose::advice(ctx, map, dragged, spot),
             Self::Field { .. } => "Map to this field",
             Self::Beneath { source: End::Node(_), target: End::Node(_) } => "Map like names, and write this record",
             Self::Beneath { .. } => "Map like names",
@@ -96,12 +127,14 @@ impl Landing {
             Self::Trigger(_) => "Write this record then",
             Self::ExplicitTrigger(..) => "Choose what to write then",
             Self::Copy { .. } => "Add to the target",
-        }
+        };
+        advice.into()
     }
 
-    pub fn perform(self, dragged: &[NodePath], work: &Workspace, out: &mut Outbox) {
+    pub fn perform(self, ctx: &Context, dragged: &[NodePath], work: &Workspace, out: &mut Outbox) {
         match self {
-            Self::Move { parent, index } => move_nodes(dragged, parent, index, work, out),
+            Self::MovePort(index) => move_nodes(dragged, None, index, work, out),
+            Self::Within(spot) => choose::land(ctx, dragged, spot, work, out),
             Self::Field { source, target } => map_field(source, target, work, out),
             Self::Beneath { source: End::Node(source), target: End::Node(target) } => {
                 let ends = [&source, &target].map(|path| End::Node(path.clone()));

@@ -4,6 +4,7 @@ use egui::{Popup, Ui};
 
 use super::Tree;
 use super::outline::Showing;
+use super::shelf::Shelf;
 use crate::editor::commands::Command;
 use crate::editor::files::paths;
 use crate::editor::state::{Outbox, Workspace};
@@ -22,7 +23,14 @@ fn note(side: Side, work: &Workspace) -> String {
 }
 
 /// Returns whether to fold all records, or to unfold them, if either was asked for.
-pub fn show(ui: &mut Ui, side: Side, tree: &mut Tree, work: &Workspace, out: &mut Outbox) -> Option<bool> {
+pub fn show(
+    ui: &mut Ui,
+    side: Side,
+    tree: &mut Tree,
+    shelf: &mut Shelf,
+    work: &Workspace,
+    out: &mut Outbox,
+) -> Option<bool> {
     let (title, add) =
         if side == Side::Source { ("Sources", Command::AddSource) } else { ("Targets", Command::AddTarget) };
     let is_alone = tree.filter.port.is_some();
@@ -33,6 +41,10 @@ pub fn show(ui: &mut Ui, side: Side, tree: &mut Tree, work: &Workspace, out: &mu
         if !is_alone && Button::icon_only(icons::ICON_ADD, &format!("Add a {}", side.noun())).clicked(ui) {
             out.command(add);
         }
+        if side == Side::Source {
+            shelf.button(ui);
+        }
+        tree.columns.menu(ui, side);
         let folds = !tree.outline.has_folded_record;
         let (icon, verb) = if folds { (icons::ICON_UNFOLD_LESS, "Fold") } else { (icons::ICON_UNFOLD_MORE, "Unfold") };
         let is_asked = Button::icon_only(icon, &format!("{verb} all {} records", side.noun())).clicked(ui);

@@ -1,5 +1,9 @@
 //! The source and target trees, and the links between them.
 
+mod annotate;
+mod carried;
+mod choose;
+mod columns;
 mod commands;
 mod drop;
 mod facts;
@@ -12,15 +16,18 @@ mod offers;
 mod outline;
 mod paint;
 mod row;
+mod schema_list;
 mod scripts;
+mod shelf;
 mod single;
 mod trail;
 
 use std::collections::BTreeSet;
 
-use egui::{Align2, DragAndDrop, Id, LayerId, Order, Popup, Rect, Stroke, Ui, pos2, vec2};
+use egui::{DragAndDrop, Id, LayerId, Order, Popup, Rect, Stroke, Ui, pos2};
 use foldhash::HashSet;
 
+pub use self::annotate::{carry_out, is_mandatory, look_up, new_dictionary, set_mandatory};
 use self::drop::{Dragged, Landing};
 pub use self::drop::{after, listed_fields};
 use self::facts::Facts;
@@ -33,9 +40,10 @@ use self::outline::{Builder, Filter, Outline};
 pub use self::scripts::title as script_title;
 use super::{ViewMode, pane, split};
 use crate::edit::Marker;
+use crate::edit::{Annotation, Annotations};
 use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Pane, Selection, Workspace};
-use crate::editor::theme::{colors, font, size};
+use crate::editor::theme::{colors, size};
 use crate::editor::widgets::{Grid, GridOutput, counted, empty_state};
 use crate::map::{Key, NodePath, Owner, Place, Side};
 
@@ -49,6 +57,7 @@ struct Tree {
     outline: Outline,
     /// The rows at the ends of lit lines.
     lit: HashSet<usize>,
+    columns: columns::Columns,
 }
 
 /// A name or an expression that is being typed in its row.
@@ -86,8 +95,12 @@ pub struct Trees {
     /// Several selected nodes of one tree.
     marked: BTreeSet<NodePath>,
     editing: Option<Editing>,
+    shelf: shelf::Shelf,
+    /// The tab that the Details pane is to show next.
+    pub asked_tab: Option<Annotation>,
 
     facts: Facts,
+    annotations: Annotations,
     lines: Vec<Line>,
     live: Live,
     // What each of those was worked out for.
@@ -106,8 +119,10 @@ impl Trees {
         let reveal = self.update(mode, work);
         self.take_keys(ui, work, out);
 
-        let room = ui.max_rect();
-        let (sources, rest) = split::columns(room, *share);
+        let room = self.show_shelf(ui, work, out);
+        let growth = self.trees[Side::Source as usize].columns.growth(room, *share);
+        let mut grown = *share + growth;
+        let (sources, rest) = split::columns(room, grown);
         let lane_width = size::LANE.clamp(room.width() * size::LANE_SHARE).round();
         let lane_width = lane_width.min(rest.width() - size::PANE_MIN.x).max(0.0);
         let (lane, targets) = rest.split_left_right_at_x(rest.left() + lane_width);
@@ -120,7 +135,10 @@ impl Trees {
         });
         lane::stepper(ui, lane.with_max_y(lane.top() + size::PANE_HEADER), work, out);
         ui.painter().vline(lane.right(), lane.y_range(), (size::HAIRLINE, colors(ui).border));
-        split::column_handle(ui, "Resize the sources", room, lane.left(), share);
+        split::column_handle(ui, "Resize the sources", room, lane.left(), &mut grown);
+        if grown != *share + growth {
+            *share = grown - growth;
+        }
         lane::links(ui, lane, &grids, &self.lines, &self.sockets);
         self.drag_sockets(ui, work);
         self.finish_drag(ui, lane, &grids, work, out);
@@ -139,6 +157,10 @@ impl Trees {
         let (map, revision) = (work.map(), work.document.revision());
         if self.facts_revision.replace(revision) != Some(revision) {
             self.facts = Facts::of(work);
+            self.annotations = Annotations::of(map);
+            for (tree, side) in self.trees.iter_mut().zip(Side::BOTH) {
+                tree.columns.follow(map, &self.annotations, side);
+            }
             self.marked.clear();
         }
         let has_left_blocks =
@@ -213,7 +235,7 @@ impl Trees {
     }
 
     fn tree(&mut self, ui: &mut Ui, side: Side, reveal: bool, work: &Workspace, out: &mut Outbox) -> GridOutput {
-        if let Some(folds) = header::show(ui, side, &mut self.trees[side as usize], work, out) {
+        if let Some(folds) = header::show(ui, side, &mut self.trees[side as usize], &mut self.shelf, work, out) {
             self.fold_all(side, folds, work, out);
             ui.ctx().request_repaint();
         }
@@ -221,6 +243,7 @@ impl Trees {
             // Clear of the sockets on its edge.
             ui.spacing_mut().scroll.bar_outer_margin = size::GAP;
         }
+        self.trees[side as usize].columns.titles(ui, side);
         let outline = &self.trees[side as usize].outline;
         let (rows, reveal) = (outline.rows.len(), outline.row_of(&work.selection).filter(|_| reveal));
         let last = outline.rows.iter().rev().find_map(|row| row.node.path().cloned());
@@ -253,7 +276,11 @@ impl Trees {
                     self.trees[side as usize].filter = Filter::default();
                 }
             }
-            Some(last) => self.empty_space(ui, below, &last, work),
+            Some(last) => {
+                let record = if work.map().field(&last).is_some() { last.parent() } else { None };
+                carried::take(ui, below, record.as_ref().unwrap_or(&last), work, out);
+                self.empty_space(ui, below, &last, work)
+            }
         }
         grid
     }
@@ -278,6 +305,7 @@ impl Trees {
     }
 
     fn finish_drag(&mut self, ui: &Ui, lane: Rect, grids: &[GridOutput; 2], work: &Workspace, out: &mut Outbox) {
+        carried::paint_label(ui);
         let landing = self.landing.take();
         let Some((dragged, pointer)) = DragAndDrop::payload::<Dragged>(ui.ctx()).zip(ui.ctx().pointer_latest_pos())
         else {
@@ -287,14 +315,16 @@ impl Trees {
         let landing = landing.or_else(|| markers::landing_nowhere(self.held.as_ref().filter(|_| is_across)?));
         if ui.input(|input| input.pointer.any_released()) {
             DragAndDrop::clear_payload(ui.ctx());
-            return landing.into_iter().for_each(|landing| landing.perform(&dragged.0, work, out));
+            return landing.into_iter().for_each(|landing| landing.perform(ui.ctx(), &dragged.0, work, out));
         }
         let Some(first) = self.held.clone().or(dragged.0.first().cloned().map(Selection::Node)) else { return };
         let (colors, side) = (colors(ui), first.side() as usize);
         let outline = &self.trees[side].outline;
         let row = outline.row_of(&first).or_else(|| outline.anchor_of(first.node()?));
         let painter = ui.ctx().layer_painter(LayerId::new(Order::Tooltip, Id::unique("dragged rows")));
-        if let Some(row) = row.filter(|_| !grids[side].viewport.contains(pointer)) {
+        if let Some(row) =
+            row.filter(|_| !grids[side].viewport.contains(pointer) && pointer.x > grids[0].viewport.left())
+        {
             let y = grids[side].viewport.y_range().clamp(grids[side].top + (row as f32 + 0.5) * size::ROW);
             let from = pos2([lane.left(), lane.right()][side], y);
             lane::curve(&painter, from, pointer, Stroke::new(size::LINK_LIT, colors.accent), false);
@@ -304,11 +334,9 @@ impl Trees {
             0 | 1 => work.end(&first).map(|end| work.outlines.name(work.map(), &end)).unwrap_or_default(),
             many => counted(many as u64, "item"),
         };
-        let text = landing.map_or(name.clone(), |landing| format!("{name} · {}", landing.advice()));
-        let galley = painter.layout_no_wrap(text, font::button(), colors.on_accent);
-        let label = Align2::LEFT_TOP.anchor_size(pointer + vec2(size::PAD_LARGE, size::PAD), galley.size());
-        painter.rect_filled(label.expand2(vec2(size::GAP, size::GAP_SMALL)), size::RADIUS, colors.accent);
-        painter.galley(label.min, galley, colors.on_accent);
+        let text = landing
+            .map_or(name.clone(), |landing| format!("{name} · {}", landing.advice(ui.ctx(), work.map(), &dragged.0)));
+        drop::paint_label(ui, pointer, text);
     }
 
     pub(super) fn reveal(&mut self, place: &Place, work: &Workspace) {

@@ -6,16 +6,18 @@ use egui::{
     Align, Align2, DragAndDrop, Frame, Key, Layout, Popup, Rect, Response, Sense, StrokeKind, TextEdit, Ui, vec2,
 };
 
+use super::annotate::EMPTY_TEXT;
+use super::carried;
 use super::drop::{self, Cue, Dragged, Landing};
 use super::outline::name_of;
 use super::paint::Parts;
 use super::{Editing, Trees, markers, offers};
-use crate::edit::Edit;
+use crate::edit::{Annotation, Edit};
 use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{ExpressionInput, GridRow, Mark, inside, select};
-use crate::map::{Node, Place, Side};
+use crate::map::{Node, Side, TreeEdit};
 
 impl Trees {
     pub(super) fn row(&mut self, row: &mut GridRow<'_>, side: Side, work: &Workspace, out: &mut Outbox) {
@@ -28,8 +30,14 @@ impl Trees {
             false if tree.lit.contains(&row.index) => Mark::Related,
             false => Mark::None,
         };
-        let response = row.interact(&name_of(map, &node), mark);
-        let parts = Parts::of(row.rect, side, entry.depth, tree.outline.name_width);
+        let view = if self.shelf.is_drawing { " in the second view" } else { "" };
+        let response = row.interact(&format!("{}{view}", name_of(map, &node)), mark);
+        // The second view is too narrow for a target's expressions.
+        let layout = if self.shelf.is_drawing { Side::Source } else { side };
+        let mut parts = Parts::of(tree.columns.rest_of(row.rect), layout, entry.depth, tree.outline.name_width);
+        if side == Side::Source && node.node().is_some() {
+            parts.expression = tree.columns.value_room(row.rect);
+        }
         if let Some(part) = &entry.part {
             offers::paint(row.ui, &parts, (&node, part), &response, work);
         }
@@ -37,7 +45,9 @@ impl Trees {
 
         let x = response.interact_pointer_pos().map_or(row.rect.center().x, |pointer| pointer.x);
         let target_field = node.node().filter(|path| side == Side::Target && map.field(path).is_some());
-        if response.clicked() && is_branch && parts.icon.x_range().expand(size::GAP_SMALL).contains(x) {
+        if node.node().is_some_and(|path| self.cells(row, path, &response, work, out)) {
+            // The cell has done what the click asks for.
+        } else if response.clicked() && is_branch && parts.icon.x_range().expand(size::GAP_SMALL).contains(x) {
             self.fold(&node, work);
         } else if response.clicked() {
             let is_plain = self.click(row.ui, row.index, side, work, out);
@@ -63,8 +73,12 @@ impl Trees {
             Popup::context_menu(&response).show(|ui| self.context_menu(ui, work, out));
         }
         self.drag(row, &node, &response, work);
+        node.path().into_iter().for_each(|path| carried::take(row.ui, row.rect, path, work, out));
         crate::editor::databases::take_drop(row, &response, side, node.path(), work, out);
-        if self.editing.as_ref().is_some_and(|editing| Some(&editing.path) == node.node()) && node == work.selection {
+        if !self.shelf.is_drawing
+            && self.editing.as_ref().is_some_and(|editing| Some(&editing.path) == node.node())
+            && node == work.selection
+        {
             self.type_in_place(row.ui, &parts, work, out);
         }
     }
@@ -111,12 +125,7 @@ impl Trees {
         let height = (pointer.y - row.rect.top()) / row.rect.height();
         let Some((landing, cue)) = self.landing_on(&dragged, node, height, work) else { return };
         self.landing = Some(landing);
-        let (painter, accent, rect) = (row.ui.painter(), colors(row.ui).accent, row.highlight());
-        match cue {
-            Cue::Onto => painter.rect_stroke(rect, size::RADIUS_SMALL, (size::LINK, accent), StrokeKind::Inside),
-            Cue::Above => painter.hline(rect.x_range(), row.rect.top(), (size::UNDERLINE, accent)),
-            Cue::Below => painter.hline(rect.x_range(), row.rect.bottom(), (size::UNDERLINE, accent)),
-        };
+        drop::paint_cue(row.ui, row.rect, cue);
     }
 
     fn landing_on(&self, dragged: &Dragged, onto: &Selection, height: f32, work: &Workspace) -> Option<(Landing, Cue)> {
@@ -147,9 +156,12 @@ impl Trees {
     }
 
     fn type_in_place(&mut self, ui: &mut Ui, parts: &Parts, work: &Workspace, out: &mut Outbox) {
+        let Some(place) = self.editing.as_ref().map(|editing| self.value_place(&editing.path)) else { return };
         let Some(editing) = &mut self.editing else { return };
         let (id, Editing { path, is_name, is_added, texts }) = (editing.id(), editing);
-        let (map, place, is_new) = (work.map(), Place::value_of(path), texts.is_none());
+        let (map, is_new) = (work.map(), texts.is_none());
+        let value = self.annotations.get(path, Annotation::Value);
+        let is_constant = value.is_some_and(|value| matches!(value.edit, TreeEdit::Constant { .. }));
         let saved = if *is_name { map.node(path).map(Node::name) } else { map.text(&place) }.unwrap_or_default();
         let (text, before) = texts.get_or_insert_with(|| (saved.into(), saved.into()));
         let rect = match is_name {
@@ -162,10 +174,11 @@ impl Trees {
         let well = rect.expand2(vec2(size::GAP_SMALL, -size::HAIRLINE));
         ui.painter().rect(well, size::RADIUS_SMALL, colors.sunken, (size::HAIRLINE, colors.accent), StrokeKind::Inside);
         let response = inside(ui, "in place", rect, Layout::left_to_right(Align::Center), |ui| {
-            if *is_name {
+            if *is_name || is_constant {
+                let name = if *is_name { "New name" } else { "Constant in place" };
                 let input =
                     TextEdit::singleline(text).id(id).font(font::body()).frame(Frame::NONE).align(Align2::LEFT_CENTER);
-                ui.add(input.desired_width(rect.width()).min_size(rect.size())).accessible_name("New name")
+                ui.add(input.desired_width(rect.width()).min_size(rect.size())).accessible_name(name)
             } else {
                 ExpressionInput::new("Expression in place", &work.checked, &place)
                     .id(id)
@@ -175,7 +188,8 @@ impl Trees {
             }
         });
         if is_new {
-            return select(ui, id, text, if *is_name { 0 } else { text.len() }..text.len());
+            let end = text.len() - usize::from(!*is_name && !is_constant && text == EMPTY_TEXT);
+            return select(ui, id, text, if *is_name { 0 } else { end }..end);
         }
         let is_over = !response.has_focus();
         let is_cancelled = is_over && ui.input(|input| input.key_pressed(Key::Escape));
