@@ -215,3 +215,25 @@ fn a_normalize_block_gets_a_sort_before_it() {
     window.click_all(&["Blocks", "Add branch", "Normalize", "Insert a Sort block"]);
     assert_eq!(data(&window, "/grouped"), "1 pen,2,1 ink,1,1 pen,5,1 2 pad,3,1");
 }
+
+#[test]
+fn a_block_and_its_edits_are_set_by_keyboard() {
+    let mut window = flow();
+    let mut activate = |names: &[&str]| {
+        for name in names {
+            window.node(name).focus();
+            window.settle();
+            window.press(Key::Enter);
+        }
+        assert!(!egui::Popup::is_any_open(&window.harness.ctx), "{names:?}");
+    };
+    activate(&["Add block", "MapInPlace"]);
+    activate(&["Add an edit", "Delete", "Add an edit", "Delete"]);
+    activate(&["Field or record", "Line/price"]);
+    activate(&["Previous edit", "Field or record", "Line/item"]);
+    activate(&["Input", "items"]);
+    activate(&["Input", "orders"]);
+    assert_eq!(data(&window, "/edited"), "1,2 1,1 2,3");
+    window.click_all(&["/edited/Line/qty", "Add an edit", "Delete"]);
+    assert_eq!(data(&window, "/edited"), "1 1 2");
+}

@@ -113,6 +113,8 @@ pub fn dropdown<T: PartialEq, S: AsRef<str>>(
                 if menu_item(ui, text.as_ref(), "", choice == *value).clicked() {
                     changed = choice != *value;
                     *value = choice;
+                    // Only a click of the mouse closes a menu by itself.
+                    ui.close();
                 }
             }
         });

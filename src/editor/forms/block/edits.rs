@@ -3,7 +3,7 @@
 use egui::{Align, Ui};
 
 use super::BlockForm;
-use super::controls::{self, pick, ticks};
+use super::controls::{self, pick, tagged, ticks};
 use crate::editor::forms::{character, fallback};
 use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::widgets::{
@@ -39,7 +39,6 @@ impl BlockForm<'_> {
         let id = ui.make_persistent_id("chosen edit");
         let known = ui.data(|data| data.get_temp::<usize>(id));
         let mut chosen = known.unwrap_or(usize::MAX).min(edits.len().saturating_sub(1));
-        let before = (chosen, edits.len());
         section(ui, "", |ui| {
             list_order_tools(ui, "edit", chosen, edits.len())
                 .into_iter()
@@ -47,14 +46,20 @@ impl BlockForm<'_> {
             let kinds: Vec<_> = TreeEditKind::ALL.iter().map(|kind| (*kind, kind.entry())).collect();
             if let Some(kind) = kind_menu(&Button::new("Add an edit").icon(icons::ICON_ADD).show(ui), None, &kinds) {
                 chosen = edits.len();
-                edits.push(kind.create());
+                edits.push(self.new_edit(kind));
+            }
+            if Button::icon_only(icons::ICON_CHEVRON_RIGHT, "Next edit").enabled(chosen + 1 < edits.len()).clicked(ui) {
+                chosen += 1;
+            }
+            if Button::icon_only(icons::ICON_CHEVRON_LEFT, "Previous edit").enabled(chosen > 0).clicked(ui) {
+                chosen -= 1;
             }
         });
         if edits.is_empty() {
             hint(ui, "No edits yet. Add one here, or change the output tree itself.");
             return;
         }
-        let reveal = (known != Some(chosen) || before.0 != chosen).then_some(chosen);
+        let reveal = (known != Some(chosen)).then_some(chosen);
         let columns = [Column::fixed("", size::COLUMN), Column::growing("", size::COLUMN, 1.0)];
         boxed(ui, edits.len().min(SHOWN_EDITS) as f32 * size::ROW + size::GAP + size::UNDERLINE, |ui| {
             Grid::new("edits", &columns, edits.len()).compact().reveal(reveal).show(ui, |row| {
@@ -73,6 +78,20 @@ impl BlockForm<'_> {
         });
         ui.data_mut(|data| data.insert_temp(id, chosen));
         ui.push_id(chosen, |ui| self.edit(ui, chosen, &mut edits[chosen]));
+    }
+
+    /// It starts at what is selected in the block's tree.
+    fn new_edit(&self, kind: TreeEditKind) -> TreeEdit {
+        let (map, mut edit) = (self.map(), kind.create());
+        let selected = self.work.selection.node().filter(|path| map.block_at(path) == Some(self.index));
+        let needs_record = matches!(kind, TreeEditKind::AddField | TreeEditKind::AddRecord | TreeEditKind::Sort);
+        let path = selected.and_then(|path| {
+            if needs_record && map.field(path).is_some() { path.parent() } else { Some(path.clone()) }
+        });
+        if let Some((at, path)) = edit.text_mut(EditKey::At).zip(path) {
+            *at = map.path_in_port(&path);
+        }
+        edit
     }
 
     /// Each path of the tree as the edits before `number` leave it, with whether it is a record's.
@@ -149,7 +168,7 @@ impl BlockForm<'_> {
                 _ = form_row(ui, "Text", |ui| TextInput::new("Constant text").mono().show(ui, value))
             }
             TreeEdit::Expression { value, .. } => {
-                self.expression(ui, "Value", key(EditKey::Value), "An expression", value)
+                tagged(ui, "Value", |ui| self.expression(ui, "Value", key(EditKey::Value), "An expression", value))
             }
             TreeEdit::Copy { from, .. } => {
                 form_row(ui, "From", |ui| pick(ui, "From", None, from, || self.input_addresses(false)));
@@ -170,7 +189,7 @@ impl BlockForm<'_> {
                     *to = shown.into_iter().map(|path| if path == TOP { String::new() } else { path }).collect();
                 });
                 name_row(ui, "The same", name);
-                self.expression(ui, "Condition", key(EditKey::If), "Every record", condition);
+                tagged(ui, "If", |ui| self.expression(ui, "Condition", key(EditKey::If), "Always", condition));
                 check_box(ui, "Move the selected records", moves);
                 check_box(ui, "Only the first that fits", first);
             }

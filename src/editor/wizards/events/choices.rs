@@ -85,6 +85,7 @@ pub fn kind_menu<K: Kind>(button: &Response, current: Option<K>, kinds: &[(K, En
                         .clicked()
                     {
                         chosen = Some(kind.clone());
+                        ui.close();
                     }
                 }
             }
