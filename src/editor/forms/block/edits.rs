@@ -173,7 +173,13 @@ impl BlockForm<'_> {
             TreeEdit::Copy { from, .. } => {
                 form_row(ui, "From", |ui| pick(ui, "From", None, from, || self.input_addresses(false)));
             }
-            TreeEdit::Type(parser) => parser_form(ui, parser),
+            TreeEdit::Type(parser) => {
+                parser_form(ui, parser);
+                let names = || self.map().policies.iter().map(|own| own.name.clone()).collect();
+                form_row(ui, "Parser policy", |ui| {
+                    pick(ui, "Parser policy", Some("The map's default"), &mut parser.policy, names)
+                });
+            }
             TreeEdit::Dictionary { dictionary, .. } => {
                 let names = || self.map().dictionaries.iter().map(|own| own.name.clone()).collect();
                 form_row(ui, "Dictionary", |ui| pick(ui, "Dictionary", None, dictionary, names));
