@@ -234,6 +234,4 @@ fn a_block_and_its_edits_are_set_by_keyboard() {
     activate(&["Input", "items"]);
     activate(&["Input", "orders"]);
     assert_eq!(data(&window, "/edited"), "1,2 1,1 2,3");
-    window.click_all(&["/edited/Line/qty", "Add an edit", "Delete"]);
-    assert_eq!(data(&window, "/edited"), "1 1 2");
 }

@@ -46,7 +46,7 @@ impl BlockForm<'_> {
             let kinds: Vec<_> = TreeEditKind::ALL.iter().map(|kind| (*kind, kind.entry())).collect();
             if let Some(kind) = kind_menu(&Button::new("Add an edit").icon(icons::ICON_ADD).show(ui), None, &kinds) {
                 chosen = edits.len();
-                edits.push(self.new_edit(kind));
+                edits.push(kind.create());
             }
             if Button::icon_only(icons::ICON_CHEVRON_RIGHT, "Next edit").enabled(chosen + 1 < edits.len()).clicked(ui) {
                 chosen += 1;
@@ -78,20 +78,6 @@ impl BlockForm<'_> {
         });
         ui.data_mut(|data| data.insert_temp(id, chosen));
         ui.push_id(chosen, |ui| self.edit(ui, chosen, &mut edits[chosen]));
-    }
-
-    /// It starts at what is selected in the block's tree.
-    fn new_edit(&self, kind: TreeEditKind) -> TreeEdit {
-        let (map, mut edit) = (self.map(), kind.create());
-        let selected = self.work.selection.node().filter(|path| map.block_at(path) == Some(self.index));
-        let needs_record = matches!(kind, TreeEditKind::AddField | TreeEditKind::AddRecord | TreeEditKind::Sort);
-        let path = selected.and_then(|path| {
-            if needs_record && map.field(path).is_some() { path.parent() } else { Some(path.clone()) }
-        });
-        if let Some((at, path)) = edit.text_mut(EditKey::At).zip(path) {
-            *at = map.path_in_port(&path);
-        }
-        edit
     }
 
     /// Each path of the tree as the edits before `number` leave it, with whether it is a record's.
