@@ -33,7 +33,8 @@ fn open(blocks: &str, port: &str) -> Window {
     let events =
         format!(r#"events: [(at: "/{port}/Order", to: "/out/Row", on: RecordStarted, then: [OutputRecord()])]"#);
     let dictionaries = r#"dictionaries: [(name: "codes", pairs: [("de", "Germany")], missing: Keep)],"#;
-    let map = format!("Map(version: 1, {SOURCES} blocks: [{blocks}], {dictionaries} {TARGET} {events})");
+    let policies = r#"policies: [(name: "german", date: "dd.mm.yyyy", on_error: Null)],"#;
+    let map = format!("Map(version: 1, {SOURCES} blocks: [{blocks}], {dictionaries} {policies} {TARGET} {events})");
     let lands = "country,title\nde,Germany\nde,Deutschland\nfr,France\n";
     let files = [("map.ron", map.as_str()), ("orders.json", ORDERS), ("lands.csv", lands), ("person.xsd", XSD)];
     let mut window = Window::launch(&files, Some("map.ron"));
@@ -190,6 +191,15 @@ fn a_type_is_changed_with_a_parser() {
     window.choose("If it is bad", "Null");
     assert_eq!(window.data("/b/Order/day"), ["2026-01-31", ""]);
     assert!(window.edits().len() == 1 && window.shows("Parser of /b/Order/day"));
+}
+
+#[test]
+fn a_parser_takes_its_settings_from_a_policy() {
+    let mut window = with_block();
+    window.menu("/b/Order/day", &["Parser…"]);
+    window.choose("New type", "Date");
+    window.choose("Parser policy", "german");
+    assert_eq!(window.data("/b/Order/day"), ["2026-01-31", ""]);
 }
 
 #[test]
@@ -369,6 +379,8 @@ fn columns_are_switched_on_and_off() {
     window.choose("Columns of the sources", "Sort");
     window.double_click("Sort of /b/Order/Line");
     assert_eq!(window.data("/b/Order/Line/sku"), ["FRT", "ink", "pen"]);
+    // The record's tab is named Sort too.
+    window.click("/b");
     window.choose("Columns of the sources", "Sort");
     assert!(!window.shows("Sort of /b"));
     window.choose("Columns of the sources", "Those in use");

@@ -3,6 +3,7 @@
 mod block;
 mod folder;
 mod format;
+mod parser;
 mod path;
 mod schema_file;
 mod sort_fix;
@@ -10,6 +11,7 @@ mod sort_fix;
 pub use block::BlockForm;
 pub use folder::FolderList;
 pub use format::{character, format_choice, format_settings};
+pub use parser::{parser_settings, policy_choice};
 pub use path::{Found, PathInput, Purpose, can_write_in};
 pub use schema_file::{SchemaInput, root_choice};
 pub use sort_fix::sort_fix;

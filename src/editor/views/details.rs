@@ -280,17 +280,6 @@ impl Form<'_> {
         }
     }
 
-    fn policy(&mut self, field: &mut Field) {
-        let (map, is_blocks) = (self.work.map(), matches!(self.format(), Some(Format::Block(_))));
-        let has_choice = !map.policies.is_empty() || !field.policy.is_empty();
-        if has_choice && !is_blocks {
-            let default = map.policy_of(&Field { kind: field.kind, ..Field::default() });
-            let none = (String::new(), default.map_or("None".into(), |policy| format!("The default, {}", policy.name)));
-            let named = map.policies.iter().map(|policy| (policy.name.clone(), policy.name.clone()));
-            self.choice("Parser policy", &mut field.policy, std::iter::once(none).chain(named));
-        }
-    }
-
     fn field(&mut self, field: &mut Field, side: Side) {
         self.settled_text("Name", "", &mut field.name);
         let mut kind = field.kind;
@@ -308,7 +297,7 @@ impl Form<'_> {
         }
         self.column(field, side);
         if side == Side::Source {
-            self.policy(field);
+            forms::policy_choice(self.ui, self.work.map(), field.kind, &mut field.policy);
         }
         self.text("Mask", "Such as yyyy-mm-dd or #,##0.00", &mut field.format);
         self.number("Decimal places", "As the value has", &mut field.scale);

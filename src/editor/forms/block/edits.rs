@@ -4,14 +4,13 @@ use egui::{Align, Ui};
 
 use super::BlockForm;
 use super::controls::{self, pick, tagged, ticks};
-use crate::editor::forms::{character, fallback};
+use crate::editor::forms::parser_settings;
 use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::widgets::{
-    Button, Column, Grid, TextInput, boxed, check_box, dropdown, form_row, hint, list_order_tools, paint_text, section,
+    Button, Column, Grid, TextInput, boxed, check_box, form_row, hint, list_order_tools, paint_text, section,
 };
 use crate::editor::wizards::events::choices::{self, kind_menu};
-use crate::map::{BlockKey, EditKey, Key, Node, Owner, Parser, Part, TreeEdit, TreeEditKind};
-use crate::value::Type;
+use crate::map::{BlockKey, EditKey, Key, Node, Owner, Part, TreeEdit, TreeEditKind};
 
 /// The list scrolls past this many.
 const SHOWN_EDITS: usize = 6;
@@ -159,13 +158,7 @@ impl BlockForm<'_> {
             TreeEdit::Copy { from, .. } => {
                 form_row(ui, "From", |ui| pick(ui, "From", None, from, || self.input_addresses(false)));
             }
-            TreeEdit::Type(parser) => {
-                parser_form(ui, parser);
-                let names = || self.map().policies.iter().map(|own| own.name.clone()).collect();
-                form_row(ui, "Parser policy", |ui| {
-                    pick(ui, "Parser policy", Some("The map's default"), &mut parser.policy, names)
-                });
-            }
+            TreeEdit::Type(parser) => parser_settings(ui, self.map(), None, parser),
             TreeEdit::Dictionary { dictionary, .. } => {
                 let names = || self.map().dictionaries.iter().map(|own| own.name.clone()).collect();
                 form_row(ui, "Dictionary", |ui| pick(ui, "Dictionary", None, dictionary, names));
@@ -187,22 +180,4 @@ impl BlockForm<'_> {
             }
         }
     }
-}
-
-fn parser_form(ui: &mut Ui, parser: &mut Parser) {
-    let kinds = Type::ALL.map(|kind| (kind, kind.to_string()));
-    form_row(ui, "Type", |ui| dropdown(ui, "New type", f32::INFINITY, &mut parser.kind, kinds));
-    form_row(ui, "Mask", |ui| TextInput::new("Mask").hint("Such as yyyy-mm-dd").show(ui, &mut parser.format));
-    let mut places = parser.scale.map(|scale| scale.to_string()).unwrap_or_default();
-    if form_row(ui, "Decimal places", |ui| TextInput::new("Decimal places").show(ui, &mut places)).changed() {
-        parser.scale = places.trim().parse().ok();
-    }
-    character(
-        ui,
-        "Decimal mark",
-        &mut parser.decimal,
-        &[(None, "The usual"), (Some('.'), "Point"), (Some(','), "Comma")],
-    );
-    fallback(ui, "If empty", &mut parser.on_empty);
-    fallback(ui, "If it is bad", &mut parser.on_error);
 }

@@ -14,7 +14,7 @@ use crate::editor::widgets::{
 };
 use crate::editor::wizards::dictionary::DictionaryEditor;
 use crate::editor::wizards::events::choices::{address_dropdown, text_dropdown};
-use crate::map::{BlockKey, EditKey, Field, Key, Map, Node, NodePath, Owner, Parser, Side, SortKey, TreeEdit};
+use crate::map::{BlockKey, EditKey, Field, Key, Map, Node, NodePath, Owner, Parser, SortKey, TreeEdit};
 use crate::value::Type;
 
 /// What is worked out once for a node and a revision.
@@ -163,14 +163,7 @@ impl Form<'_> {
                 form_row(self.ui, "Copy of", |ui| address_dropdown(ui, "Copy of", map, from, &fields, None));
             }
             TreeEdit::Type(parser) => {
-                if let Some(old) = map.field(path).filter(|_| path.side == Side::Source) {
-                    let mut field = old.clone();
-                    self.policy(&mut field);
-                    if field != *old {
-                        self.out.edit(Edit::SetField { path: path.clone(), field });
-                    }
-                }
-                self.parser_of_node(parser, map.block_at(path).is_some())
+                forms::parser_settings(self.ui, map, map.block_at(path).is_none().then_some(path.side), parser)
             }
             TreeEdit::Dictionary { dictionary, .. } => self.dictionary(path, dictionary),
             TreeEdit::Sort { by, .. } => {
@@ -203,10 +196,10 @@ impl Form<'_> {
     fn change(&mut self, path: &NodePath, applied: Option<&Applied>, edit: TreeEdit) {
         let map = self.work.map();
         match (edit, applied, map.field(path).filter(|_| map.block_at(path).is_none())) {
-            (TreeEdit::Type(Parser { kind, format, scale, on_empty, on_error, .. }), _, Some(old)) => {
+            (TreeEdit::Type(Parser { kind, format, policy, scale, on_empty, on_error, .. }), _, Some(old)) => {
                 let shown = old.kind.or(self.work.checked.type_of(path)).unwrap_or(Type::Text);
                 let kind = if kind == shown { old.kind } else { Some(kind) };
-                let field = Field { kind, format, scale, on_empty, on_error, ..old.clone() };
+                let field = Field { kind, format, policy, scale, on_empty, on_error, ..old.clone() };
                 send(self.ui, Edit::SetField { path: path.clone(), field }, self.out);
             }
             (edit @ TreeEdit::Clone { .. }, Some(applied), _) => {
@@ -243,33 +236,6 @@ impl Form<'_> {
         if self.choice("Comes from", &mut kind, kinds) {
             self.out.command(kind);
         }
-    }
-
-    fn parser_of_node(&mut self, parser: &mut Parser, is_in_block: bool) {
-        let mut kind = parser.kind;
-        if self.choice("Type", &mut kind, Type::ALL.map(|kind| (kind, kind.to_string()))) {
-            let mut field = Field {
-                kind: Some(parser.kind),
-                format: parser.format.clone(),
-                scale: parser.scale,
-                ..Field::default()
-            };
-            forms::retype(&mut field, Some(kind));
-            (parser.kind, parser.format, parser.scale) = (kind, field.format, field.scale);
-        }
-        self.text("Mask", "Such as yyyy-mm-dd or #,##0.00", &mut parser.format);
-        if parser.kind.is_number() || parser.scale.is_some() {
-            self.number("Decimal places", "As the value has", &mut parser.scale);
-        }
-        if is_in_block && parser.kind.is_number() || parser.decimal.is_some() {
-            self.choice(
-                "Decimal mark",
-                &mut parser.decimal,
-                [(None, "The usual"), (Some('.'), "Point"), (Some(','), "Comma")],
-            );
-        }
-        forms::fallback(self.ui, "If empty", &mut parser.on_empty);
-        forms::fallback(self.ui, "If it is bad", &mut parser.on_error);
     }
 
     fn dictionary(&mut self, path: &NodePath, name: &mut String) {
