@@ -168,7 +168,20 @@ impl Checked {
     /// What may be typed at byte `cursor` of `text`, which stands at `place`.
     pub fn complete(&self, place: &Place, text: &str, cursor: usize) -> Completions {
         let setting = self.settings_at(place)[0];
-        script::complete(text, cursor, &self.plan.library, &|before| names::completions(&self.plan, setting, before))
+        let names = |before: &[String]| {
+            let mut names = names::completions(&self.plan, setting, before);
+            if before.is_empty() && matches!(place.key, Key::Hook(_)) {
+                let (label, detail) = ("Value".to_owned(), "What this script steers or changes".into());
+                names.push(script::Completion {
+                    insert: label.clone(),
+                    label,
+                    detail,
+                    kind: script::CompletionKind::Variable,
+                });
+            }
+            names
+        };
+        script::complete(text, cursor, &self.plan.library, &names)
     }
 }
 

@@ -9,6 +9,7 @@ use super::Held;
 use super::files::{Delivery, FileFeed};
 use crate::engine::run::BlockFeed;
 use crate::engine::turn::take_turn;
+use crate::formats::Batch;
 
 pub(in crate::engine) enum Feed {
     Files(Box<FileFeed>),
@@ -47,15 +48,14 @@ impl SharedFeed {
         Self { files: Mutex::new(Some(files)), ready: Mutex::default() }
     }
 
-    /// Reads one more batch, and returns the ordinal after its last record: with none left, the greatest.
-    pub fn read_ahead(&self) -> u64 {
+    /// Reads one more batch, if there is one.
+    pub fn read_ahead(&self) -> Option<Arc<Batch>> {
         let mut files = take_turn(&self.files);
-        let Some(feed) = files.as_mut() else { return u64::MAX };
-        let delivery = feed.next();
-        let end = delivery.iter().flatten().next().map(|(batch, _)| batch.first_ordinal + batch.nodes.len() as u64);
-        files.take_if(|_| end.is_none());
+        let delivery = files.as_mut()?.next();
+        let batch = delivery.iter().flatten().next().map(|(batch, _)| Arc::clone(batch));
+        files.take_if(|_| batch.is_none());
         self.ready.lock().push_back(delivery);
-        end.unwrap_or(u64::MAX)
+        batch
     }
 
     fn next(&self) -> Delivery {

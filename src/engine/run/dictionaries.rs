@@ -20,6 +20,13 @@ pub(in crate::engine) struct DictionaryState {
     is_being_read: bool,
 }
 
+impl DictionaryState {
+    /// Its entries, once they have been read and if they cannot change.
+    pub(super) fn settled(&self) -> Option<&Arc<Entries>> {
+        self.entries.as_ref().filter(|_| self.read_at.is_none())
+    }
+}
+
 /// What one reading of a Memory target gave a dictionary.
 pub(super) struct Addition {
     dictionary: usize,

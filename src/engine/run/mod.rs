@@ -22,6 +22,7 @@ mod relay;
 mod scripts;
 mod undo;
 mod walk;
+mod warming;
 mod write;
 
 use std::sync::Arc;

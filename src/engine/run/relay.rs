@@ -15,11 +15,15 @@ impl Run<'_> {
     /// Visits the rest of the records at `depth`.
     pub(super) fn relay(&mut self, walk: &mut Walk, depth: usize, feed: &SharedFeed) -> Flow {
         let (threads, backlogs) = (self.setup.thread_count().min(MOST_THREADS), self.drain.backlogs());
+        let warmings = self.warmings(walk.port);
         self.is_relayed = true;
         let baton = Mutex::new((&mut *self, walk, None));
         let work = || {
             loop {
-                let batch_end = feed.read_ahead();
+                let batch_end = feed.read_ahead().map_or(u64::MAX, |batch| {
+                    warmings.iter().for_each(|warming| warming.warm(&batch));
+                    batch.first_ordinal + batch.nodes.len() as u64
+                });
                 let mut held = take_turn(&baton);
                 let (run, walk, end @ None) = &mut *held else { return };
                 match run.take_own_lots().and_then(|()| run.visit_until(walk, depth, batch_end)) {
