@@ -13,6 +13,10 @@ use fieldloom::editor::state::Selection;
 use fieldloom::editor::{Editor, Options};
 use fieldloom::map::{Field, Item, NodePath, Port, Record, Side};
 
+/// The program's own.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ROUNDS: usize = 60;
 /// The fields on each side, and the bytes of the source.
 const SHAPES: [(usize, u64); 4] = [(20, 10_000), (20, 2_000_000_000), (200, 10_000_000), (2_000, 50_000_000)];

@@ -88,6 +88,8 @@ pub fn add_block(
     let path = record_at(map, at, matches!(kind, BlockKind::Pivot | BlockKind::SplitTree))
         .ok_or_else(|| Refusal("A block needs a record to read, and this port has none yet.".into()))?;
     let (port, mut record, fields) = (at.root(), map.address(&path), field_names(map.record(&path)));
+    // Events at the record that a Pivot takes away would be parted from the fields that they write.
+    let takes_over = takes_over && !(kind == BlockKind::Pivot && map.events.iter().any(|event| event.at == record));
     let is_other = |other: &NodePath| is_readable(map, other, &port) && !map.upstream(&port).contains(other);
     let other =
         map.all_ports().map(|(other, _)| other).filter(is_other).find_map(|other| record_at(map, &other, false));

@@ -40,9 +40,6 @@ pub fn as_written(file: &Path, map_file: Option<&Path>) -> String {
 
 /// Rewrites the paths of a map that moves from the folder `from` to the file `to`, so that they name the same files.
 pub fn relocate(map: &mut Map, from: &Path, to: &Path) {
-    if to.parent() == Some(from) {
-        return;
-    }
     let parameters = map.parameters.clone();
     // A parameter at the start may hold a whole folder, unless the map itself says that it does not.
     let is_anchored = |text: &str| match text.strip_prefix("$(").and_then(|rest| rest.split_once(')')) {

@@ -176,6 +176,12 @@ pub(super) fn with_values<'a, H: Host<'a>, T>(
 
 #[inline(never)]
 fn call_site<'a>(host: &mut impl Host<'a>, site: usize, arguments: &[Expr], out: &mut Value) -> Flow {
+    if let [only] = arguments
+        && let Some(value) = peek(host, only).and_then(|argument| host.peek_site(site, argument))
+    {
+        out.clone_from(value);
+        return Ok(());
+    }
     with_values(host, arguments, |host, values| host.site(site, values).map(|value| *out = value))
 }
 

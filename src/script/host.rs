@@ -131,6 +131,11 @@ pub trait Host<'a> {
 
     fn site(&mut self, site: usize, arguments: &[Value]) -> Result<Value, Interrupt>;
 
+    /// What [`Self::site`] gives for one argument, if that is at hand and asking has no effect.
+    fn peek_site(&self, _site: usize, _argument: &Value) -> Option<&Value> {
+        None
+    }
+
     fn is_cancelled(&self) -> bool;
 }
 

@@ -254,6 +254,7 @@ impl PartialEq for Text {
 impl Eq for Text {}
 
 impl std::hash::Hash for Text {
+    #[inline]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.as_str().hash(state);
     }

@@ -153,8 +153,11 @@ fn a_constant_in_a_source_inserts_one_block_and_is_edited_in_its_column() {
     window.menu("/orders/Order/day", &["Constant value"]);
     window.press(Key::Enter);
     assert_eq!((window.map().blocks.len(), window.edits().len()), (1, 2));
-    (0..4).for_each(|_| window.press_with(Modifiers::COMMAND, Key::Z));
+    (0..3).for_each(|_| window.press_with(Modifiers::COMMAND, Key::Z));
     assert_eq!(*window.map(), before);
+    window.menu("/orders/Order/country", &["Constant value"]);
+    window.press(Key::Escape);
+    assert_eq!(*window.map(), before, "a constant that is given up leaves the field as it was");
 }
 
 #[test]

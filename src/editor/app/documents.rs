@@ -119,8 +119,10 @@ impl Editor {
         // Their results would be taken for the new map's.
         (self.documents.saving, self.documents.rereading, self.documents.next_save) = (None, None, None);
         self.work = Workspace::new(document, file);
-        if !self.work.map().sources.is_empty() {
-            self.work.selection = Selection::AllEvents(NodePath::port(Side::Source, 0));
+        let map = self.work.map();
+        if !map.sources.is_empty() {
+            let walked = map.events.iter().filter_map(|event| map.find(&event.at)).find(|at| at.side == Side::Source);
+            self.work.selection = Selection::AllEvents(NodePath::port(Side::Source, walked.map_or(0, |at| at.port)));
         }
         (self.is_open, self.views, self.previews) = (true, Views::default(), PreviewWorker::default());
         self.remember_file();
@@ -143,16 +145,22 @@ impl Editor {
             return;
         }
         let (mut map, revision, from) = (self.work.map().clone(), self.work.document.revision(), self.work.folder());
-        self.documents.rereading = None;
-        self.documents.saving = Some(Job::spawn(&self.ctx, move || {
+        if self.moves_to(&file) {
             paths::relocate(&mut map, &from, &file);
-            files::save(&file, &map).map(|()| Saved { file, map, revision, then })
-        }));
+        }
+        self.documents.rereading = None;
+        self.documents.saving =
+            Some(Job::spawn(&self.ctx, move || files::save(&file, &map).map(|()| Saved { file, map, revision, then })));
+    }
+
+    /// Whether `file` gives the map its first folder, or another.
+    fn moves_to(&self, file: &std::path::Path) -> bool {
+        self.work.file.is_none() || file.parent() != Some(&self.work.folder())
     }
 
     fn finish_saving(&mut self, saved: Saved) {
         let (from, is_current) = (self.work.folder(), saved.revision == self.work.document.revision());
-        if saved.file.parent() != Some(&from) {
+        if self.moves_to(&saved.file) {
             self.work.document.rewrite(|map| paths::relocate(map, &from, &saved.file));
         }
         if is_current {

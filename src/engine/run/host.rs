@@ -48,6 +48,16 @@ impl<'a> Host<'a> for Run<'a> {
         }
     }
 
+    #[inline(always)]
+    fn peek_site(&self, site: usize, argument: &Value) -> Option<&Value> {
+        match (&self.plan.sites[site], argument) {
+            (Site::Call { subject: Subject::Dictionary(dictionary), .. }, Value::Text(key)) if !key.is_empty() => {
+                self.dictionaries[*dictionary].settled()?.get(key)
+            }
+            _ => None,
+        }
+    }
+
     #[inline]
     fn is_cancelled(&self) -> bool {
         self.control.is_cancelled()

@@ -112,8 +112,15 @@ impl Trees {
             CopyField if is_target => return out.command(PickSource),
             Constant if is_target => {
                 let edit = Edit::SetText { place: Place::value_of(path), text: EMPTY_TEXT.into() };
-                out.edit(Edit::group("Constant", vec![edit]));
-                return self.editing = Some(Editing::value(path.clone()));
+                return self.start_constant(Edit::group("Constant", vec![edit]), path.clone(), out);
+            }
+            Constant if !self.has_constant(path) => {
+                let planned = annotate(map, path, Ask::Constant).map_err(|refusal| out.tell(refusal.0));
+                let Ok(Planned { edit, node }) = planned else { return };
+                self.trees[Side::Source as usize].filter = Default::default();
+                self.asked_tab = Some(Annotation::Value);
+                self.start_constant(edit, node.clone(), out);
+                return out.select(Selection::Node(node));
             }
             Constant => Ask::Constant,
             Expression => Ask::Expression,
@@ -130,6 +137,19 @@ impl Trees {
             SortRecord => (Some(Annotation::Sort), None),
             _ => (Some(Annotation::Clone), Some(Editing::name(node))),
         };
+    }
+
+    pub(super) fn has_constant(&self, path: &NodePath) -> bool {
+        self.annotations
+            .get(path, Annotation::Value)
+            .is_some_and(|value| matches!(value.edit, TreeEdit::Constant { .. }))
+    }
+
+    /// The empty constant and what is typed into it are one step, so that neither Escape nor Undo leaves it empty.
+    fn start_constant(&mut self, edit: Edit, path: NodePath, out: &mut Outbox) {
+        let editing = Editing { is_added: true, ..Editing::value(path) };
+        out.typed(edit, editing.id());
+        self.editing = Some(editing);
     }
 
     /// Where the text that gives a field its value lies.

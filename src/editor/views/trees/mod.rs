@@ -64,7 +64,7 @@ struct Tree {
 struct Editing {
     path: NodePath,
     is_name: bool,
-    /// The field was taken from its schema for this typing.
+    /// The field, or its constant, was added for this typing.
     is_added: bool,
     /// The text so far and the text before, once the input has been drawn.
     texts: Option<(String, String)>,

@@ -12,12 +12,12 @@ use super::drop::{self, Cue, Dragged, Landing};
 use super::outline::name_of;
 use super::paint::Parts;
 use super::{Editing, Trees, markers, offers};
-use crate::edit::{Annotation, Edit};
+use crate::edit::Edit;
 use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{ExpressionInput, GridRow, Mark, inside, select};
-use crate::map::{Node, Side, TreeEdit};
+use crate::map::{Node, Side};
 
 impl Trees {
     pub(super) fn row(&mut self, row: &mut GridRow<'_>, side: Side, work: &Workspace, out: &mut Outbox) {
@@ -157,11 +157,10 @@ impl Trees {
 
     fn type_in_place(&mut self, ui: &mut Ui, parts: &Parts, work: &Workspace, out: &mut Outbox) {
         let Some(place) = self.editing.as_ref().map(|editing| self.value_place(&editing.path)) else { return };
+        let is_constant = self.editing.as_ref().is_some_and(|editing| self.has_constant(&editing.path));
         let Some(editing) = &mut self.editing else { return };
         let (id, Editing { path, is_name, is_added, texts }) = (editing.id(), editing);
         let (map, is_new) = (work.map(), texts.is_none());
-        let value = self.annotations.get(path, Annotation::Value);
-        let is_constant = value.is_some_and(|value| matches!(value.edit, TreeEdit::Constant { .. }));
         let saved = if *is_name { map.node(path).map(Node::name) } else { map.text(&place) }.unwrap_or_default();
         let (text, before) = texts.get_or_insert_with(|| (saved.into(), saved.into()));
         let rect = match is_name {

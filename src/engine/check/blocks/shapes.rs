@@ -305,6 +305,14 @@ impl Compiler<'_> {
             let typed: Vec<Type> = kinds.into_iter().flatten().filter(|kind| *kind != Type::Text).collect();
             checks_types |= kinds.contains(&None) || typed.first() != typed.last();
             for (side, place) in places.into_iter().enumerate() {
+                if let (Op::MergeJoin(_), Some(Type::Text), Some(other)) = (self.op, kinds[side], typed.first()) {
+                    let message = format!(
+                        "this key is Text and the other is {}, so this side must rise as {other} too, which a Sort of \
+                         text does not give; give both keys one type",
+                        other.described()
+                    );
+                    self.checker.warn(self.scripts.get(&place)?.place.clone(), message);
+                }
                 keys[side].push(self.key_part(place, false, typed.first().copied())?);
             }
         }
