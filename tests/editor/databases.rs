@@ -158,6 +158,8 @@ fn a_server_is_left_alone_until_the_user_agrees_and_the_window_does_not_wait_for
     drop(connection);
     window.settle();
     assert!(window.shows("cannot connect"));
+    window.click("Connect…");
+    assert!(window.shows("Password for"), "the password can be typed again");
 }
 
 #[test]

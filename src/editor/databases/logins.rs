@@ -68,6 +68,16 @@ pub fn needs(work: &Workspace, sides: &[Side]) -> Vec<Need> {
     found
 }
 
+/// A source that could not be read with a password that the user typed, and why.
+pub fn failed_login(work: &Workspace) -> Option<(Need, &str)> {
+    work.map().sources.iter().zip(&work.preview.as_ref()?.sources).find_map(|(port, sample)| {
+        let error = sample.error.as_deref().filter(|_| sample.rows.is_empty())?;
+        let mut untyped = work.setup();
+        untyped.parameters.remove(port.format.database()?.password_parameter()?)?;
+        Some((Need::of(work.map(), port, &untyped)?, error))
+    })
+}
+
 /// Asks whether to connect, and for the passwords that are missing. `then` follows a yes.
 pub fn ask_to_connect(needs: Vec<Need>, then: Option<Command>) -> impl Dialog {
     let mut logins = Logins::default();

@@ -8,6 +8,6 @@ mod tables;
 
 pub use connection::{ConnectionForm, Surroundings};
 pub use list::{DatabaseList, take_drop};
-pub use logins::{Logins, Need, ask_to_connect, needs};
+pub use logins::{Logins, Need, ask_to_connect, failed_login, needs};
 pub use picker::TablePicker;
 pub use tables::add_missing_fields;

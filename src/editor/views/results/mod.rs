@@ -10,7 +10,7 @@ use egui::{Align, Layout, Ui, vec2};
 pub use self::table::RecordTable;
 pub use self::text::TextView;
 use crate::editor::commands::Command;
-use crate::editor::databases::{ask_to_connect, needs};
+use crate::editor::databases::{ask_to_connect, failed_login, needs};
 use crate::editor::forms::sort_fix;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, font, icons, size};
@@ -62,6 +62,12 @@ impl Results {
             if empty_state(ui, "Not connected yet", &format!("This map reads from {}.", need.server), Some("Connect…"))
             {
                 out.open(ask_to_connect(needs, None));
+            }
+            return;
+        }
+        if let Some((need, error)) = failed_login(work).filter(|_| self.tab == Tab::Preview) {
+            if empty_state(ui, "The source could not be read", error, Some("Connect…")) {
+                out.open(ask_to_connect(vec![need], None));
             }
             return;
         }
