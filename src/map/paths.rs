@@ -71,18 +71,18 @@ mod tests {
     #[test]
     fn a_moved_map_names_the_same_files() {
         let cases = [
-            ("in.csv", "/work/a/old/sub/map.ron", "../in.csv"),
-            ("in/*.csv", "/work/a/map.ron", "old/in/*.csv"),
-            ("../in.csv", "/other/place/map.ron", "/work/a/in.csv"),
+            ("in.csv", "/home/a/old/sub/map.ron", "../in.csv"),
+            ("in/*.csv", "/home/a/map.ron", "old/in/*.csv"),
+            ("../in.csv", "/other/place/map.ron", "/home/a/in.csv"),
             ("/data/x/in.csv", "/data/x/map.ron", "in.csv"),
-            ("$(INBOX)/in.csv", "/work/a/map.ron", "$(INBOX)/in.csv"),
-            ("$(REGION).csv", "/work/a/map.ron", "old/$(REGION).csv"),
-            ("-", "/work/a/map.ron", "-"),
+            ("$(INBOX)/in.csv", "/home/a/map.ron", "$(INBOX)/in.csv"),
+            ("$(REGION).csv", "/home/a/map.ron", "old/$(REGION).csv"),
+            ("-", "/home/a/map.ron", "-"),
         ];
         for (file, to, expected) in cases {
             let mut map = Map { sources: vec![Port { file: file.into(), ..Port::default() }], ..Map::default() };
             map.parameters.insert("REGION".into(), "EU".into());
-            relocate(&mut map, Path::new("/work/a/old"), Path::new(to));
+            relocate(&mut map, Path::new("/home/a/old"), Path::new(to));
             assert_eq!(map.sources[0].file, expected);
         }
     }
