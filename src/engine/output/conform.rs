@@ -49,6 +49,7 @@ fn stand_in(field: &FieldLayout, fallback: &Fallback, value: Value, error: Value
 pub(in crate::engine) fn conform_in_place(field: &FieldLayout, value: &mut Value) -> Result<(), ValueError> {
     let is_fit = field.scale.is_none()
         && field.width.is_none()
+        && field.implied.is_none()
         && !value.is_empty()
         && (field.kind.is_none() || field.kind == value.kind())
         && field.mask.as_ref().is_none_or(|mask| mask.takes_as_it_is(value));
