@@ -16,11 +16,7 @@ pub fn copy_items(items: &[Item], from: &Format, to: &Format) -> Vec<Item> {
     if from.is_laid_out_like(to) && !to.has_padding() {
         return copy_schema(items);
     }
-    let named = if from.is_laid_out_like(to) {
-        schema_like(items)
-    } else {
-        copy(items, false, &|field| Field::new(&field.name))
-    };
+    let named = if from.is_laid_out_like(to) { schema_like(items) } else { copy_names(items) };
     let mut records = vec![Item::Record(Record::new(HOLDER, named))];
     adapt(to, &mut records);
     // The format may have wrapped it.
@@ -30,6 +26,10 @@ pub fn copy_items(items: &[Item], from: &Format, to: &Format) -> Vec<Item> {
         }
         records = record.items;
     }
+    copy_names(items)
+}
+
+fn copy_names(items: &[Item]) -> Vec<Item> {
     copy(items, false, &|field| Field::new(&field.name))
 }
 
@@ -48,8 +48,8 @@ pub fn schema_for(source: &Port, format: &Format) -> Vec<Item> {
         return copy_schema(&source.records);
     }
     if source.format.is_laid_out_like(format) {
-        let has_widths = matches!(format, Format::FixedWidth(_));
-        let mut records = if has_widths { schema_like(&source.records) } else { copy_schema(&source.records) };
+        let mut records =
+            if format.has_padding() { schema_like(&source.records) } else { copy_schema(&source.records) };
         // A line of JSON Lines is one record of one type.
         if matches!(format, Format::JsonLines(_)) {
             adapt(format, &mut records);

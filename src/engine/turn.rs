@@ -1,10 +1,13 @@
 //! What threads need that take turns, batch by batch.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
+
+use crate::formats::Batch;
 
 /// About as long as a batch's turn takes.
 const PATIENCE: Duration = Duration::from_millis(1);
@@ -43,5 +46,19 @@ impl<T> Spares<T> {
         let own = std::thread::current().id();
         let index = self.0.iter().position(|(filled_by, buffer)| *filled_by == own && is_free(buffer))?;
         self.0.remove(index).map(|(_, buffer)| buffer)
+    }
+}
+
+impl Spares<Arc<Batch>> {
+    /// A batch to fill: one that nothing else holds any more, or else a new one.
+    pub fn free_batch(&mut self) -> Batch {
+        self.take(|batch| Arc::strong_count(batch) == 1).and_then(Arc::into_inner).unwrap_or_default()
+    }
+
+    /// Hands a filled batch over, to be used again when all have let go of it.
+    pub fn share(&mut self, batch: Batch) -> Arc<Batch> {
+        let batch = Arc::new(batch);
+        self.keep(std::thread::current().id(), Arc::clone(&batch));
+        batch
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 /// One record of one source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,19 +44,19 @@ pub struct FileNames(Mutex<BTreeMap<Spring, Arc<str>>>);
 
 impl FileNames {
     pub fn of(&self, spring: Spring) -> Option<Arc<str>> {
-        let names = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let names = self.0.lock();
         let found = names.range(..=Spring::new(spring.port(), spring.ordinal())).next_back();
         found.filter(|(first, _)| first.port() == spring.port()).map(|(_, name)| Arc::clone(name))
     }
 
     pub fn note(&self, first: Spring, name: &Arc<str>) {
         if self.of(first).as_ref() != Some(name) {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(first, Arc::clone(name));
+            self.0.lock().insert(first, Arc::clone(name));
         }
     }
 
     pub fn all(&self) -> Vec<(Spring, Arc<str>)> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone().into_iter().collect()
+        self.0.lock().clone().into_iter().collect()
     }
 }
 

@@ -1,12 +1,12 @@
 //! Assembles a block's output into batches. While a record waits for a sort or a join, it is packed as bytes instead.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use crate::engine::Failure;
 use crate::engine::input::Instance;
 use crate::engine::schema::PortId;
+use crate::engine::turn::Spares;
 use crate::formats::{Batch, Fault, FileNames, Layout, Node, Spring};
 use crate::script::Interrupt;
 use crate::value::{Value, ValueError};
@@ -14,7 +14,6 @@ use crate::value::{Value, ValueError};
 /// A batch ends between two trees once it has this many values and records, or this much text.
 const BATCH_SIZE: usize = 8 << 10;
 const BATCH_TEXT_BYTES: usize = 1 << 20;
-const SPARE_BATCHES: usize = 12;
 
 /// Packed records are stored values, and these marks between them.
 const OPEN: u8 = 0xF0;
@@ -36,7 +35,7 @@ pub(in crate::engine) struct Assembly {
     open: Vec<Option<usize>>,
     /// The number of the batch's nodes that belong to finished trees.
     finished: usize,
-    spent: VecDeque<Arc<Batch>>,
+    spent: Spares<Arc<Batch>>,
     /// While there is one, everything is packed into it.
     pub packed: Option<Vec<u8>>,
     packed_faults: Vec<(Option<usize>, ValueError)>,
@@ -93,7 +92,7 @@ impl Assembly {
             text: String::new(),
             open: Vec::new(),
             finished: 0,
-            spent: VecDeque::new(),
+            spent: Spares::default(),
             packed: None,
             packed_faults: Vec::new(),
             keeps_raw,
@@ -281,8 +280,7 @@ impl Assembly {
 
     #[cold]
     fn send(&mut self) -> Result<(), Interrupt> {
-        let free = self.spent.iter().position(|batch| Arc::strong_count(batch) == 1);
-        let mut next = free.and_then(|index| Arc::into_inner(self.spent.remove(index)?)).unwrap_or_default();
+        let mut next = self.spent.free_batch();
         next.clear();
         next.first_ordinal = self.count();
         let mut batch = std::mem::replace(&mut self.batch, next);
@@ -290,9 +288,7 @@ impl Assembly {
         batch.text = std::mem::take(&mut self.text).into();
         self.open.fill(None);
         self.finished = 0;
-        let batch = Arc::new(batch);
-        self.spent.truncate(SPARE_BATCHES);
-        self.spent.push_front(Arc::clone(&batch));
+        let batch = self.spent.share(batch);
         self.receiver.send(Ok(Some(batch))).map_err(|_| Interrupt::Cancelled)
     }
 

@@ -118,12 +118,8 @@ impl FileFeed {
         }))
     }
 
-    fn blank_batch(&mut self) -> Batch {
-        self.spent.take(|batch| Arc::strong_count(batch) == 1).and_then(Arc::into_inner).unwrap_or_default()
-    }
-
     pub fn next(&mut self) -> Delivery {
-        let (files, mut batch) = (Arc::clone(&self.files), self.blank_batch());
+        let (files, mut batch) = (Arc::clone(&self.files), self.spent.free_batch());
         while let Some(file) = files.get(self.finished_files) {
             let failed = |error| Failure::of_file(&file.path, error);
             let (mut reader, name) = match self.reader.take() {
@@ -152,8 +148,7 @@ impl FileFeed {
             self.ordinal += batch.nodes.len() as u64;
             self.reader = Some((reader, name));
             if !batch.nodes.is_empty() {
-                let batch = Arc::new(batch);
-                self.spent.keep(std::thread::current().id(), Arc::clone(&batch));
+                let batch = self.spent.share(batch);
                 return Ok(Some((batch, self.bytes_read())));
             }
         }

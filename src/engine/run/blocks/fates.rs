@@ -2,10 +2,11 @@
 //! file gets them.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use crate::engine::blocks::Bits;
 use crate::engine::run::{Entries, Fate, Flow, Run};
@@ -33,24 +34,20 @@ pub(in crate::engine) struct Ledger {
     dictionaries: Mutex<HashMap<usize, Arc<Entries>>>,
 }
 
-pub(super) fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Ledger {
     pub fn reach(&self, port: PortId, records: u64) {
-        locked(&self.reached).entry(port).and_modify(|most| *most = records.max(*most)).or_insert(records);
+        self.reached.lock().entry(port).and_modify(|most| *most = records.max(*most)).or_insert(records);
     }
 
     fn reached(&self, port: PortId) -> u64 {
-        locked(&self.reached).get(&port).copied().unwrap_or(0)
+        self.reached.lock().get(&port).copied().unwrap_or(0)
     }
 }
 
 impl Run<'_> {
     /// A dictionary of a source is read once for the run and all its blocks.
     pub(in crate::engine) fn share_dictionaries(&mut self) {
-        let (plan, mut shared) = (self.plan, locked(&self.ledger.dictionaries));
+        let (plan, mut shared) = (self.plan, self.ledger.dictionaries.lock());
         for (index, (state, own)) in self.dictionaries.iter_mut().zip(&plan.dictionaries).enumerate() {
             let port = own.source.as_ref().map(|(record, ..)| plan.schema.port_of(*record));
             match &state.entries {
@@ -99,7 +96,7 @@ impl Run<'_> {
     /// The open record of a block's input takes no way.
     pub(super) fn note_unfit(&mut self, record: RecordId) -> Flow {
         for spring in self.springs_in_tree(record)? {
-            locked(&self.ledger.discarded).entry(spring.port()).or_default().insert(spring.ordinal());
+            self.ledger.discarded.lock().entry(spring.port()).or_default().insert(spring.ordinal());
         }
         Ok(())
     }
@@ -119,7 +116,7 @@ impl Run<'_> {
         }
         let Fates { used, discarded, rejected } = &state.fates;
         let [rejected, used, discarded] = [rejected, used, discarded].map(|fate| all.absorb(fate));
-        let discarded = discarded + locked(&self.ledger.discarded).get(&port).map_or(0, |unfit| all.absorb(unfit));
+        let discarded = discarded + self.ledger.discarded.lock().get(&port).map_or(0, |unfit| all.absorb(unfit));
         let read = state.counts.read.max(self.ledger.reached(port)).max(all.end());
         SourceCounts { read, used, rejected, discarded, ..SourceCounts::default() }
     }

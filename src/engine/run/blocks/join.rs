@@ -1,9 +1,10 @@
 //! The two joins. They differ only in how a left record's matches are found: in a table, or by keeping step.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::build::Builder;
-use super::fates::locked;
 use super::stream::Stream;
 use crate::engine::blocks::{Assembly, Bits, Join, Key, Shape, Table, Work};
 use crate::engine::input::Supply;
@@ -200,7 +201,7 @@ impl<'a> Builder<'_, 'a> {
     fn kept_table(&mut self, right: &mut Right<'a>, from: RecordId, kept: &KeptRight) -> Flow<Arc<Table>> {
         let (whole, mut circumstances) = (self.recipe.whole(), Vec::new());
         whole.circumstances(self.run.plan.schema.records[from].port, &mut circumstances);
-        if let Some(kept) = locked(&kept.0).as_ref().filter(|kept| kept.circumstances == circumstances) {
+        if let Some(kept) = kept.0.lock().as_ref().filter(|kept| kept.circumstances == circumstances) {
             kept.files.iter().for_each(|(first, name)| self.run.ledger.files.note(*first, name));
             return Ok(Arc::clone(&kept.table));
         }
@@ -212,7 +213,7 @@ impl<'a> Builder<'_, 'a> {
         for (state, (source, absent)) in self.run.ports.iter_mut().zip(sampled) {
             (state.source, state.absent) = (source, absent);
         }
-        *locked(&kept.0) = Some(Kept { circumstances, table: Arc::clone(&table), files: self.run.ledger.files.all() });
+        *kept.0.lock() = Some(Kept { circumstances, table: Arc::clone(&table), files: self.run.ledger.files.all() });
         Ok(table)
     }
 
