@@ -8,7 +8,7 @@ use super::databases::QUEUE_BYTES;
 use super::groups::GroupsState;
 use super::walk::Walk;
 use super::write::TargetRecord;
-use super::{Fate, Flow, Phase, Run, Seen, counters, rejects};
+use super::{Fate, Flow, Phase, PortState, Run, Seen, counters, rejects};
 use crate::engine::schema::RecordId;
 use crate::engine::{Failure, Listener, LogLine, Rejection, SourceCounts};
 use crate::formats::Node;
@@ -85,14 +85,15 @@ impl<'a> Audience<'a> {
     }
 }
 
-/// Declares the members of `$owner` that a snapshot copies, with the means to take and to restore it.
+/// Declares the members of `$owner` that a snapshot copies, with the means to take and to restore it. Every other
+/// member must be listed under `but not`, so that a new one does not compile until it has been thought about.
 macro_rules! snapshot {
-    ($name:ident of $owner:ty { $($member:ident: $kind:ty),+ $(,)? }) => {
+    ($name:ident of $owner:ident { $($member:ident: $kind:ty),+ $(,)? } but not { $($other:ident),+ $(,)? }) => {
         struct $name { $($member: $kind),+ }
 
         impl $name {
-            fn of(owner: &$owner) -> Self {
-                Self { $($member: Clone::clone(&owner.$member)),+ }
+            fn of($owner { $($member,)+ $($other: _),+ }: &$owner) -> Self {
+                Self { $($member: Clone::clone($member)),+ }
             }
 
             fn restore(self, owner: &mut $owner) {
@@ -102,7 +103,7 @@ macro_rules! snapshot {
     };
 }
 
-snapshot!(RunSnapshot of Run<'_> {
+snapshot!(RunSnapshot of Run {
     phase: Phase,
     seen: Vec<Seen>,
     last_row: Option<(u32, u64)>,
@@ -115,9 +116,20 @@ snapshot!(RunSnapshot of Run<'_> {
     errors: u64,
     reject_code: i64,
     event_parameter: Text,
+} but not {
+    // `Snapshot` and `restore` see to these in ways of their own.
+    ports, machine, groups, counters, rejections, log, listener, failure, trouble, culprit, rejecting_event,
+    // The undo mark brings these back.
+    undo, totals, dictionaries, databases,
+    // No visit changes these.
+    plan, shared_plan, setup, control, drain, may_use_threads, is_relayed, write_limit, probe, started, stop_code,
+    // A visit leaves these as it found them, or sets them before it reads them.
+    visited, walked, running, loops, writing, scans_running, skipped_memory_rows, iteration,
+    // These hold what follows from the sources alone.
+    has_read_in_part, scans, singles, ledger,
 });
 
-snapshot!(PortSnapshot of super::PortState {
+snapshot!(PortSnapshot of PortState {
     counts: SourceCounts,
     errors: u64,
     trees: u64,
@@ -127,6 +139,15 @@ snapshot!(PortSnapshot of super::PortState {
     last_write_error: Option<ValueError>,
     dropped: std::sync::Arc<crate::engine::blocks::Bits>,
     fates: super::blocks::Fates,
+} but not {
+    // `Snapshot` holds it back.
+    rejects,
+    // The undo mark brings these back, or holds them still.
+    rows, waiting, written, memory,
+    // No visit changes these, or it leaves them as it found them.
+    admission, absent, kept_right, is_being_walked,
+    // These hold what follows from the sources alone.
+    source, was_walked,
 });
 
 /// All that visits change and an undo mark does not bring back.
@@ -211,8 +232,7 @@ impl Run<'_> {
 
     fn take_snapshot(&mut self, walk: &Walk) -> Snapshot {
         self.listener.held = Some(Vec::new());
-        let port =
-            |port: &mut super::PortState| (PortSnapshot::of(port), port.rejects.as_mut().map(rejects::Rejects::hold));
+        let port = |port: &mut PortState| (PortSnapshot::of(port), port.rejects.as_mut().map(rejects::Rejects::hold));
         Snapshot {
             run: RunSnapshot::of(self),
             ports: self.ports.iter_mut().map(port).collect(),
