@@ -17,6 +17,8 @@ mod run;
 mod sample;
 mod schema;
 mod setup;
+#[expect(dead_code, reason = "nothing reads the notes yet")]
+mod trace;
 mod turn;
 
 pub use check::{Checked, check};

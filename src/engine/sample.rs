@@ -79,3 +79,16 @@ pub struct Origin {
     /// The source, and the index into its sample's rows, of the record that was seen last.
     pub row: Option<(u32, u64)>,
 }
+
+impl Origin {
+    /// In a traced run, a row names the step that wrote it, as a record of this port.
+    const STEPS: u32 = u32::MAX - 1;
+
+    pub(super) fn of_step(number: u64) -> Self {
+        Self { event: None, row: Some((Self::STEPS, number)) }
+    }
+
+    pub(super) fn step(self) -> Option<u64> {
+        self.row.filter(|(port, _)| *port == Self::STEPS).map(|(_, number)| number)
+    }
+}

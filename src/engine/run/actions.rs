@@ -18,6 +18,12 @@ pub(super) type Broken = SmallVec<[EventId; 2]>;
 impl<'a> Run<'a> {
     #[inline(always)]
     pub(super) fn value(&mut self, script: &'a Script) -> Flow<Value> {
+        if self.is_watched() { self.watch_script(script, None) } else { self.plain_value(script) }
+    }
+
+    /// Where it is known that no one watches.
+    #[inline(always)]
+    pub(super) fn plain_value(&mut self, script: &'a Script) -> Flow<Value> {
         script.program.run(self).map_err(|interrupt| self.blame(script, interrupt))
     }
 
@@ -81,18 +87,22 @@ impl<'a> Run<'a> {
     fn fire_event(&mut self, event: EventId) -> Flow<bool> {
         self.fired[event] += 1;
         self.running.push(event);
-        let result = self.run_event(event);
+        let result = if self.is_watched() { self.watch_event(event) } else { self.run_event::<false>(event) };
         self.running.pop();
         result
     }
 
-    fn run_event(&mut self, event: EventId) -> Flow<bool> {
+    pub(super) fn run_event<const WATCHED: bool>(&mut self, event: EventId) -> Flow<bool> {
         let own = &self.plan.events[event];
         let holds = match &own.condition {
+            Some(condition) if WATCHED => self.watch_test(condition)?,
             Some(condition) => condition.program.test(self).map_err(|interrupt| self.blame(condition, interrupt))?,
             None => true,
         };
-        for step in if holds { &own.then } else { &own.otherwise } {
+        for (index, step) in if holds { &own.then } else { &own.otherwise }.iter().enumerate() {
+            if WATCHED {
+                self.watch_action(event, holds, index)?;
+            }
             match step {
                 Step::Output { writing, preserve, count: None } => {
                     let outer = std::mem::replace(&mut self.iteration, (1, 1));
@@ -100,7 +110,7 @@ impl<'a> Run<'a> {
                     self.iteration = outer;
                     result?;
                 }
-                Step::Aggregate(feeding) => self.aggregate(*feeding)?,
+                Step::Aggregate(feeding) => self.aggregate::<WATCHED>(*feeding)?,
                 Step::Break => return Ok(true),
                 _ => self.act(event, step)?,
             }

@@ -30,7 +30,7 @@ impl Run<'_> {
         {
             return Ok(kept.index.result(&aggregate.fold, &key)?);
         }
-        let index = self.fold_scope(aggregate, scope)?;
+        let index = self.fold_scope(number, scope)?;
         let result = index.result(&aggregate.fold, &key);
         self.scans[number] = outside.map(|outside| Kept { scope, outside, index });
         Ok(result?)
@@ -47,8 +47,9 @@ impl Run<'_> {
         }
     }
 
-    fn fold_scope(&mut self, aggregate: &ScanAggregate, scope: Scope) -> Flow<Index> {
-        let mut index = Index::default();
+    fn fold_scope(&mut self, number: usize, scope: Scope) -> Flow<Index> {
+        let (aggregate, mut index) = (&self.plan.scans[number], Index::default());
+        let is_watched = self.is_watched() && self.watch_fold(number);
         self.scans_running += 1;
         let result = self.scan(scope, aggregate.record, &mut |run, _, _| {
             if let Some(condition) = &aggregate.condition
@@ -58,6 +59,9 @@ impl Run<'_> {
             }
             let key = aggregate.key.as_ref().map(|key| evaluate(run, &key.inner)).transpose()?.unwrap_or_default();
             let value = evaluate(run, &aggregate.value)?;
+            if is_watched {
+                run.watch_share(number, &key, &value);
+            }
             index.feed(&aggregate.fold, (&key, aggregate.key.as_ref().is_some_and(|key| key.is_text)), &value, None)?;
             let is_settled = aggregate.fold == Fold::First && aggregate.key.is_none() && !value.is_null();
             Ok(if is_settled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

@@ -6,6 +6,7 @@ use super::{Fate, Flow, Phase, Presence, Run};
 use crate::engine::input::Instance;
 use crate::engine::plan::{EventId, Script};
 use crate::engine::schema::{PortId, RecordId, slot};
+use crate::engine::trace::log::Kind;
 use crate::engine::{Failure, Rejection, Report};
 use crate::map::{Key, Owner, Place};
 use crate::script::{Expr, Host, Interrupt, spell_name};
@@ -204,6 +205,7 @@ impl Run<'_> {
             Interrupt::Error(error) => self.handle_error(record, error, marks),
             Interrupt::Reject(code) => self.reject(record, code, None),
             Interrupt::Discard => {
+                self.watch_fate(|_| Kind::Discarded);
                 self.ports[port].counts.discarded += 1;
                 self.ports[port].last_read = Some((record, Fate::Discarded));
                 self.note_dropped(record, Fate::Discarded)
@@ -228,6 +230,7 @@ impl Run<'_> {
             return Err(error.into());
         }
         self.errors += 1;
+        self.watch_fate(|_| Kind::Error(trouble.failure.clone()));
         let source = self.spring_port(record);
         self.ports[source].errors += 1;
         if victim.is_none() {
@@ -272,6 +275,7 @@ impl Run<'_> {
         }
         let by_action = self.rejecting_event.take().map(|event| Owner::Event(event).at(Key::Whole));
         let cause = self.culprit.take().map(|script| script.place.clone()).or(by_action);
+        self.watch_fate(|run| Kind::Rejected(run.rejection(record, code, error.clone(), cause.clone()).into()));
         if self.rejections.len() < Report::KEPT || self.listener.wants_rejections() {
             let rejection = self.rejection(record, code, error, cause);
             self.listener.rejected(&rejection);

@@ -38,8 +38,9 @@ impl Memory {
     }
 }
 
-/// Rows in document order as a batch, up to `max` top-level records.
-fn batch_of<'v>(layout: &Layout, rows: impl Iterator<Item = (Row, &'v [Value])>, max: u64) -> Batch {
+/// Rows in document order as a batch, up to `max` top-level records. In a trace, also the step that wrote each.
+fn batch_of<'v>(layout: &Layout, rows: impl Iterator<Item = (Row, &'v [Value])>, max: u64) -> (Batch, Vec<u64>) {
+    let mut steps = Vec::new();
     let (mut batch, mut open, mut trees) = (Batch::default(), Vec::<usize>::new(), 0);
     for (row, values) in rows {
         let record = &layout.records[row.record as usize];
@@ -47,6 +48,7 @@ fn batch_of<'v>(layout: &Layout, rows: impl Iterator<Item = (Row, &'v [Value])>,
         if trees > max {
             break;
         }
+        steps.extend(row.origin.step());
         open.truncate(record.depth);
         open.push(batch.nodes.len());
         let (first_value, line) = (batch.values.len() as u32, batch.nodes.len() as u64 + 1);
@@ -54,7 +56,7 @@ fn batch_of<'v>(layout: &Layout, rows: impl Iterator<Item = (Row, &'v [Value])>,
         batch.values.extend_from_slice(&values[..record.fields.len()]);
         open.iter().for_each(|node| batch.nodes[*node].end = line as u32);
     }
-    batch
+    (batch, steps)
 }
 
 impl Run<'_> {
@@ -68,7 +70,10 @@ impl Run<'_> {
         pipeline.finish(&self.totals).map(Some)
     }
 
-    fn cursor_over(&mut self, port: PortId, mut batch: Batch) -> Cursor {
+    fn cursor_over(&mut self, port: PortId, mut batch: Batch, steps: Vec<u64>) -> Cursor {
+        if self.is_watched() {
+            self.watch_memory(port, self.ports[port].memory.next_ordinal, steps);
+        }
         let memory = &mut self.ports[port].memory;
         (batch.file, batch.first_ordinal) = (self.plan.schema.ports[port].name.as_str().into(), memory.next_ordinal);
         memory.next_ordinal += batch.nodes.len() as u64;
@@ -85,8 +90,8 @@ impl Run<'_> {
         let first = self.skipped_memory_rows.unwrap_or(state.memory.consumed);
         let settled = self.settled_rows(port, first)?;
         let rows = settled.as_ref().map_or_else(|| state.rows.from(first), |rows| rows.from(0));
-        let batch = batch_of(&self.plan.schema.ports[port].layout, rows, u64::MAX);
-        Ok(self.cursor_over(port, batch))
+        let (batch, steps) = batch_of(&self.plan.schema.ports[port].layout, rows, u64::MAX);
+        Ok(self.cursor_over(port, batch, steps))
     }
 
     /// The records for a walk, which leave the target unless they are preserved.
@@ -95,7 +100,7 @@ impl Run<'_> {
         let settled = self.settled_rows(port, first)?;
         let state = &mut self.ports[port];
         let rows = settled.as_ref().map_or_else(|| state.rows.from(first), |rows| rows.from(0));
-        let batch = batch_of(layout, rows, max.unwrap_or(u64::MAX));
+        let (batch, steps) = batch_of(layout, rows, max.unwrap_or(u64::MAX));
         state.memory.version += 1;
         if !preserve {
             state.memory.consume_to(if settled.is_some() { state.rows.len() } else { first + batch.nodes.len() });
@@ -104,7 +109,7 @@ impl Run<'_> {
             }
             self.forget_memory_if_empty(port);
         }
-        let mut cursor = self.cursor_over(port, batch);
+        let mut cursor = self.cursor_over(port, batch, steps);
         let batches = cursor.has_next()?.then(|| Arc::clone(&cursor.batch)).into_iter().collect();
         self.ports[port].source.held = Some(Arc::new(Held { batches, ..Held::default() }));
         Ok(cursor)

@@ -23,6 +23,7 @@ mod scripts;
 mod undo;
 mod walk;
 mod warming;
+mod watch;
 mod write;
 
 use std::sync::Arc;
@@ -37,6 +38,7 @@ use super::input::{Instance, Opener, Source};
 use super::output::{Backlog, Outlet, Rows, Sink};
 use super::plan::{EventId, Plan, Script};
 use super::schema::{PortId, RecordId};
+use super::trace::log::Kind;
 use super::{Control, Failure, Listener, LogLine, Outcome, Rejection, Report, Setup, SourceCounts, TargetCounts};
 use crate::formats::{self, Admission};
 use crate::script::{Interrupt, Machine};
@@ -155,6 +157,8 @@ pub(super) struct Run<'a> {
     /// A preview gives up past this many writes.
     pub write_limit: u64,
     pub probe: Option<Probe<'a>>,
+    /// A traced run has one. It must be the only `Run` of its walks, on one thread.
+    pub watcher: Option<Box<watch::Watcher>>,
 
     machine: Machine,
     phase: Phase,
@@ -235,6 +239,7 @@ impl<'a> Run<'a> {
             is_relayed: false,
             write_limit: u64::MAX,
             probe: None,
+            watcher: None,
             machine: Machine::new(&plan.library),
             phase: Phase::Starting,
             ports: plan.schema.ports.iter().enumerate().map(port_state).collect(),
@@ -285,6 +290,7 @@ impl<'a> Run<'a> {
     /// Ends the run as failed.
     #[cold]
     fn fail(&mut self, failure: Failure) -> Interrupt {
+        self.watch_fate(|_| Kind::Failed(failure.clone()));
         self.failure.get_or_insert(failure);
         Interrupt::Failed
     }
@@ -347,14 +353,8 @@ impl<'a> Run<'a> {
     pub fn evaluate_alone(&mut self, script: &'a Script) -> Result<Value, String> {
         let result = script.program.run(self);
         result.map_err(|interrupt| match interrupt {
-            Interrupt::Error(error) => error.to_string(),
             Interrupt::Failed => self.failure.take().map(|failure| failure.message).unwrap_or_default(),
-            Interrupt::Cancelled => "cancelled".into(),
-            Interrupt::Reject(code) => format!("the record is rejected with code {code}"),
-            Interrupt::Discard => "the record is discarded".into(),
-            Interrupt::EndDataset | Interrupt::NextMaster => "the dataset's loop is left".into(),
-            Interrupt::Terminate => "the run is terminated".into(),
-            Interrupt::Stop(code) => format!("the run is stopped with code {code}"),
+            other => watch::in_words(&other),
         })
     }
 

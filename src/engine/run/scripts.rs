@@ -19,7 +19,12 @@ impl<'a> Run<'a> {
 
     /// A write of a record that has scripts, or lies beneath one that may be skipped.
     #[inline(never)]
-    pub(super) fn write_with_scripts(&mut self, id: WritingId, scripts: &'a RecordScripts, preserve: bool) -> Flow {
+    pub(super) fn write_with_scripts<const WATCHED: bool>(
+        &mut self,
+        id: WritingId,
+        scripts: &'a RecordScripts,
+        preserve: bool,
+    ) -> Flow {
         let writing = &self.plan.writings[id];
         if writing.parent.is_some_and(|parent| self.targets[self.plan.writings[parent].record].occurrence.is_none()) {
             return Ok(());
@@ -32,10 +37,10 @@ impl<'a> Run<'a> {
                 return Ok(());
             }
         }
-        self.evaluate_fields(writing)?;
+        self.evaluate_fields::<WATCHED>(writing)?;
         self.run_hook(&scripts.after, true)?;
         self.settle_assigned(writing, &scripts.assigned)?;
-        self.emit(id, preserve)
+        self.emit::<WATCHED>(id, preserve)
     }
 
     /// Holds the fields that script may have assigned to their rules, and takes anew what totals read of them.
@@ -49,7 +54,7 @@ impl<'a> Run<'a> {
             result.map_err(|error| self.refuse(record, field, &error))?;
         }
         let mut hidden = writing.fields.iter().filter(|step| step.field >= fields.len());
-        hidden.try_for_each(|step| self.evaluate_field(record, step))
+        hidden.try_for_each(|step| self.evaluate_field::<false>(record, step))
     }
 
     /// `out.Order.total = value`

@@ -123,7 +123,10 @@ impl Run<'_> {
     pub(super) fn roll_back(&mut self, depth: usize) {
         self.is_used = false;
         let mark = self.undo.database_marks().nth(depth);
-        mark.into_iter().for_each(|mark| self.undo_databases(mark));
+        if let Some(mark) = mark {
+            self.watch_undo(mark.serial);
+            self.undo_databases(mark);
+        }
         let Some(mark) = self.undo.marks.get(depth) else { return };
         self.ports[mark.port].counts.used = mark.used;
         for saved in self.undo.saved.drain(mark.saved..).rev() {

@@ -173,6 +173,9 @@ impl Run<'_> {
         port.last_read = Some((record, Fate::Active));
         let (outer, outer_is_used) = (self.visited.replace(record), std::mem::take(&mut self.is_used));
 
+        if self.is_watched() {
+            self.watch_visit(record)?;
+        }
         let marks = self.undo.depth();
         let result = match work(self, walk, end) {
             Ok(()) => {

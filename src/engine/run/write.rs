@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
 
     /// The `Aggregate` action.
     #[inline]
-    pub(super) fn aggregate(&mut self, feeding: usize) -> Flow {
+    pub(super) fn aggregate<const WATCHED: bool>(&mut self, feeding: usize) -> Flow {
         let feeding = &self.plan.feedings[feeding];
         self.save(feeding.record);
         self.is_used = true;
@@ -112,13 +112,14 @@ impl<'a> Run<'a> {
                 self.targets[feeding.record].aggregates[index].0.count_one();
                 continue;
             };
-            if let Some(number) = script.program.short(self)
+            if !WATCHED
+                && let Some(number) = script.program.short(self)
                 && let (accumulator, None) = &mut self.targets[feeding.record].aggregates[index]
                 && accumulator.feed_short(fold, number)
             {
                 continue;
             }
-            let mut value = self.value(script)?;
+            let mut value = self.row_value::<WATCHED>(feeding.record, *field, script)?;
             if matches!((&value, fold), (Value::Text(_), Fold::Min | Fold::Max)) {
                 value =
                     self.ordered_as_field(feeding.record, *field, value).map_err(|error| self.blame(script, error))?;
@@ -192,9 +193,8 @@ impl<'a> Run<'a> {
         let outer = self.writing;
         let room = if own.is_stateful { self.make_room(writing) } else { Ok(()) };
         self.writing = Some(record);
-        let result = room.and_then(|()| match &writing.scripts {
-            None => self.evaluate_fields(writing).and_then(|()| self.emit(id, preserve)),
-            Some(scripts) => self.write_with_scripts(id, scripts, preserve),
+        let result = room.and_then(|()| {
+            if self.is_watched() { self.watch_write(id, preserve) } else { self.fill_and_emit::<false>(id, preserve) }
         });
         self.writing = outer;
         let state = &mut self.targets[record];
@@ -209,6 +209,21 @@ impl<'a> Run<'a> {
             }
         }
         result
+    }
+
+    #[inline(always)]
+    pub(super) fn fill_and_emit<const WATCHED: bool>(&mut self, id: WritingId, preserve: bool) -> Flow {
+        let writing = &self.plan.writings[id];
+        match &writing.scripts {
+            None => self.evaluate_fields::<WATCHED>(writing).and_then(|()| self.emit::<WATCHED>(id, preserve)),
+            Some(scripts) => self.write_with_scripts::<WATCHED>(id, scripts, preserve),
+        }
+    }
+
+    /// The value of the script for value number `index` of a record's row.
+    #[inline(always)]
+    fn row_value<const WATCHED: bool>(&mut self, record: RecordId, index: usize, script: &'a Script) -> Flow<Value> {
+        if WATCHED { self.watch_field(record, index, script) } else { self.plain_value(script) }
     }
 
     /// Closes what this write replaces, and opens the parent that it needs.
@@ -233,7 +248,7 @@ impl<'a> Run<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn evaluate_fields(&mut self, writing: &'a Writing) -> Flow {
+    pub(super) fn evaluate_fields<const WATCHED: bool>(&mut self, writing: &'a Writing) -> Flow {
         let (record, own) = (writing.record, &self.plan.records[writing.record]);
         let fields = &self.plan.schema.layout(record).fields;
         for (index, (field, fold, _)) in own.aggregates.iter().enumerate() {
@@ -243,14 +258,14 @@ impl<'a> Run<'a> {
             result.map_err(|error| self.refuse(record, *field, &error))?;
         }
         for step in &writing.fields {
-            self.evaluate_field(record, step)?;
+            self.evaluate_field::<WATCHED>(record, step)?;
             if step.has_rules {
                 let result = conform_in_place(&fields[step.field], &mut self.targets[record].values[step.field]);
                 result.map_err(|error| self.blame(&step.script, error))?;
             }
         }
         for capture in &writing.captures {
-            let value = self.value(capture)?;
+            let value = self.row_value::<WATCHED>(record, self.targets[record].values.len(), capture)?;
             self.targets[record].values.push(value);
         }
         if let Some(script) = &writing.file_name {
@@ -261,17 +276,22 @@ impl<'a> Run<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn evaluate_field(&mut self, record: RecordId, step: &'a FieldStep) -> Flow {
+    pub(super) fn evaluate_field<const WATCHED: bool>(&mut self, record: RecordId, step: &'a FieldStep) -> Flow {
         let program = &step.script.program;
-        if let Program::Expression(Expr::Input(slot)) = program
+        if !WATCHED
+            && let Program::Expression(Expr::Input(slot)) = program
             && let Some(value) = self.seen[slot.record as usize].value(slot.field)
         {
             self.targets[record].values[step.field].clone_from(value);
-        } else if let Some(number) = program.short(self) {
+        } else if !WATCHED && let Some(number) = program.short(self) {
             number.store(&mut self.targets[record].values[step.field]);
         } else {
             let mut value = Value::Null;
-            program.run_into(self, &mut value).map_err(|interrupt| self.blame(&step.script, interrupt))?;
+            if WATCHED {
+                value = self.watch_field(record, step.field, &step.script)?;
+            } else {
+                program.run_into(self, &mut value).map_err(|interrupt| self.blame(&step.script, interrupt))?;
+            }
             if let Value::Array(_) = value {
                 let error = ValueError::bad_argument(NO_ARRAY);
                 return Err(self.blame(&step.script, error));
@@ -315,7 +335,7 @@ impl<'a> Run<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn emit(&mut self, id: WritingId, preserve: bool) -> Flow {
+    pub(super) fn emit<const WATCHED: bool>(&mut self, id: WritingId, preserve: bool) -> Flow {
         let (plan, record) = (self.plan, self.plan.writings[id].record);
         let (info, own) = (&plan.schema.records[record], &plan.records[record]);
         let port_info = &plan.schema.ports[info.port];
@@ -331,6 +351,7 @@ impl<'a> Run<'a> {
             }
         }
         let origin = Origin { event: self.running.last().map(|event| *event as u32), row: self.last_row };
+        let origin = if WATCHED { self.watch_row(record) } else { origin };
         if own.table.is_some() {
             self.send_row(id, origin, preserve)?;
         }

@@ -137,6 +137,9 @@ impl<'a> Builder<'_, 'a> {
 
     fn holds(&mut self, condition: &'a Option<Script>) -> Flow<bool> {
         let Some(script) = condition else { return Ok(true) };
+        if self.run.is_watched() {
+            return self.run.watch_test(script);
+        }
         script.program.test(self.run).map_err(|interrupt| self.run.blame(script, interrupt))
     }
 

@@ -2,13 +2,14 @@
 //! file gets them.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use crate::engine::blocks::Bits;
+use crate::engine::run::watch::BlockNotes;
 use crate::engine::run::{Entries, Fate, Flow, Run};
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{BlockCounts, SourceCounts};
@@ -25,6 +26,8 @@ pub(in crate::engine) struct Fates {
 #[derive(Default)]
 pub(in crate::engine) struct Ledger {
     pub files: Arc<FileNames>,
+    /// In a traced run.
+    pub notes: OnceLock<BlockNotes>,
     /// A block has read only as far as a preview's sample goes.
     pub is_partial: AtomicBool,
     /// How many records of each port blocks have read or made.

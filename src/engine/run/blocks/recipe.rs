@@ -6,6 +6,7 @@ use super::{KeptRight, Ledger};
 use crate::engine::blocks::{Bits, BlockPlan};
 use crate::engine::input::{Held, Source, Supply};
 use crate::engine::run::Run;
+use crate::engine::run::watch::Watcher;
 use crate::engine::schema::PortId;
 use crate::value::Value;
 
@@ -52,6 +53,7 @@ impl Recipe {
         self.supply(run);
         run.machine.set_globals(&self.variables);
         run.ledger = Arc::clone(&self.ledger);
+        run.watcher = self.ledger.notes.get().map(|notes| Watcher::of_block(Arc::clone(notes)).into());
         run.share_dictionaries();
     }
 
