@@ -126,7 +126,7 @@ snapshot!(RunSnapshot of Run {
     // A visit leaves these as it found them, or sets them before it reads them.
     visited, walked, running, loops, writing, scans_running, skipped_memory_rows, iteration,
     // These hold what follows from the sources alone.
-    has_read_in_part, scans, singles, ledger,
+    has_read_in_part, scans, singles, ledger, watcher,
 });
 
 snapshot!(PortSnapshot of PortState {
