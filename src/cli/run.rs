@@ -9,6 +9,7 @@ use super::map_file::{MapOptions, assignment};
 use super::report::{self, ReportFile};
 use super::{Exit, counted, tell};
 use crate::engine::{self, Control, Listener, LogLine, Rejection};
+use crate::map::Port;
 
 const STRICT_WITH_REJECTS: u8 = 3;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -20,6 +21,9 @@ pub(super) struct Run {
     /// Write a target to another file or database URL; `-` is standard output
     #[arg(long = "target", value_name = "NAME=FILE", value_parser = assignment)]
     targets: Vec<(String, String)>,
+    /// Write the other targets and the rejects files into this folder, each under its own name
+    #[arg(long, value_name = "FOLDER")]
+    into: Option<PathBuf>,
     /// With 1, read, map and write on one thread. The output is the same for any number
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -54,6 +58,15 @@ impl Run {
     pub fn execute(self) -> Result<(), Exit> {
         let (checked, mut setup) = self.map.open(&self.targets)?;
         setup.threads = self.threads.map(usize::from);
+        setup.output_folder = self.into;
+        let mut own_targets = checked.map().targets.iter().filter(|target| !setup.files.contains_key(&target.name));
+        if setup.output_folder.is_some()
+            && let Some(Port { name, .. }) = own_targets.find(|target| target.format.database().is_some())
+        {
+            return Err(Exit::wrong(format!(
+                "the target {name} is a database, which --into cannot put in a folder; give it --target {name}=URL"
+            )));
+        }
         let report_file =
             self.report.as_deref().map(|path| ReportFile::create(path, checked.map(), &setup)).transpose()?;
         let control = Control::default();

@@ -30,6 +30,8 @@ pub struct Setup {
     pub parameters: HashMap<String, String>,
     /// Files that take the place of the ports' own, by port name. `-` is standard input or output.
     pub files: HashMap<String, String>,
+    /// The folder that takes the other targets' files and the rejects files, each under its own name.
+    pub output_folder: Option<PathBuf>,
     /// With none, one for each core.
     pub threads: Option<usize>,
     /// The database servers that a source may connect to. With none, any.
@@ -90,11 +92,17 @@ impl Setup {
     /// A target's file, or with `file_per` its folder.
     pub fn target_file(&self, map: &Map, port: &Port) -> Result<PathBuf, String> {
         let (folder, file) = self.located(map, port)?;
-        Ok(if file == STANDARD_STREAM { file.into() } else { folder.join(file) })
+        let own = if file == STANDARD_STREAM { file.into() } else { folder.join(file) };
+        Ok(if self.files.contains_key(&port.name) { own } else { self.redirected(own) })
+    }
+
+    fn redirected(&self, file: PathBuf) -> PathBuf {
+        self.output_folder.as_ref().map(|folder| folder.join(file.file_name().unwrap_or_default())).unwrap_or(file)
     }
 
     pub fn rejects_file(&self, map: &Map, port: &Port) -> Result<Option<PathBuf>, String> {
-        (!port.rejects.is_empty()).then(|| Ok(self.folder().join(self.expand(map, &port.rejects)?))).transpose()
+        let file = || Ok(self.redirected(self.folder().join(self.expand(map, &port.rejects)?)));
+        (!port.rejects.is_empty()).then(file).transpose()
     }
 
     /// A source's file, or those that its pattern matches, in name order. A pattern never matches a hidden file or
