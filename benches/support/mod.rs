@@ -81,3 +81,10 @@ fn wait(mut child: Child) -> (bool, Option<f64>) {
 pub fn setting(name: &str, default: f64) -> f64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
+
+/// Whether `title` holds every word on the command line, in any letter case.
+#[allow(dead_code, reason = "not every bench takes words")]
+pub fn is_wanted(title: &str) -> bool {
+    let mut words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
+    words.all(|word| title.to_lowercase().contains(&word.to_lowercase()))
+}
