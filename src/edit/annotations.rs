@@ -102,6 +102,11 @@ impl Annotations {
         Self(found)
     }
 
+    /// Whether any node has it.
+    pub fn has(&self, annotation: Annotation) -> bool {
+        self.0.values().any(|applied| applied[annotation as usize].is_some())
+    }
+
     pub fn get(&self, path: &NodePath, annotation: Annotation) -> Option<&Applied> {
         self.0.get(path)?[annotation as usize].as_ref()
     }

@@ -119,7 +119,7 @@ impl Document {
         if edited == *self.map && edited.parameters.keys().eq(self.map.parameters.keys()) {
             return Ok(());
         }
-        let mut before = Map::clone(&self.map);
+        let mut before = Arc::unwrap_or_clone(std::mem::take(&mut self.map));
         if typing.is_some()
             && typing == self.typing
             && let Some(mut last) = self.undo.pop()

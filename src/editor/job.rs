@@ -18,6 +18,11 @@ pub fn any_running(ctx: &Context) -> bool {
     Arc::strong_count(&token(ctx)) > 2
 }
 
+/// Frees a large value, which can take longer than a frame.
+pub fn discard(value: impl Send + 'static) {
+    drop(std::thread::Builder::new().spawn(move || drop(value)));
+}
+
 impl<T: Send + 'static> Job<T> {
     /// A panic in `work` becomes its error.
     pub fn spawn(ctx: &Context, work: impl FnOnce() -> Result<T, String> + Send + 'static) -> Self {

@@ -1,6 +1,7 @@
 //! The window. Views draw the open map and emit requests; the app applies them.
 
 mod app;
+mod checking;
 pub mod commands;
 pub mod databases;
 mod dialogs;

@@ -6,17 +6,20 @@ use std::time::{Duration, Instant};
 
 use egui::Context;
 
-use super::job::Job;
+use super::checking::Checking;
+use super::job::{Job, discard};
 use super::state::{Waiting, Workspace};
 use crate::engine::{Control, Preview, Previewer, SourceSample};
-use crate::map::{Map, NodePath, Side};
+use crate::map::{NodePath, Side};
 
 /// How long a preview may take before the window says that it is waiting, and how often it then shows progress.
 const PATIENCE: Duration = Duration::from_millis(250);
+const CANCELLED: &str = "The preview was cancelled.";
 
 #[derive(Default)]
 pub struct PreviewWorker {
     previewer: Arc<Mutex<Previewer>>,
+    checking: Arc<Checking>,
     control: Arc<Control>,
     job: Option<Job<Preview>>,
     /// The sources' samples, which are ready before the output.
@@ -30,10 +33,16 @@ impl PreviewWorker {
         std::mem::take(&mut self.control).cancel();
         let (previewer, control) = (Arc::clone(&self.previewer), Arc::clone(&self.control));
         let (checked, setup, records) = (Arc::clone(&work.checked), work.setup(), work.sample_size);
+        let unchecked = work.awaits_check().then(|| (work.document.revision(), work.document.snapshot()));
+        let (checking, window) = (Arc::clone(&self.checking), ctx.clone());
         let (sender, samples) = channel();
         self.samples = Some(samples);
         self.behind_since.get_or_insert_with(Instant::now);
         self.job = Some(Job::spawn(ctx, move || {
+            let checked = match unchecked {
+                Some((revision, map)) => checking.check(&window, revision, &map, &control).ok_or(CANCELLED)?,
+                None => checked,
+            };
             let mut kept = previewer.lock().unwrap_or_else(|poisoned| {
                 previewer.clear_poison();
                 let mut kept = poisoned.into_inner();
@@ -41,7 +50,7 @@ impl PreviewWorker {
                 kept
             });
             if control.is_cancelled() {
-                return Err("The preview was cancelled.".into());
+                return Err(CANCELLED.into());
             }
             let _ = sender.send(kept.sources(&checked, &setup, records, &control));
             Ok(kept.preview(&checked, &setup, records, &control))
@@ -60,7 +69,9 @@ impl PreviewWorker {
 
     /// Hands `work` a finished preview or, from a slow one, its progress and what it has so far.
     pub fn deliver(&mut self, ctx: &Context, work: &mut Workspace) {
-        if let Some(result) = Job::take(&mut self.job) {
+        let finished = Job::take(&mut self.job);
+        self.checking.deliver(work);
+        if let Some(result) = finished {
             return self.finish(work, result);
         }
         let Some(since) = self.behind_since else { return };
@@ -83,11 +94,12 @@ impl PreviewWorker {
 /// `work` keeps its last output where the new preview has none.
 fn adopt(work: &mut Workspace, mut preview: Preview) {
     let last = work.preview.take();
-    if preview.output.is_none() {
-        preview.output = last.and_then(|last| Arc::unwrap_or_clone(last).output);
+    match preview.output {
+        None => preview.output = last.and_then(|last| Arc::unwrap_or_clone(last).output),
+        Some(_) => discard(last),
     }
     let (source, row) = work.current_row;
-    let source = walked_in_place_of(work.map(), source).unwrap_or(source);
+    let source = walked_in_place_of(work, source).unwrap_or(source);
     let last_row = preview.sources.get(source).map(|sample| sample.rows.len().saturating_sub(1));
     work.current_row = last_row.map_or((0, 0), |last_row| (source, row.min(last_row)));
     work.preview = Some(Arc::new(preview));
@@ -95,10 +107,10 @@ fn adopt(work: &mut Workspace, mut preview: Preview) {
 }
 
 /// The block's output that has the events, where a source has none of its own. Targets' live values follow that.
-fn walked_in_place_of(map: &Map, source: usize) -> Option<usize> {
+fn walked_in_place_of(work: &Workspace, source: usize) -> Option<usize> {
     let source = NodePath::port(Side::Source, source);
-    let walked: Vec<_> = map.events.iter().filter_map(|event| Some(map.find(&event.at)?.root())).collect();
-    let behind = walked.iter().find(|port| map.upstream(port).contains(&source));
+    let walked: Vec<_> = work.event_ends.iter().filter_map(|ends| Some(ends.at.as_ref()?.root())).collect();
+    let behind = walked.iter().find(|port| work.map().upstream(port).contains(&source));
     behind.filter(|_| !walked.contains(&source)).map(|port| port.port)
 }
 

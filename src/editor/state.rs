@@ -9,12 +9,15 @@ use egui::{Context, Id};
 use super::commands::Command;
 use super::databases::Logins;
 use super::files::{Recovered, paths};
+use super::job::discard;
 use crate::edit::{Document, Edit, End, Marker, Outlines, Refusal};
 use crate::engine::{Checked, Failure, Outcome, Preview, PreviewOutput, Setup, check};
 use crate::map::{Key, Map, NodePath, Place, Side};
 use crate::samples::Sample;
 
 const SAMPLE_SIZE: usize = 1000;
+/// A map with a record of more fields than this starts with a tenth of the sample.
+const WIDE_RECORD: usize = 1000;
 
 /// A node of the trees. The grid below them and the Details pane follow it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -97,11 +100,22 @@ pub struct Waiting {
     pub share_read: Option<f32>,
 }
 
+/// Where an event's `at` and `to` lead.
+#[derive(Clone)]
+pub struct Ends {
+    pub at: Option<NodePath>,
+    pub to: Option<NodePath>,
+}
+
 /// The open map, and all that is known of it.
 pub struct Workspace {
     pub document: Document,
-    /// Always of the document's current map.
+    /// It has the places of the document's map, and may be a few typed keys behind it.
     pub checked: Arc<Checked>,
+    /// The revision of the document that `checked` is of.
+    pub checked_revision: u64,
+    /// One for each event.
+    pub event_ends: Vec<Ends>,
     /// `None` until the map is saved.
     pub file: Option<PathBuf>,
     /// The newest source samples, with the last output that a map without errors gave.
@@ -133,10 +147,19 @@ impl Default for Workspace {
     }
 }
 
+fn event_ends(map: &Map) -> Vec<Ends> {
+    map.events.iter().map(|event| Ends { at: map.find(&event.at), to: map.find(&event.to) }).collect()
+}
+
 impl Workspace {
     pub fn new(document: Document, file: Option<PathBuf>) -> Self {
+        let map = document.map();
+        let is_wide = |path: &NodePath| map.record(path).is_some_and(|record| record.items.len() > WIDE_RECORD);
+        let has_wide_record = Side::BOTH.into_iter().any(|side| map.records(side).iter().any(is_wide));
         Self {
-            checked: Arc::new(check(document.map())),
+            checked: Arc::new(check(map)),
+            checked_revision: document.revision(),
+            event_ends: event_ends(map),
             document,
             file,
             preview: None,
@@ -145,7 +168,7 @@ impl Workspace {
             is_stale: false,
             waiting: None,
             current_row: (0, 0),
-            sample_size: SAMPLE_SIZE,
+            sample_size: if has_wide_record { SAMPLE_SIZE / 10 } else { SAMPLE_SIZE },
             outlines: Outlines::default(),
             outlines_serial: 0,
             schema_errors: Default::default(),
@@ -157,8 +180,17 @@ impl Workspace {
 
     /// Follows a change of the document.
     pub(super) fn recheck(&mut self) {
-        self.checked = Arc::new(check(self.map()));
+        self.set_checked(self.document.revision(), Arc::new(check(self.map())));
         self.mend_selection();
+    }
+
+    pub(super) fn set_checked(&mut self, revision: u64, checked: Arc<Checked>) {
+        discard(std::mem::replace(&mut self.checked, checked));
+        (self.checked_revision, self.event_ends) = (revision, event_ends(self.map()));
+    }
+
+    pub(super) fn awaits_check(&self) -> bool {
+        self.checked_revision != self.document.revision()
     }
 
     /// Moves a selection that leads nowhere to the node before it, or above it.

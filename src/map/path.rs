@@ -172,6 +172,22 @@ impl Map {
         found
     }
 
+    /// Every record of one side, in document order.
+    pub fn records(&self, side: Side) -> Vec<NodePath> {
+        fn add(parent: &NodePath, items: &[Item], found: &mut Vec<NodePath>) {
+            for (index, record) in items.iter().enumerate().filter_map(|(index, item)| Some((index, item.as_record()?)))
+            {
+                found.push(parent.child(index));
+                add(&parent.child(index), &record.items, found);
+            }
+        }
+        let mut found = Vec::new();
+        for (index, port) in self.ports(side).iter().enumerate() {
+            add(&NodePath::port(side, index), &port.records, &mut found);
+        }
+        found
+    }
+
     /// `/port/Record/field`; empty where `path` leads nowhere.
     pub fn address(&self, path: &NodePath) -> String {
         let Some(node) = self.node(path) else { return String::new() };

@@ -1,6 +1,7 @@
 //! Opening, saving and leaving a map, without ever losing work unasked.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
 use egui::{Context, ViewportCommand};
@@ -64,7 +65,7 @@ impl Documents {
     }
 
     pub fn follow(&self, work: &Workspace) {
-        self.watcher.watch(work.document.snapshot(), work.setup());
+        self.watcher.watch(Arc::clone(&work.checked), work.setup());
         self.recovery.keep(work.has_unsaved_work().then(|| (work.file.clone(), work.document.snapshot())));
     }
 }
@@ -119,9 +120,8 @@ impl Editor {
         // Their results would be taken for the new map's.
         (self.documents.saving, self.documents.rereading, self.documents.next_save) = (None, None, None);
         self.work = Workspace::new(document, file);
-        let map = self.work.map();
-        if !map.sources.is_empty() {
-            let walked = map.events.iter().filter_map(|event| map.find(&event.at)).find(|at| at.side == Side::Source);
+        if !self.work.map().sources.is_empty() {
+            let walked = self.work.event_ends.iter().flat_map(|ends| &ends.at).find(|at| at.side == Side::Source);
             self.work.selection = Selection::AllEvents(NodePath::port(Side::Source, walked.map_or(0, |at| at.port)));
         }
         (self.is_open, self.views, self.previews) = (true, Views::default(), PreviewWorker::default());

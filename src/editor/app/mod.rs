@@ -13,7 +13,7 @@ use super::preview::PreviewWorker;
 use super::schemas::SchemaReader;
 use super::state::{Destination, Dialog, Outbox, Pane, Request, Selection, Workspace};
 use super::views::{self, Preferences, Views};
-use super::{NAME, job, theme};
+use super::{NAME, checking, job, theme};
 use crate::edit::Refusal;
 use crate::map::{Key, Owner, Place};
 
@@ -76,6 +76,11 @@ impl Editor {
         self.out.select(selection);
     }
 
+    /// For asking what a view would ask. The next frame does it.
+    pub fn outbox(&mut self) -> &mut Outbox {
+        &mut self.out
+    }
+
     pub fn title(&self) -> &str {
         &self.title
     }
@@ -95,9 +100,19 @@ impl Editor {
     fn handle(&mut self, request: Request) {
         match request {
             Request::Edit(edit) => self.change(|work| work.document.apply(edit)),
+            Request::Typed(edit, input) if checking::can_wait(&edit, self.work.map()) => {
+                if self.apply(|work| work.document.apply_typed(edit, input)) {
+                    self.refresh();
+                }
+            }
             Request::Typed(edit, input) => self.change(|work| work.document.apply_typed(edit, input)),
             Request::EndTyping => self.work.document.end_typing(),
-            Request::Command(command) => self.perform(command),
+            Request::Command(command) => {
+                if self.work.awaits_check() {
+                    self.work.recheck();
+                }
+                self.perform(command);
+            }
             Request::Select(selection) => {
                 self.work.selection = selection;
                 self.work.mend_selection();
@@ -122,13 +137,18 @@ impl Editor {
         }
     }
 
-    /// The one way in which the open map changes.
-    fn change(&mut self, change: impl FnOnce(&mut Workspace) -> Result<(), Refusal>) {
+    /// The one way in which the open map changes. Returns whether it did.
+    fn apply(&mut self, change: impl FnOnce(&mut Workspace) -> Result<(), Refusal>) -> bool {
         let before = self.work.document.revision();
         if let Err(refusal) = change(&mut self.work) {
             self.toast.say(refusal.0);
         }
-        if self.work.document.revision() != before {
+        self.work.document.revision() != before
+    }
+
+    /// The next frame finds the changed map checked.
+    fn change(&mut self, change: impl FnOnce(&mut Workspace) -> Result<(), Refusal>) {
+        if self.apply(change) {
             self.work.recheck();
             self.refresh();
         }

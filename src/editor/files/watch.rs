@@ -7,8 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use egui::Context;
 
-use crate::engine::Setup;
-use crate::map::Map;
+use crate::engine::{Checked, Setup};
 
 const PERIOD: Duration = Duration::from_millis(400);
 
@@ -18,7 +17,7 @@ pub enum Change {
 }
 
 pub struct Watcher {
-    subjects: Sender<(Arc<Map>, Setup)>,
+    subjects: Sender<(Arc<Checked>, Setup)>,
     changes: Receiver<Change>,
 }
 
@@ -30,7 +29,7 @@ fn stamp(path: &Path) -> Stamp {
 
 impl Watcher {
     pub fn start(ctx: &Context) -> Self {
-        let ((subjects, news), (reports, changes)) = (channel::<(Arc<Map>, Setup)>(), channel());
+        let ((subjects, news), (reports, changes)) = (channel::<(Arc<Checked>, Setup)>(), channel());
         let ctx = ctx.clone();
         std::thread::spawn(move || {
             let Ok(mut subject) = news.recv() else { return };
@@ -40,7 +39,7 @@ impl Watcher {
                 ctx.request_repaint();
             };
             loop {
-                let (map, setup) = &subject;
+                let (map, setup) = (subject.0.map(), &subject.1);
                 let files = map.sources.iter().flat_map(|port| setup.source_files(map, port).unwrap_or_default());
                 let now: Vec<Stamp> = files.map(|file| stamp(&file)).collect();
                 if sources.as_ref().is_some_and(|before| *before != now) {
@@ -62,8 +61,8 @@ impl Watcher {
         Self { subjects, changes }
     }
 
-    pub fn watch(&self, map: Arc<Map>, setup: Setup) {
-        let _ = self.subjects.send((map, setup));
+    pub fn watch(&self, checked: Arc<Checked>, setup: Setup) {
+        let _ = self.subjects.send((checked, setup));
     }
 
     pub fn next_change(&self) -> Option<Change> {

@@ -1,7 +1,6 @@
 //! The input for script: highlighted, with completion, the signature of the enclosing call, and problems underlined.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use egui::text::{CCursor, CCursorRange, LayoutJob};
 use egui::text_edit::TextEditOutput;
@@ -14,11 +13,11 @@ use super::expression_completion::{Completer, quoted_names};
 use super::expression_text::{append, highlighted, severity_color, signature};
 use super::{input_frame, styled};
 use crate::editor::theme::{self, colors, font, size};
-use crate::engine::{self, Checked, Problem};
+use crate::engine::{Checked, Problem};
 use crate::map::Place;
 use crate::script;
 
-/// Edits the text at `place`. The text may be a draft that the checked map does not hold yet.
+/// Edits the text at `place`. Its problems are those of `checked`, which may be a few keys behind.
 pub struct ExpressionInput<'a> {
     name: &'a str,
     checked: &'a Checked,
@@ -67,7 +66,8 @@ impl<'a> ExpressionInput<'a> {
     /// `Response::changed` covers an accepted completion too.
     pub fn show(self, ui: &mut Ui, text: &mut String) -> Response {
         let id = self.id.unwrap_or_else(|| ui.make_persistent_id(("expression", self.name)));
-        let problems = self.problems(ui, id, text);
+        let problems: Vec<&Problem> =
+            self.checked.problems.iter().filter(|problem| problem.place == *self.place).collect();
         let mut completer = Completer::begin(ui, id);
         let accepted = completer.accept(ui, text);
 
@@ -114,7 +114,7 @@ impl<'a> ExpressionInput<'a> {
         if typed || accepted {
             response.mark_changed();
             ui.request_repaint();
-        } else {
+        } else if self.checked.map().text(self.place) == Some(text) {
             problems.iter().for_each(|problem| underline(ui, &output, text, problem));
         }
         let cursor = output.cursor_range.filter(|_| response.has_focus()).map(|range| byte_of(text, range.primary));
@@ -128,30 +128,11 @@ impl<'a> ExpressionInput<'a> {
                 .unwrap_or_else(|| self.checked.complete(self.place, text, cursor))
         });
         if let Some(cursor) = cursor {
-            let problem = problems.first().filter(|_| self.explains && !completer.is_open());
+            let problem = problems.first().copied().filter(|_| self.explains && !completer.is_open());
             tip(ui, id, anchor(cursor), tip_text(ui, text, cursor, problem));
         }
         completer.end(ui, anchor);
         response
-    }
-
-    fn problems(&self, ui: &Ui, id: Id, text: &str) -> Arc<[Problem]> {
-        let here = |checked: &Checked| {
-            checked.problems.iter().filter(|problem| problem.place == *self.place).cloned().collect()
-        };
-        if self.checked.map().text(self.place) == Some(text) {
-            return here(self.checked);
-        }
-        type Draft = (String, Arc<[Problem]>);
-        let id = id.with(self.place);
-        if let Some((_, problems)) = ui.data(|data| data.get_temp::<Draft>(id)).filter(|(draft, _)| draft == text) {
-            return problems;
-        }
-        let mut map = self.checked.map().clone();
-        map.text_mut(self.place).into_iter().for_each(|old| *old = text.into());
-        let problems: Arc<[Problem]> = here(&engine::check(&map));
-        ui.data_mut(|data| data.insert_temp::<Draft>(id, (text.into(), Arc::clone(&problems))));
-        problems
     }
 }
 

@@ -9,7 +9,7 @@ use crate::editor::views::after;
 use crate::editor::widgets::{
     Column, Grid, Step, Wizard, boxed, counted, dropdown, empty_state, hint, paint_check, paint_icon, segmented,
 };
-use crate::map::{Node, NodePath, Side};
+use crate::map::{NodePath, Side};
 
 pub struct AutoMap {
     matching: Matching,
@@ -45,10 +45,12 @@ impl AutoMap {
         let mut changed =
             segmented(ui, &mut self.matching, &[(Matching::Name, "By name"), (Matching::Position, "By position")]);
         for (scope, side) in self.scopes.iter_mut().zip(Side::BOTH) {
-            let nodes = (0..map.ports(side).len()).flat_map(|port| map.descendants(&NodePath::port(side, port)));
-            let holders = nodes.filter(|(_, node)| !matches!(node, Node::Field(_)));
+            let mut holders = map.records(side);
+            holders.extend((0..map.ports(side).len()).map(|port| NodePath::port(side, port)));
+            holders.sort();
             let all = (None, format!("All {}s", side.noun()));
-            let choices = std::iter::once(all).chain(holders.map(|(path, _)| (Some(path.clone()), map.address(&path))));
+            let choices =
+                std::iter::once(all).chain(holders.iter().map(|path| (Some(path.clone()), map.address(path))));
             changed |= dropdown(ui, if side == Side::Source { "From" } else { "To" }, size::INPUT, scope, choices);
         }
         if changed {

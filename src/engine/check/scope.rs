@@ -6,13 +6,15 @@ use super::names::{self, Found, Meaning, Miss};
 use super::{Checker, Setting};
 use crate::engine::plan::{Plan, Site};
 use crate::engine::schema::slot;
-use crate::engine::{Spelling, Subject};
+use crate::engine::{Severity, Spelling, Subject};
 use crate::map::{Key, Place};
 use crate::script::{self, AggregateCall, Expr, Fold, Name, Naming, Reference, RunCall, Slot, Unresolved, spell_name};
 use crate::value::Type;
 
 /// Past this many problems no nearest name is sought, so that checking a badly broken map stays quick.
 const PROBLEMS_WITH_SUGGESTIONS: usize = 40;
+/// Nor once the errors so far, times the map's fields, come to this.
+const MOST_COMPARED: usize = 50_000;
 
 pub(super) struct Scope<'a> {
     pub checker: &'a mut Checker,
@@ -99,8 +101,12 @@ impl<'a> Scope<'a> {
     /// Names of as many parts as the unknown one has.
     fn candidates(&self, parts: usize) -> Vec<String> {
         let schema = &self.checker.plan.schema;
-        let mut candidates = Vec::new();
-        for record in (0..schema.records.len()).filter(|_| self.checker.problems.len() < PROBLEMS_WITH_SUGGESTIONS) {
+        let (problems, mut candidates) = (&self.checker.problems, Vec::new());
+        let is_sought = problems.len() < PROBLEMS_WITH_SUGGESTIONS && {
+            let fields: usize = (0..schema.records.len()).map(|record| schema.layout(record).fields.len()).sum();
+            problems.iter().filter(|problem| problem.severity == Severity::Error).count() * fields < MOST_COMPARED
+        };
+        for record in (0..schema.records.len()).filter(|_| is_sought) {
             let (port, layout) = (schema.port_of(record), schema.layout(record));
             let is_readable = port.is_source() || Some(schema.records[record].port) == self.setting.port;
             let own = [&port.name, &layout.name].map(|name| spell_name(name));

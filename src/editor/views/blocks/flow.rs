@@ -44,7 +44,7 @@ fn records(work: &Workspace, port: &NodePath) -> String {
 
 impl Blocks {
     pub(super) fn flow(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
-        if self.charted.replace(work.document.revision()) != Some(work.document.revision()) {
+        if self.charted.replace(work.checked_revision) != Some(work.checked_revision) {
             self.chart = Chart::of(&work.checked);
         }
         pane_header(ui, "Blocks", "", |ui| self.tools(ui, work, out));

@@ -3,7 +3,7 @@
 use egui::Context;
 
 use super::grid::EventGrid;
-use super::scope::Scope;
+use super::scope::{Scope, has_place_for};
 use crate::edit::{Direction, Duplication, Edit, Reordering, duplicate_events, step_events};
 use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Pane, Workspace};
@@ -40,11 +40,12 @@ impl EventGrid {
         step_events(map, shown, &self.rows.among(shown), direction)
     }
 
-    pub fn can(&self, command: Command, scope: &Scope, map: &Map) -> bool {
+    pub fn can(&self, command: Command, scope: &Scope, work: &Workspace) -> bool {
+        let map = work.map();
         if let Some(level) = level_of(command, scope, map) {
-            return level == Level::Map || scope.at(map, level).is_some();
+            return has_place_for(map, level);
         }
-        let shown = scope.events(map);
+        let shown = scope.events(work);
         let selected = self.rows.among(&shown).len();
         match command {
             Command::Change => selected == 1,
@@ -54,8 +55,8 @@ impl EventGrid {
         }
     }
 
-    pub fn perform(&mut self, command: Command, scope: &Scope, map: &Map, out: &mut Outbox) {
-        let shown = scope.events(map);
+    pub fn perform(&mut self, command: Command, scope: &Scope, work: &Workspace, out: &mut Outbox) {
+        let (map, shown) = (work.map(), scope.events(work));
         let selected = self.rows.among(&shown);
         out.focus(Pane::Grid);
         if let Some(level) = level_of(command, scope, map) {

@@ -84,8 +84,7 @@ impl DictionaryList {
 fn paint_row(row: &GridRow<'_>, work: &Workspace) {
     let (ui, map, colors) = (&*row.ui, work.map(), colors(row.ui));
     let dictionary = &map.dictionaries[row.index];
-    let checked = crate::engine::check(work.map());
-    let problems = checked.problems.iter().filter(|problem| problem.place.owner == Owner::Dictionary(row.index));
+    let problems = work.checked.problems.iter().filter(|problem| problem.place.owner == Owner::Dictionary(row.index));
     paint_text(ui, problem_mark(ui, row.cell(0), problems), Align::Min, &dictionary.name, font::body(), colors.text);
     let reads = match dictionary.record.as_str() {
         "" => counted(dictionary.pairs.len() as u64, "listed pair"),

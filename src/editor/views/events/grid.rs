@@ -48,7 +48,7 @@ pub struct EventGrid {
 
 impl EventGrid {
     pub fn show(&mut self, ui: &mut Ui, scope: &Scope, work: &Workspace, out: &mut Outbox) {
-        let (map, shown) = (work.map(), scope.events(work.map()));
+        let (map, shown) = (work.map(), scope.events(work));
         if let Some(events) = self.finished.take() {
             if let Some(first) = events.first().filter(|_| events.iter().all(|event| !shown.contains(event))) {
                 out.go_to(Owner::Event(*first).at(Key::Whole));
@@ -57,7 +57,7 @@ impl EventGrid {
         }
         self.rows.take_keys(ui, work, &shown);
         let note = format!("{} · events of the same moment fire from top to bottom", scope.owner(map));
-        let mut asked = pane_header(ui, scope.title(), &note, |ui| self.tools(ui, scope, map));
+        let mut asked = pane_header(ui, scope.title(), &note, |ui| self.tools(ui, scope, work));
         if shown.is_empty() {
             let advice = match scope.usual_level(map) {
                 Level::Record => "An event says when a target record is written, totalled or closed.",
@@ -75,17 +75,17 @@ impl EventGrid {
                 });
             self.drop_dragged(ui, &output, &shown, map, out);
         }
-        if let Some(command) = asked.filter(|command| self.can(*command, scope, map)) {
-            self.perform(command, scope, map, out);
+        if let Some(command) = asked.filter(|command| self.can(*command, scope, work)) {
+            self.perform(command, scope, work, out);
         }
     }
 
-    fn tools(&self, ui: &mut Ui, scope: &Scope, map: &Map) -> Option<Command> {
+    fn tools(&self, ui: &mut Ui, scope: &Scope, work: &Workspace) -> Option<Command> {
         let commands = [Command::Change, Command::DuplicateEvent, Command::MoveUp, Command::MoveDown, Command::Delete];
-        let clicked = command_buttons(ui, "event", &commands, |command| self.can(command, scope, map));
-        let add = Button::new("Add event").icon(icons::ICON_ADD).enabled(self.can(Command::Add, scope, map));
+        let clicked = command_buttons(ui, "event", &commands, |command| self.can(command, scope, work));
+        let add = Button::new("Add event").icon(icons::ICON_ADD).enabled(self.can(Command::Add, scope, work));
         let (add, arrow) = split_button(ui, add, "Kinds of event");
-        let chosen = self.menu(Popup::menu(&arrow), ADD_COMMANDS.map(|command| (command, command.text())), scope, map);
+        let chosen = self.menu(Popup::menu(&arrow), ADD_COMMANDS.map(|command| (command, command.text())), scope, work);
         clicked.or(chosen).or(add.clicked().then_some(Command::Add))
     }
 
@@ -94,14 +94,14 @@ impl EventGrid {
         popup: Popup<'_>,
         entries: [(Command, &str); N],
         scope: &Scope,
-        map: &Map,
+        work: &Workspace,
     ) -> Option<Command> {
         let mut chosen = None;
         popup.show(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for (command, text) in entries {
                 let entry = |ui: &mut Ui| menu_item(ui, text, &command.shortcut_text(ui.ctx()), false);
-                if ui.add_enabled_ui(self.can(command, scope, map), entry).inner.clicked() {
+                if ui.add_enabled_ui(self.can(command, scope, work), entry).inner.clicked() {
                     chosen = Some(command);
                 }
             }
@@ -120,7 +120,7 @@ impl EventGrid {
             work.checked.problems.iter().filter(|problem| problem.place.owner.event() == Some(index)).collect();
         paint_row(row, work, index, &problems);
         explain(&response, &map.events[index].note, &problems);
-        let chosen = self.menu(Popup::context_menu(&response), ROW_COMMANDS, scope, map);
+        let chosen = self.menu(Popup::context_menu(&response), ROW_COMMANDS, scope, work);
         chosen.or((response.double_clicked() && was_selected).then_some(Command::Change))
     }
 

@@ -57,7 +57,7 @@ impl EventsPane {
             Selection::Policies if command.follows_pane() => self.policies.can(command, work.map()),
             Selection::NodeScript(_, key) if command.follows_pane() && *key != Key::Linked => false,
             Selection::Script if command.follows_pane() => command == Command::Change,
-            shown => self.events.can(command, &Scope::of(shown, work.map()), work.map()),
+            shown => self.events.can(command, &Scope::of(shown, work.map()), work),
         }
     }
 
@@ -69,7 +69,7 @@ impl EventsPane {
             Selection::Script if command.follows_pane() => {
                 out.open(ScriptEditor::new(Owner::Map.at(Key::Script), work))
             }
-            shown => self.events.perform(command, &Scope::of(shown, work.map()), work.map(), out),
+            shown => self.events.perform(command, &Scope::of(shown, work.map()), work, out),
         }
     }
 

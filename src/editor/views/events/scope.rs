@@ -1,6 +1,6 @@
 //! Which events a grid shows, and where its new ones stand.
 
-use crate::editor::state::Selection;
+use crate::editor::state::{Ends, Selection, Workspace};
 use crate::editor::wizards::events::choices::{node_label, walked_records};
 use crate::map::{Event, Level, Map, Node, NodePath, Side};
 
@@ -13,6 +13,16 @@ pub enum Scope {
     /// Source Events or Target Events.
     Port(NodePath),
     Record(NodePath),
+}
+
+/// Whether [`Scope::at`] finds one, which each frame asks.
+pub fn has_place_for(map: &Map, level: Level) -> bool {
+    let mut walked = map.sources.iter().chain(map.targets.iter().filter(|port| port.format.is_memory()));
+    match level {
+        Level::Map => true,
+        Level::Record | Level::Source => walked.any(|port| port.records.iter().any(|item| item.as_record().is_some())),
+        Level::Target => !map.targets.is_empty(),
+    }
 }
 
 impl Scope {
@@ -49,24 +59,18 @@ impl Scope {
     }
 
     /// The indices of its events.
-    pub fn events(&self, map: &Map) -> Vec<usize> {
-        let holds = |event: &Event| {
-            let ends = || [&event.at, &event.to].into_iter().filter_map(|address| map.find(address));
-            match self {
-                Self::Everything => true,
-                Self::MapEvents => event.at.is_empty(),
-                // An event whose record is gone must be seen somewhere, to be mended.
-                Self::All(port)
-                    if port.side == Side::Source && !event.at.is_empty() && map.find(&event.at).is_none() =>
-                {
-                    true
-                }
-                Self::All(port) => ends().any(|end| port.contains(&end)),
-                Self::Port(port) => map.find(&event.at).as_ref() == Some(port),
-                Self::Record(record) => ends().any(|end| end == *record),
-            }
+    pub fn events(&self, work: &Workspace) -> Vec<usize> {
+        let holds = |event: &Event, Ends { at, to }: &Ends| match self {
+            Self::Everything => true,
+            Self::MapEvents => event.at.is_empty(),
+            // An event whose record is gone must be seen somewhere, to be mended.
+            Self::All(port) if port.side == Side::Source && !event.at.is_empty() && at.is_none() => true,
+            Self::All(port) => at.iter().chain(to).any(|end| port.contains(end)),
+            Self::Port(port) => at.as_ref() == Some(port),
+            Self::Record(record) => at.iter().chain(to).any(|end| end == record),
         };
-        (0..map.events.len()).filter(|index| holds(&map.events[*index])).collect()
+        let events = work.map().events.iter().zip(&work.event_ends).enumerate();
+        events.filter(|(_, (event, ends))| holds(event, ends)).map(|(index, _)| index).collect()
     }
 
     /// What its add button adds.
@@ -75,7 +79,7 @@ impl Scope {
             Self::MapEvents => Level::Map,
             Self::Port(path) if path.side == Side::Source => Level::Source,
             Self::Port(_) => Level::Target,
-            _ if walked_records(map).is_empty() => Level::Map,
+            _ if !has_place_for(map, Level::Record) => Level::Map,
             _ => Level::Record,
         }
     }

@@ -48,7 +48,7 @@ pub fn moved_entry(command: Command, row: Option<usize>, len: usize) -> Option<(
 
 /// `3 times`, or `nowhere`.
 pub fn uses_text(work: &Workspace, subject: &Subject) -> String {
-    match crate::engine::check(work.map()).uses.iter().filter(|used| used.subject == *subject).count() {
+    match work.checked.uses.iter().filter(|used| used.subject == *subject).count() {
         0 => "nowhere".into(),
         1 => "once".into(),
         times => format!("{times} times"),

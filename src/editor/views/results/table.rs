@@ -1,5 +1,6 @@
 //! A source's or a target's records as a table. A record shares its line with the first of each kind of child.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use egui::{Align, StrokeKind, Ui, vec2};
@@ -15,6 +16,8 @@ use crate::value::{Type, Value};
 /// How many rows decide a column's width, and how many characters it may have.
 const MEASURED_ROWS: usize = 30;
 const WIDEST: usize = 40;
+/// A very wide table measures fewer rows, to stay within this many cells.
+const MEASURED_CELLS: usize = 10_000;
 
 #[derive(Clone, Copy)]
 enum Sample<'a> {
@@ -92,22 +95,27 @@ impl RecordTable {
         let layout = sample.layout();
         let rows = || (0..).map_while(|index| sample.row(index));
         self.lines.clear();
+        let mut on_line = BTreeSet::new();
         for (index, (record, _)) in rows().enumerate() {
-            let has_room = |line: &Range<usize>| {
-                line.clone().filter_map(|other| sample.row(other)).all(|(other, _)| shares_line(layout, other, record))
-            };
+            let own = &layout.records[record];
             match self.lines.last_mut() {
-                Some(line) if has_room(line) => line.end += 1,
-                _ => self.lines.push(index..index + 1),
+                Some(line) if own.parent.is_some() && on_line.range(record..own.end).next().is_none() => line.end += 1,
+                _ => {
+                    self.lines.push(index..index + 1);
+                    on_line.clear();
+                }
             }
+            on_line.insert(record);
         }
         let has_operations = self.lines.iter().any(|line| sample.operation(line.start).is_some());
         let digits = count(self.lines.len() as u64).len().max(2) + if has_operations { " Update".len() } else { 0 };
         self.columns = vec![Column::fixed("#", digits as f32 * size::CHARACTER + size::PAD_LARGE)];
         self.cells.clear();
         let mut measured = vec![Vec::new(); layout.records.len()];
+        let fields: usize = layout.records.iter().map(|record| record.fields.len()).sum();
+        let most = (MEASURED_CELLS / fields.max(1)).clamp(1, MEASURED_ROWS);
         for (record, values) in rows() {
-            if measured[record].len() < MEASURED_ROWS {
+            if measured[record].len() < most {
                 measured[record].push(values);
             }
         }
@@ -198,11 +206,6 @@ impl RecordTable {
         });
         click
     }
-}
-
-/// Whether a row of the record `next` can follow one of `earlier` on its line.
-fn shares_line(layout: &Layout, earlier: usize, next: usize) -> bool {
-    !layout.contains(next, earlier) && layout.records[next].parent.is_some()
 }
 
 /// Paints one value, and returns the room of its cell.

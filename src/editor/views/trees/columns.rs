@@ -12,7 +12,7 @@ use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::widgets::{
     Button, GridRow, append_script, menu_item, paint_check, paint_icon, paint_job, paint_text, strip,
 };
-use crate::map::{Field, Map, NodePath, Side, SortKey, TreeEdit};
+use crate::map::{Field, Item, Map, NodePath, Side, SortKey, TreeEdit};
 
 /// The width that a source's row and a target's keep for themselves, before columns get any.
 const KEPT: [f32; 2] = [size::COLUMN_WIDE + size::COLUMN_TINY, size::PANE_MIN.x + size::COLUMN_NARROW];
@@ -82,10 +82,19 @@ fn text(map: &Map, annotations: &Annotations, path: &NodePath, column: Annotatio
 
 impl Columns {
     pub fn follow(&mut self, map: &Map, annotations: &Annotations, side: Side) {
-        let nodes: Vec<_> =
-            (0..map.ports(side).len()).flat_map(|port| map.descendants(&NodePath::port(side, port))).collect();
-        let is_used =
-            |column: &Annotation| nodes.iter().any(|(path, _)| text(map, annotations, path, *column).is_some());
+        fn any_item(items: &[Item], test: fn(&Item) -> bool) -> bool {
+            items.iter().any(|item| test(item) || item.as_record().is_some_and(|record| any_item(&record.items, test)))
+        }
+        let any = |test| map.ports(side).iter().any(|port| any_item(&port.records, test));
+        let is_used = |column: &Annotation| match column {
+            Annotation::Mandatory => any(|item| match item {
+                Item::Field(field) => field.required,
+                Item::Record(record) => record.required,
+            }),
+            _ if side == Side::Source && annotations.has(*column) => true,
+            Annotation::Parser => any(|item| item.as_field().and_then(parser_text).is_some()),
+            _ => false,
+        };
         self.used = offered(side).iter().copied().filter(is_used).collect();
     }
 

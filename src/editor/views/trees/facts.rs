@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::edit::Marker;
-use crate::editor::state::{Selection, Workspace};
+use crate::editor::state::{Ends, Selection, Workspace};
 use crate::engine::{Severity, Subject};
 use crate::map::{Action, Branch, Hook, Key, Map, Node, NodePath, Owner, Side};
 
@@ -72,16 +72,14 @@ impl Facts {
             }
         }
         facts.filled = super::scripts::filled_targets(map);
-        let nodes = facts.filled.iter().flat_map(|port| map.descendants(&NodePath::port(Side::Target, *port)));
-        for (target, _) in nodes.collect::<Vec<_>>() {
+        for target in map.records(Side::Target).into_iter().filter(|record| facts.filled.contains(&record.port)) {
             let source = map.record(&target).and_then(|record| map.find(&record.linked));
             let Some(source) = source.filter(|source| source.side == Side::Source) else { continue };
             facts.linked.extend([source.clone(), target.clone()]);
             facts.links.push(Link { source, target, is_event: true, marker: None });
         }
         let mut grids_of_events = Vec::new();
-        for event in &map.events {
-            let (at, to) = (map.find(&event.at), map.find(&event.to));
+        for (event, Ends { at, to }) in map.events.iter().zip(work.event_ends.iter().cloned()) {
             let written =
                 Branch::BOTH.into_iter().flat_map(|branch| event.actions(branch)).filter_map(|action| match action {
                     Action::OutputRecord(output) => map.find(&output.record),

@@ -1,5 +1,7 @@
 //! A record's rows: its items under the path prefixes that they share, among what its schema offers besides.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 
 use super::outline::{Builder, Outline, Part, Showing, name_of};
@@ -30,6 +32,8 @@ pub struct Levels<'a> {
 #[derive(Clone, Copy)]
 struct Level<'a> {
     record: &'a NodePath,
+    /// The names in its address.
+    above: &'a [&'a str],
     steps: &'a [String],
     route: Option<&'a [usize]>,
     depth: usize,
@@ -39,16 +43,26 @@ struct Level<'a> {
 
 /// Each word is in some step, and the last word is in the last: `cdtr iban` finds `CdtrAcct/Id/IBAN`. With slashes,
 /// the steps before the last must be just those.
-fn is_found<'a>(wanted: &str, steps: impl Iterator<Item = &'a str>) -> bool {
-    let steps: Vec<String> = steps.filter(|step| *step != ".").map(str::to_lowercase).collect();
+fn is_found<'a>(wanted: &str, steps: impl DoubleEndedIterator<Item = &'a str> + Clone) -> bool {
+    // From the last step, which settles it for most of a large tree.
+    let mut steps = steps.rev().filter(|step| *step != ".").map(lower_case);
     if let Some((above, last)) = wanted.trim_start_matches('/').rsplit_once('/') {
-        let mut steps = steps.iter().rev().map(|step| step.rsplit(':').next().unwrap_or(step));
-        return steps.next().is_some_and(|step| step.trim_start_matches('@').starts_with(last.trim_start_matches('@')))
-            && above.rsplit('/').all(|word| steps.next() == word.rsplit(':').next());
+        fn local(step: &str) -> &str {
+            step.rsplit(':').next().unwrap_or(step)
+        }
+        let begins =
+            |step: Cow<'_, str>| local(&step).trim_start_matches('@').starts_with(last.trim_start_matches('@'));
+        return steps.next().is_some_and(begins)
+            && above.rsplit('/').all(|word| steps.next().is_some_and(|step| local(&step) == local(word)));
     }
-    let words = || wanted.split([' ', '/', '_']).filter(|word| !word.is_empty());
-    words().next_back().zip(steps.last()).is_some_and(|(word, step)| step.contains(word))
-        && words().all(|word| steps.iter().any(|step| step.contains(word)))
+    let mut words = wanted.rsplit([' ', '/', '_']).filter(|word| !word.is_empty());
+    words.next().zip(steps.clone().next()).is_some_and(|(word, step)| step.contains(word))
+        && words.all(|word| steps.clone().any(|step| step.contains(word)))
+}
+
+fn lower_case(text: &str) -> Cow<'_, str> {
+    let is_lower = text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_lower { text.into() } else { text.to_lowercase().into() }
 }
 
 impl<'a> Levels<'a> {
@@ -79,13 +93,16 @@ impl<'a> Levels<'a> {
             |item: &Item| if record.is_port() { vec![String::new()] } else { steps_of(&self.port.format, item) };
         let entries: Vec<Entry<'_>> =
             items.iter().enumerate().map(|(index, item)| (index, item, steps(item))).collect();
+        let address = self.builder.map.address(record);
+        let above: Vec<&str> = address.split('/').collect();
+        let level = Level { record, above: &above, steps: &[], route, depth, is_found: self.wanted.is_empty() };
         if record.is_port() {
             for entry in &entries {
                 let route = self.schema.and_then(|schema| schema.route_of(&[], entry.1));
-                self.item(outline, record, entry, route.as_deref(), depth, false);
+                self.item(outline, level, entry, route.as_deref());
             }
         } else {
-            self.level(outline, Level { record, steps: &[], route, depth, is_found: self.wanted.is_empty() }, &entries);
+            self.level(outline, level, &entries);
         }
     }
 
@@ -126,7 +143,7 @@ impl<'a> Levels<'a> {
         let ends_here = run.iter().all(|entry| entry.2.len() <= end);
         let has_text = members.first().is_some_and(Member::is_own_value);
         if ends_here && (members.is_empty() || has_text || first.1.as_record().is_some()) {
-            run.iter().for_each(|entry| self.item(outline, level.record, entry, route, level.depth, is_found));
+            run.iter().for_each(|entry| self.item(outline, Level { is_found, ..level }, entry, route));
             // An element's text stands for the element, and what else it could have stays out of the way.
             if first.1.as_field().is_some() && members.len() > 1 && self.is_offered(inner, route.unwrap_or_default()) {
                 let part = Part { title: "attributes".into(), route: route.map(Route::from), is_offered: true };
@@ -213,23 +230,13 @@ impl<'a> Levels<'a> {
         is_open
     }
 
-    fn item(
-        &self,
-        outline: &mut Outline,
-        parent: &NodePath,
-        entry: &Entry<'_>,
-        route: Option<&[usize]>,
-        depth: usize,
-        in_found: bool,
-    ) {
-        let ((index, item, steps), builder) = (entry, self.builder);
+    fn item(&self, outline: &mut Outline, level: Level<'_>, entry: &Entry<'_>, route: Option<&[usize]>) {
+        let ((index, item, steps), builder, Level { record: parent, depth, .. }) = (entry, self.builder, level);
         let path = parent.child(*index);
-        let is_named = !self.wanted.is_empty() && {
-            let above = builder.map.address(parent);
-            in_found
-                || item.name().to_lowercase().contains(&self.wanted)
-                || is_found(&self.wanted, above.split('/').chain(steps.iter().map(String::as_str)))
-        };
+        let is_named = !self.wanted.is_empty()
+            && (level.is_found
+                || lower_case(item.name()).contains(&self.wanted)
+                || is_found(&self.wanted, level.above.iter().copied().chain(steps.iter().map(String::as_str))));
         match item {
             Item::Field(field) if builder.passes(&path, field) && (is_named || self.wanted.is_empty()) => {
                 let width = depth as f32 * size::INDENT + field.name.chars().count() as f32 * size::CHARACTER;

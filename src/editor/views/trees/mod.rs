@@ -55,6 +55,8 @@ struct Tree {
     filter: Filter,
     wants_filter_focus: bool,
     outline: Outline,
+    /// The filter that `outline` was built with.
+    applied: Filter,
     /// The rows at the ends of lit lines.
     lit: HashSet<usize>,
     columns: columns::Columns,
@@ -105,7 +107,7 @@ pub struct Trees {
     live: Live,
     // What each of those was worked out for.
     facts_revision: Option<u64>,
-    built: Option<([u64; 2], ViewMode, [Filter; 2])>,
+    built: Option<([u64; 2], ViewMode)>,
     followed: Option<Selection>,
     live_key: Option<(u64, (usize, usize))>,
 
@@ -154,7 +156,7 @@ impl Trees {
 
     /// Brings the cached rows, lines and values up to date. Returns whether the selection has moved.
     fn update(&mut self, mode: ViewMode, work: &Workspace) -> bool {
-        let (map, revision) = (work.map(), work.document.revision());
+        let (map, revision) = (work.map(), work.checked_revision);
         if self.facts_revision.replace(revision) != Some(revision) {
             self.facts = Facts::of(work);
             self.annotations = Annotations::of(map);
@@ -174,11 +176,10 @@ impl Trees {
                 }
             }
         }
-        let key = Some(([revision, work.outlines_serial], mode, [0, 1].map(|side| self.trees[side].filter.clone())));
-        let is_rebuilt = self.built != key;
-        if is_rebuilt {
-            self.built = key;
-            for (tree, side) in self.trees.iter_mut().zip(Side::BOTH) {
+        let key = Some(([revision, work.outlines_serial], mode));
+        let (is_outdated, mut is_rebuilt) = (std::mem::replace(&mut self.built, key) != key, false);
+        for (tree, side) in self.trees.iter_mut().zip(Side::BOTH) {
+            if is_outdated || tree.applied != tree.filter {
                 let builder = Builder {
                     map,
                     facts: &self.facts,
@@ -188,7 +189,7 @@ impl Trees {
                     unfolded: &self.unfolded,
                     outlines: &work.outlines,
                 };
-                tree.outline = builder.build(side);
+                (tree.outline, tree.applied, is_rebuilt) = (builder.build(side), tree.filter.clone(), true);
             }
         }
         if is_rebuilt || has_moved {

@@ -79,7 +79,9 @@ pub struct Part {
 #[derive(Default)]
 pub struct Outline {
     pub rows: Vec<Row>,
-    index: HashMap<Selection, usize>,
+    /// The rows of ports, records and fields, which are in document order.
+    nodes: Vec<usize>,
+    others: HashMap<Selection, usize>,
     /// About how far the longest field name reaches.
     pub name_width: f32,
     pub has_folded_record: bool,
@@ -179,7 +181,12 @@ impl Builder<'_> {
         if side == Side::Source && self.shows_events() && self.branch(&mut outline, Selection::Map, 0) {
             MAP_PARTS.into_iter().for_each(|(part, _)| outline.leaf(part, 1));
         }
-        outline.index = outline.rows.iter().enumerate().map(|(index, row)| (row.node.clone(), index)).collect();
+        for (index, row) in outline.rows.iter().enumerate() {
+            match row.node {
+                Selection::Node(_) => outline.nodes.push(index),
+                _ => _ = outline.others.insert(row.node.clone(), index),
+            }
+        }
         outline
     }
 
@@ -218,15 +225,19 @@ impl Outline {
     }
 
     pub fn row_of(&self, node: &Selection) -> Option<usize> {
-        self.index.get(node).copied()
+        node.node().map_or_else(|| self.others.get(node).copied(), |path| self.row_of_node(path))
+    }
+
+    fn row_of_node(&self, path: &NodePath) -> Option<usize> {
+        let found = self.nodes.binary_search_by(|row| self.rows[*row].node.node().cmp(&Some(path)));
+        found.ok().map(|at| self.nodes[at])
     }
 
     /// The row where a link to `path` ends: its own, or the folded one that hides it.
     pub fn anchor_of(&self, path: &NodePath) -> Option<usize> {
-        let node = Selection::Node(path.clone());
-        self.row_of(&node).or_else(|| {
+        self.row_of_node(path).or_else(|| {
             let row_for = |node: Selection| self.row_of(&node).or_else(|| self.hidden.get(node.node()?).copied());
-            let shown = std::iter::successors(Some(node), parent_of).find_map(row_for);
+            let shown = std::iter::successors(Some(Selection::Node(path.clone())), parent_of).find_map(row_for);
             shown.filter(|row| self.rows[*row].is_open == Some(false))
         })
     }

@@ -29,7 +29,8 @@ fn text<'a>(map: &'a Map, path: &NodePath, key: Key) -> &'a str {
 }
 
 fn count(map: &Map, path: &NodePath) -> usize {
-    let written = |hook| map.node(path)?.script(hook).filter(|text| !text.trim().is_empty());
+    let node = map.node(path);
+    let written = |hook| node?.script(hook).filter(|text| !text.trim().is_empty());
     Hook::OF_RECORD.into_iter().filter_map(written).count()
 }
 

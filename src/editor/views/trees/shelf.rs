@@ -129,7 +129,7 @@ impl Trees {
             TextInput::new("Filter the second view").hint("Filter").show(ui, &mut shelf.second.filter.text);
         });
         let side = if shelf.shows_targets { Side::Target } else { Side::Source };
-        let key = Some(([work.document.revision(), work.outlines_serial], side, shelf.second.filter.clone()));
+        let key = Some(([work.checked_revision, work.outlines_serial], side, shelf.second.filter.clone()));
         if shelf.built != key {
             let Shelf { second, folded, unfolded, .. } = &*shelf;
             let (map, facts, filter, outlines) = (work.map(), &self.facts, &second.filter, &work.outlines);

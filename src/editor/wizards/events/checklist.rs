@@ -2,7 +2,7 @@
 
 use egui::{Align, Ui};
 
-use super::choices::{address_dropdown, records, walked_records};
+use super::choices::{address_dropdown, walked_records};
 use super::draft::{Draft, event_kinds};
 use super::parameters::{self, Helper, Holder};
 use super::record_list::{check_row, toggle};
@@ -85,7 +85,7 @@ fn owner(ui: &mut Ui, map: &Map, at: &mut String, to: &mut String) {
         let (label, paths) = if is_source { ("Source", ports) } else { ("Source record", walked) };
         form_row(ui, label, |ui| address_dropdown(ui, label, map, at, &paths, None));
     }
-    let targets = records(map, Side::Target);
+    let targets = map.records(Side::Target);
     form_row(ui, "Target record", |ui| address_dropdown(ui, "Target record", map, to, &targets, Some("None")));
     hint(ui, "With a target record, each event starts by writing it. The last page sets each event's own.");
 }

@@ -6,16 +6,10 @@ use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{dropdown, dropdown_head, hint, paint_text, strip};
 use crate::map::{Entry, Map, Node, NodePath, Side};
 
-/// Every record of one side, in document order.
-pub fn records(map: &Map, side: Side) -> Vec<NodePath> {
-    let nodes = (0..map.ports(side).len()).flat_map(|port| map.descendants(&NodePath::port(side, port)));
-    nodes.filter(|(_, node)| matches!(node, Node::Record(_))).map(|(path, _)| path).collect()
-}
-
 /// The records that a run can walk: the sources', and those of Memory targets.
 pub fn walked_records(map: &Map) -> Vec<NodePath> {
     let in_memory = |path: &NodePath| map.port(path).is_some_and(|port| port.format.is_memory());
-    records(map, Side::Source).into_iter().chain(records(map, Side::Target).into_iter().filter(in_memory)).collect()
+    map.records(Side::Source).into_iter().chain(map.records(Side::Target).into_iter().filter(in_memory)).collect()
 }
 
 /// `Order / Item`, after its port's name where the side has several, or where a target's record is named as a source's.

@@ -3,7 +3,6 @@
 use egui::Context;
 
 use super::Outcome;
-use super::choices::records;
 use super::record_list::{record_row, toggle};
 use crate::edit::{Duplication, duplicate_events};
 use crate::editor::theme::size;
@@ -24,7 +23,7 @@ impl DuplicateEvent {
     pub fn show(&mut self, ctx: &Context, map: &Map) -> Outcome {
         let step = Wizard::single("Duplicate Event", size::DIALOG, "Finish").show(ctx, |ui| {
             section(ui, &format!("Copy {} to", counted(self.events.len() as u64, "event")), |_| ());
-            let records = records(map, Side::Target);
+            let records = map.records(Side::Target);
             boxed(ui, ui.available_height() - 2.0 * (size::CONTROL + size::GAP), |ui| {
                 if records.is_empty() {
                     empty_state(ui, "The map has no target records", "Add a target, then copy events to it.", None);

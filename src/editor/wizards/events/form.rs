@@ -4,7 +4,7 @@
 use egui::{Align, ScrollArea, Ui};
 
 use super::actions::ActionLists;
-use super::choices::{address_dropdown, address_label, kind_dropdown, kind_menu, records, walked_records};
+use super::choices::{address_dropdown, address_label, kind_dropdown, kind_menu, walked_records};
 use super::draft::{Draft, event_kinds, set_target};
 use super::parameters::{self, Helper, Holder};
 use crate::editor::theme::{colors, font, icons, size};
@@ -101,7 +101,7 @@ impl Form {
         {
             form_row(ui, label, |ui| address_dropdown(ui, label, map, &mut event.at, &places, None));
         }
-        let (mut to, targets) = (event.to.clone(), records(map, Side::Target));
+        let (mut to, targets) = (event.to.clone(), map.records(Side::Target));
         if form_row(ui, "Target record", |ui| {
             address_dropdown(ui, "Target record", map, &mut to, &targets, Some("None"))
         }) {

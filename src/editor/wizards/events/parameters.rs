@@ -2,7 +2,7 @@
 
 use egui::{Align, Layout, Ui, vec2};
 
-use super::choices::{address_dropdown, records, text_dropdown};
+use super::choices::{address_dropdown, text_dropdown};
 use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{
     Button, TextInput, check_box, dropdown, explained_row, key_title, paint_text, script_row,
@@ -93,7 +93,7 @@ impl Row<'_> {
                 explained_row(ui, self.label, "", |ui| check_box(ui, self.parameter.summary, flag));
             }
             ParameterKind::TargetRecord => {
-                let mut paths = records(map, Side::Target);
+                let mut paths = map.records(Side::Target);
                 let mut none = "The event's target record";
                 if let Holder::On(_) = holder {
                     let port = self.owner.event().and_then(|event| map.find(map.events.get(event)?.at.as_str()));

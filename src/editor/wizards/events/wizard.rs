@@ -5,7 +5,7 @@ use egui::{Context, Key, Modifiers, Ui};
 
 use super::Outcome;
 use super::checklist::{Checklist, monitor_page};
-use super::choices::{address_dropdown, records, walked_records};
+use super::choices::{address_dropdown, walked_records};
 use super::draft::{Draft, event_kinds, set_target};
 use super::field_list::FieldList;
 use super::form::Form;
@@ -80,7 +80,7 @@ impl EventWizard {
         };
         let at = at.map(|path| map.address(path)).unwrap_or_default();
         let mut wizard = Self::new(title, first_page, map, Draft::adding(map), at);
-        let first = records(map, Side::Target).into_iter().next().filter(|_| level == Level::Record);
+        let first = map.records(Side::Target).into_iter().next().filter(|_| level == Level::Record);
         wizard.to = to.or(first.as_ref()).map(|path| map.address(path)).unwrap_or_default();
         wizard.last_to.clone_from(&wizard.to);
         wizard.draft.add(&wizard.at, &wizard.to, kind);
@@ -174,7 +174,7 @@ impl EventWizard {
         });
         section(ui, "Target record", |_| ());
         hint(ui, "The record that the events' actions write, aggregate or close.");
-        let records = records(map, Side::Target);
+        let records = map.records(Side::Target);
         let mut chosen = records.iter().position(|path| map.address(path) == self.to).unwrap_or(records.len());
         let is_idle = ui.memory(|memory| memory.focused().is_none()) && !egui::Popup::is_any_open(ui.ctx());
         let pressed = |key| is_idle && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));

@@ -11,6 +11,7 @@ use egui::{Align, Context, Id, Key, Label, Layout, Modifiers, ScrollArea, Ui};
 use self::live::{LiveValue, Query};
 use self::palette::{Insertion, Palette};
 use crate::edit::{Edit, skeleton};
+use crate::editor::job::{Job, discard};
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{self, colors, font, icons, size};
 use crate::editor::widgets::{
@@ -54,8 +55,9 @@ impl<'a> Sample<'a> {
 pub struct ScriptEditor {
     place: Place,
     text: String,
-    /// The map with `text` in it.
+    /// The map with `text` in it, once `checking` has caught up.
     checked: Arc<Checked>,
+    checking: Option<Job<Checked>>,
     source: usize,
     row: usize,
     palette: Palette,
@@ -88,6 +90,7 @@ impl ScriptEditor {
         Self {
             text: text_or_skeleton(map, &place),
             checked: Arc::new(check(map)),
+            checking: None,
             source,
             row: fitting.unwrap_or(current),
             palette: if place.owner == Owner::Map { Palette::of_functions() } else { Palette::default() },
@@ -143,10 +146,22 @@ impl ScriptEditor {
     }
 
     fn refresh(&mut self, ctx: &Context, setup: &Setup) {
-        if self.checked.map().text(&self.place).is_some_and(|text| text != self.text) {
-            let mut map = self.checked.map().clone();
-            map.text_mut(&self.place).into_iter().for_each(|text| text.clone_from(&self.text));
-            (self.checked, self.asked) = (Arc::new(check(&map)), None);
+        match Job::take(&mut self.checking) {
+            Some(Ok(checked)) => {
+                discard(std::mem::replace(&mut self.checked, Arc::new(checked)));
+                self.asked = None;
+            }
+            // The same text would fail again, so it waits for the next frame that something else asks for.
+            Some(Err(_)) => return,
+            None => {}
+        }
+        if self.checking.is_none() && self.checked.map().text(&self.place).is_some_and(|text| text != self.text) {
+            let (last, place, draft) = (Arc::clone(&self.checked), self.place.clone(), self.text.clone());
+            self.checking = Some(Job::spawn(ctx, move || {
+                let mut map = last.map().clone();
+                map.text_mut(&place).into_iter().for_each(|text| text.clone_from(&draft));
+                Ok(check(&map))
+            }));
         }
         if self.asked.replace(self.row) == Some(self.row) {
             return;

@@ -1,5 +1,7 @@
 //! What can go into an expression: the fields with their values, and the functions with their examples.
 
+use std::cell::OnceCell;
+
 use egui::text::LayoutJob;
 use egui::{Align, Label, ScrollArea, Ui};
 
@@ -9,7 +11,7 @@ use crate::editor::widgets::{
     Button, Grid, GridRow, TextInput, append, boxed, empty_state, highlighted, hint, matches_search, paint_text,
     segmented, signature, type_badge,
 };
-use crate::editor::wizards::events::choices::{node_label, records};
+use crate::editor::wizards::events::choices::node_label;
 use crate::engine::Checked;
 use crate::map::{NodePath, Place, Side};
 use crate::script::{self, Category, Function};
@@ -39,6 +41,8 @@ pub struct Palette {
     tab: Tab,
     search: String,
     function: Option<&'static Function>,
+    /// The fields that `search` finds, once they have been listed.
+    found: OnceCell<Vec<Row<NodePath>>>,
 }
 
 impl Palette {
@@ -52,6 +56,9 @@ impl Palette {
             segmented(ui, &mut self.tab, &[(Tab::Fields, "Fields"), (Tab::Functions, "Functions")]);
             let typed =
                 TextInput::new("Search fields and functions").hint("Search").show(ui, &mut self.search).changed();
+            if typed {
+                self.found.take();
+            }
             // A search that only the other tab can answer goes there.
             if typed && self.fields(checked).is_empty() != self.functions().is_empty() {
                 self.tab = if self.functions().is_empty() { Tab::Fields } else { Tab::Functions };
@@ -68,9 +75,13 @@ impl Palette {
         }
     }
 
-    fn fields(&self, checked: &Checked) -> Vec<Row<NodePath>> {
+    fn fields(&self, checked: &Checked) -> &[Row<NodePath>] {
+        self.found.get_or_init(|| self.find_fields(checked))
+    }
+
+    fn find_fields(&self, checked: &Checked) -> Vec<Row<NodePath>> {
         let (map, mut rows) = (checked.map(), Vec::new());
-        for path in Side::BOTH.into_iter().flat_map(|side| records(map, side)) {
+        for path in Side::BOTH.into_iter().flat_map(|side| map.records(side)) {
             let items = map.record(&path).into_iter().flat_map(|record| record.items.iter().enumerate());
             let fields =
                 items.filter(|(_, item)| item.as_field().is_some() && matches_search(item.name(), &self.search));
@@ -104,7 +115,7 @@ impl Palette {
 
     fn show_fields(&self, ui: &mut Ui, checked: &Checked, sample: &Sample<'_>) -> Option<NodePath> {
         let (rows, mut chosen) = (self.fields(checked), None);
-        list(ui, "Fields", ui.available_height(), &rows, |row, path| {
+        list(ui, "Fields", ui.available_height(), rows, |row, path| {
             let name = checked.map().node(path).map_or("", |node| node.name());
             let response = row.interact(&format!("Insert {name}"), false);
             if response.clicked() && !response.double_clicked() {
