@@ -20,6 +20,7 @@ mod policies;
 mod qualifiers;
 mod rearrange;
 mod references;
+mod refit;
 mod reload;
 mod shaping;
 mod start;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::offers::{End, Outlines, Trial};
+use super::refit::refit;
 use super::{Edit, Refusal, schema_like, unique_name};
 use crate::engine::{Subject, check};
 use crate::formats::Inferred;
@@ -54,17 +55,17 @@ impl Reload {
 
     pub fn from_sample(map: &Map, path: &NodePath, sample: &Inferred) -> Result<Self, Refusal> {
         let mut port = map.port(path).ok_or_else(|| Refusal::missing("port"))?.clone();
-        let is_positional = match &port.format {
-            Format::Delimited(settings) => !settings.header,
-            format => matches!(format, Format::FixedWidth(_)),
-        };
-        if is_positional {
+        if matches!(&port.format, Format::Delimited(settings) if !settings.header) {
             return Err(Refusal("Its fields go by position, so a sample cannot show which of them changed.".into()));
         }
         if let (Format::Xml(own), Format::Xml(found)) = (&mut port.format, &sample.format) {
             own.namespaces.extend(found.namespaces.clone());
         }
         let found = if path.side == Side::Target { schema_like(&sample.records) } else { sample.records.clone() };
+        if let Format::FixedWidth(_) = port.format {
+            refit(&mut port.records, &found)?;
+            return Self::of(map, path, port);
+        }
         let merger = Merger { format: &port.format, side: path.side };
         match (port.records.as_mut_slice(), found.as_slice()) {
             // The one record of a table or a JSON document is named after the file.
@@ -111,6 +112,7 @@ fn change(old: Option<Node<'_>>, new: Node<'_>) -> Option<(ChangeKind, String)> 
             note(old.kind != new.kind, format!("is now {}", new.kind.unwrap_or(Type::Text).described()));
             let width = new.width.map_or("has no longer a width".into(), |width| format!("now has a width of {width}"));
             note(old.width != new.width, width);
+            note(old.one_of != new.one_of || old.pattern != new.pattern, "allows other values".into());
             note(old.required != new.required, required(new.required));
         }
         (Some(Node::Record(old)), Node::Record(new)) => {
@@ -163,7 +165,7 @@ fn fit_schema(outline: &Outline, items: &mut Vec<Item>, parent: &[usize]) {
             Item::Field(field) => {
                 let fresh = outline.field(member);
                 (field.path, field.width, field.raw) = (path, fresh.width, fresh.raw);
-                field.omit_null = fresh.omit_null;
+                (field.omit_null, field.one_of, field.pattern) = (fresh.omit_null, fresh.one_of, fresh.pattern);
                 // A mask or a scale shows that the user has chosen the type.
                 if member.leaf().is_some_and(|leaf| leaf.kind.is_some())
                     && field.format.is_empty()
@@ -368,6 +370,8 @@ impl Outlines {
                     kind,
                     omit_null: new.omit_null,
                     width: new.width,
+                    one_of: new.one_of,
+                    pattern: new.pattern,
                     required: new.required,
                     repair,
                     ..old

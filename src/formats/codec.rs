@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Admission, Chooser, Inferred, Layout, ReadError, Reader, RejectsWriter, Writer};
+use super::{Admission, Chooser, Inferred, Layout, ReadError, Reader, RejectsWriter, Watch, Writer};
 use crate::map::{Item, Side};
 
 /// What a format cannot do with a port's settings or schema, and the `NodePath::items` where that is.
@@ -28,7 +28,7 @@ pub trait Codec {
     fn misfits(&self, layout: &Layout, side: Side) -> Vec<Misfit>;
 
     /// Settings that are not at their default are the user's and hold. The rest is found from the sample.
-    fn infer(&self, path: &Path) -> Result<Inferred, ReadError>;
+    fn infer(&self, path: &Path, watch: &Watch) -> Result<Inferred, ReadError>;
 
     /// Changes records that were copied from another format, which have names and no paths, so that this format can
     /// write them. Every field keeps its name and its record; a new record may wrap them all.

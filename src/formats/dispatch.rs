@@ -37,7 +37,7 @@ pub fn open_writer(format: &Format, layout: &Arc<Layout>, existing: Option<&Path
 }
 
 pub fn admission(format: &Format, layout: &Arc<Layout>) -> Option<Admission> {
-    codec(format).ok()?.admission(layout)
+    super::allowed::admission(format, layout, codec(format).ok().and_then(|codec| codec.admission(layout)))
 }
 
 pub fn rejects_writer(format: &Format, layout: &Arc<Layout>) -> io::Result<Box<dyn RejectsWriter>> {
@@ -87,7 +87,9 @@ pub fn problems(port: &Port, side: Side) -> Vec<Misfit> {
         for field in &record.fields {
             let items = || [record.items.as_slice(), &[field.item]].concat();
             let of_reading = if side == Side::Source { CellReader::problems(field) } else { Vec::new() };
-            let of_keys = foreign_key(&port.format, field).or_else(|| super::implied::problem(field, side));
+            let of_keys = foreign_key(&port.format, field)
+                .or_else(|| super::implied::problem(field, side))
+                .or_else(|| super::allowed::problem(field, side));
             problems.extend(of_reading.into_iter().chain(of_keys).map(|message| (items(), message)));
         }
     }

@@ -1,5 +1,6 @@
 //! The formats, each behind one reader and one writer interface. They know values and layouts, and no script.
 
+mod allowed;
 mod batch;
 pub mod cell;
 mod choice;
@@ -26,11 +27,10 @@ use std::io;
 
 pub use batch::{Batch, Fault, Node};
 pub use codec::{Codec, Misfit};
-pub use delimited::MAX_ROW_BYTES;
 pub use dispatch::{
     admission, codec, format_for, open_reader, open_writer, problems, recognize, rejects_writer, written_text,
 };
-pub use infer::{Answer, Inferred, Question, infer};
+pub use infer::{Answer, Inferred, Question, Watch, infer, infer_watched};
 pub use layout::{FieldLayout, Layout, Member, RecordLayout};
 pub use provenance::{FileNames, Provenance, Spring};
 pub use widen::{can_widen, widened};

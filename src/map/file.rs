@@ -1,11 +1,13 @@
 //! The map file: RON, saved with one field or event a line so that one edit is one line of diff.
 
+use std::io::Read;
 use std::path::Path;
 
 use ron::extensions::Extensions;
 use serde::{Deserialize, Serialize};
 
 use super::{Block, Item, Map, Port, Record};
+use crate::limits::{MAX_MAP_BYTES, MAX_RECORD_DEPTH};
 
 pub const VERSION: u32 = 1;
 
@@ -19,17 +21,27 @@ pub enum FileError {
     Syntax { line: usize, column: usize, message: String },
     #[error("the map has version {0}, and this Fieldloom reads version {VERSION}")]
     Version(u32),
+    #[error("a map file can have at most {} MiB; is this a data file?", MAX_MAP_BYTES >> 20)]
+    TooLarge,
     #[error("the map cannot be written: {0}")]
     Write(#[from] ron::Error),
 }
 
 fn options() -> ron::Options {
-    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
+    // The parser counts each list, variant and key, of which a record takes several.
+    ron::Options::default()
+        .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
+        .with_recursion_limit(8 * MAX_RECORD_DEPTH)
 }
 
 impl Map {
     pub fn load(path: &Path) -> Result<Self, FileError> {
-        Self::from_ron(&std::fs::read_to_string(path)?)
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(MAX_MAP_BYTES + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_MAP_BYTES {
+            return Err(FileError::TooLarge);
+        }
+        Self::from_ron(&std::io::read_to_string(bytes.as_slice())?)
     }
 
     pub fn from_ron(text: &str) -> Result<Self, FileError> {
@@ -51,7 +63,10 @@ impl Map {
                 _ => FileError::Syntax {
                     line: error.span.start.line,
                     column: error.span.start.col,
-                    message: error.code.to_string(),
+                    message: match error.code {
+                        ron::Error::ExceededRecursionLimit => format!("records nest over {MAX_RECORD_DEPTH} deep"),
+                        cause => cause.to_string(),
+                    },
                 },
             }),
         }

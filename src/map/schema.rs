@@ -218,6 +218,12 @@ pub struct Field {
     pub required: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub width: Option<usize>,
+    /// Target: the only values that it may have, beside Null.
+    #[serde(skip_serializing_if = "is_default")]
+    pub one_of: Vec<String>,
+    /// Target: a regular expression that the whole of each value must match.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pattern: String,
     /// Fixed width: what fills the field. With none, a space.
     #[serde(skip_serializing_if = "is_default")]
     pub pad: Option<char>,
@@ -271,6 +277,8 @@ impl Default for Field {
             scale: None,
             required: false,
             width: None,
+            one_of: Vec::new(),
+            pattern: String::new(),
             pad: None,
             align: None,
             implied: None,

@@ -3,7 +3,7 @@
 use fieldloom::edit::{ChangeKind, Edit, End, Mapping, Outlines, Reload, new_map};
 use fieldloom::engine::check;
 use fieldloom::formats::{infer, recognize, schemas};
-use fieldloom::map::{Map, NodePath, Port, Side};
+use fieldloom::map::{Item, Map, NodePath, Port, Side};
 
 use super::{at, edited, orders, value};
 
@@ -166,4 +166,29 @@ fn deleting_keeps_what_is_required_in_step_and_names_what_is_lacking() {
     let after = edited(&map, edit);
     let unit = after.field(&at(&after, "/out/Order/unit")).unwrap();
     assert_eq!((lacking, unit.required, unit.omit_null), (None, false, true));
+}
+
+#[test]
+fn a_fixed_width_port_follows_its_sample() {
+    let started = |text: &str| {
+        let found = with_file("in.fwf", text, |file| infer(file, &recognize(file)).unwrap());
+        let source = Port { name: "in".into(), format: found.format, records: found.records, ..Port::default() };
+        Map { sources: vec![source], ..Map::default() }
+    };
+    let reloaded = |map: &Map, text: &str| {
+        let map = edited(map, from_sample(map, "in.fwf", text).edit);
+        let shown = |item: &Item| {
+            let width = item.as_field().unwrap().width.unwrap();
+            format!("{}:{width}{}", item.name(), if item.repair().is_empty() { "" } else { "!" })
+        };
+        map.node(&at(&map, "/in/Row")).unwrap().items().iter().map(shown).collect::<Vec<_>>().join(" ")
+    };
+    let named = started("ID  NAME  CITY \n17  Ann   Oslo \n18  Bob   Rome \n");
+    assert_eq!(from_sample(&named, "in.fwf", "ID  NAME  CITY \n27  Cy    Bern \n").changes, []);
+    assert_eq!(reloaded(&named, "ID  ZIP   NAME    \n17  8001  Ann     \n"), "ID:4 ZIP:6 NAME:8 CITY:5!");
+
+    let bare = started("17  Ann   Oslo \n18  Bob   Rome \n");
+    assert_eq!(reloaded(&bare, "17  Ann     Oslo \n18  Bob     Rome \n"), "field1:4 field2:8 field3:5");
+    assert_eq!(reloaded(&bare, "17  Ann   Oslo 1\n18  Bob   Rome 2\n"), "field1:4 field2:6 field3:5 field4:1");
+    assert_eq!(reloaded(&bare, "17  Oslo \n18  Rome \n"), "field1:4 field2:6! field3:5");
 }

@@ -1,6 +1,6 @@
 //! Rows, cells, headers and encodings.
 
-use fieldloom::formats::MAX_ROW_BYTES;
+use fieldloom::limits::MAX_ROW_BYTES;
 use fieldloom::map::Port;
 
 use crate::support::{assert_ends_with_words, batches, read, table, utf16};

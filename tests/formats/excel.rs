@@ -222,3 +222,40 @@ fn random_sheets_read_back_as_written() {
         assert_eq!(records(&port, write(&port, None, &rows)), rows);
     });
 }
+
+#[test]
+fn a_code_keeps_the_zeros_that_its_format_shows() {
+    let content = workbook(|sheet| {
+        let code = Style::new().set_num_format("00000");
+        sheet.write(0, 0, "zip")?.write_with_format(1, 0, 501, &code)?.write_with_format(2, 0, 90210, &code).map(drop)
+    });
+    let found = infer(file(&content).path(), &Format::Excel(Default::default())).unwrap();
+    let port = Port { format: found.format, records: found.records, ..Port::default() };
+    assert_eq!(read(&port, &content), ["00501", "90210"]);
+    assert_eq!(read(&sheet("", r#"Field(name: "zip", type: Integer)"#), &content), ["501", "90210"]);
+}
+
+#[test]
+fn a_cell_reads_the_same_however_its_xml_is_spelled() {
+    let cells = r#"<c r="A1"><v>1.5</v></c><c r="B1" s="1"/><c r="C1" s="1"><f>A1+1</f><v>46053</v></c>
+        <c r="D1" t="inlineStr"><is><t xml:space="preserve"> a_b
+é</t></is></c><c t="str"><f t="shared" si="0"/><v>x_x0041_</v></c><c r="F1" t="inlineStr"><is><t>a&amp;b</t></is></c>"#;
+    let fields = ["a", "b", "c", "d", "e", "f"].map(|name| format!("Field(name: {name:?}),")).concat();
+    for cells in [cells.replace("\n  ", "").replace(">      <", "><"), cells.replace('"', "'").replace("><c", "> <c")] {
+        let rows = format!("<row>{cells}</row>").repeat(500);
+        assert_eq!(read(&sheet("header: false", &fields), xlsx("", &rows)), ["1.5|∅|2026-01-31| a_b\né|xA|a&b"; 500]);
+    }
+}
+
+#[test]
+fn a_number_typed_as_text_counts_among_numbers_unless_it_is_a_code() {
+    let content = workbook(|sheet| {
+        sheet.write_row(0, 0, ["amount", "zip", "id"])?.write_row(1, 0, [5, 90210])?.write(1, 2, "7")?;
+        sheet.write_row(2, 0, ["(1,234.50)", "00501", "8"]).map(drop)
+    });
+    let found = infer(file(&content).path(), &Format::Excel(Default::default())).unwrap();
+    let port = Port { format: found.format, records: found.records, ..Port::default() };
+    let kinds: Vec<_> = layout(&port).records[0].fields.iter().map(|field| field.kind).collect();
+    assert_eq!(kinds, [Some(Type::Decimal), None, None]);
+    assert_eq!(read(&port, &content), ["5|90210|7", "-1234.50|00501|8"]);
+}

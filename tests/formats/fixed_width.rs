@@ -141,6 +141,30 @@ fn breaks_and_names_come_from_gaps_and_the_header() {
 }
 
 #[test]
+fn fields_that_touch_are_parted_where_all_lines_agree() {
+    for (text, records) in [
+        (
+            "0001720260131000120EUR000045Ann  \n0001820251201004500USD000007Bob  \n0002920260228000007GBP000310Cy   \n",
+            "Row(field1:5 field2:8 field3:6 field4:3 field5:6 field6:5)",
+        ),
+        (
+            "  7Ann     12.50EUR2026-01-31\n 18Bob    100.00USD2026-02-01\n129Cecily   3.25EUR2026-12-24\n",
+            "Row(field1:3 field2:7 field3:6 field4:3 field5:10)",
+        ),
+        (
+            "ORD0001  12AB  2026-01-31T09:00\nORD0002  34CD  2026-02-01T10:00\nORD0013  56EF  2026-12-24T11:30\n",
+            "Row(field1:9 field2:6 field3:16)",
+        ),
+        (
+            "ID   DAY     QTY  NAME  \n481272026013112345Ann   \n913352025120154321Bob   \n774102026022877777Cy    \n",
+            "Row(ID:5 DAY:8 QTY:5 NAME:6)",
+        ),
+    ] {
+        assert_eq!(inferred(text).1, records);
+    }
+}
+
+#[test]
 fn record_types_are_found_and_nested() {
     let order = "HDR1001ACME      20260131\nDTLPEN   0002\nDTLINK   0010\n";
     let records = inferred(&[order, &order.replace("1001ACME", "1002BOLT")].concat()).1;

@@ -117,6 +117,28 @@ fn the_header_is_found_below_titles() {
 }
 
 #[test]
+fn a_title_as_wide_as_the_header_is_not_taken_for_it() {
+    for title in [
+        "Prices,,\n",
+        "Prices,Prices,Prices\n",
+        "Price list,Spring,Draft\n",
+        "Report:,Prices,Draft\nPrinted:,2026-01-31,\n,,\n",
+        "Printed,2026-01-31,Ann\n",
+        "Stock,7,North\n\n",
+    ] {
+        let content = format!("{title}name,qty,price\nLi,1,1234.50\nWu,2,2.25\nXu,3,1\nYu,4,1\n");
+        assert_eq!(outline(&inferred(&content).records), "Row(name, qty Integer, price Decimal)", "{title}");
+    }
+    assert_infers("Our customers, by name\nname,city\nLi,Oslo\n", "Row(name, city)", &["Li|Oslo"]);
+    assert_infers("Stock,North\nname,qty\nLi,1\n", "Row(name, qty Integer)", &["Li|1"]);
+    assert_infers("Totals\n\namount\n1\n2\n", "Row(amount Integer)", &["1", "2"]);
+    // The first record is no header, whatever it lacks.
+    assert_infers("name,qty\nLi,pending\nWu,2\nXu,3\n", "Row(name, qty)", &["Li|pending", "Wu|2", "Xu|3"]);
+    assert_infers("name,city\n\nLi,Oslo\nWu,Rome\n", "Row(name, city)", &["Li|Oslo", "Wu|Rome"]);
+    assert_infers("a,b,c\nLi,open,open\nWu,2,2\nXu,3,3\n", "Row(a, b, c)", &["Li|open|open", "Wu|2|2", "Xu|3|3"]);
+}
+
+#[test]
 fn a_first_row_of_data_is_not_taken_for_a_header() {
     assert_infers("Li;1,5\nWu;2,5\n", "Row(field1, field2 Decimal)", &["Li|1.5", "Wu|2.5"]);
     assert_infers("name,2025\nLi,7\n", "Row(name, 2025 Integer)", &["Li|7"]);

@@ -6,6 +6,7 @@ mod excel;
 mod fixed_width;
 mod inference;
 mod json;
+mod limits;
 mod schemas;
 mod support;
 mod writing;

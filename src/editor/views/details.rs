@@ -280,6 +280,15 @@ impl Form<'_> {
         }
     }
 
+    fn allowed_values(&mut self, field: &mut Field) {
+        let mut codes = field.one_of.join(", ");
+        self.settled_text("Allowed values", "Any; or such as EUR, USD", &mut codes);
+        if codes != field.one_of.join(", ") {
+            field.one_of = codes.split(',').map(str::trim).filter(|code| !code.is_empty()).map(String::from).collect();
+        }
+        self.settled_text("Pattern", "Any; or such as [A-Z]{3}", &mut field.pattern);
+    }
+
     fn field(&mut self, field: &mut Field, side: Side) {
         self.settled_text("Name", "", &mut field.name);
         let mut kind = field.kind;
@@ -303,6 +312,9 @@ impl Form<'_> {
         self.number("Decimal places", "As the value has", &mut field.scale);
         self.number("Width", "No limit", &mut field.width);
         self.padding(field);
+        if side == Side::Target {
+            self.allowed_values(field);
+        }
         if matches!(self.format(), Some(Format::Xml(_))) {
             form_row(self.ui, "", |ui| check_box(ui, "Raw XML", &mut field.raw))
                 .on_hover_text("The field holds all that is inside its element, tags too.");

@@ -6,6 +6,7 @@ pub mod events;
 mod map;
 mod reload;
 pub mod ruler;
+mod sampling;
 pub mod script;
 
 pub(super) use auto_map::AutoMap;

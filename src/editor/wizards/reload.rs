@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use egui::{Context, Ui};
 
+use super::sampling::{Progress, Sampling};
 use crate::edit::{ChangeKind, Reload};
 use crate::editor::files::paths;
 use crate::editor::forms::{PathInput, Purpose, root_choice};
-use crate::editor::job::Lookup;
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::views::after;
 use crate::editor::widgets::{Column, Grid, Step, Wizard, boxed, caption, empty_state, hint, notice, paint_icon};
-use crate::formats::{infer, schemas};
+use crate::formats::schemas;
 use crate::map::{Key, Map, NodePath, Owner, Side};
 
 #[derive(Clone, PartialEq)]
@@ -30,10 +30,13 @@ pub struct ReloadDialog {
     input: PathInput,
     root: String,
     /// With the roots that a schema offers.
-    result: Lookup<Request, (Reload, Vec<String>)>,
+    result: Sampling<Request, (Reload, Vec<String>)>,
 }
 
-fn compare(Request { map, map_file, port: path, file, root }: Request) -> Result<(Reload, Vec<String>), String> {
+fn compare(
+    Request { map, map_file, port: path, file, root }: Request,
+    progress: &Progress,
+) -> Result<(Reload, Vec<String>), String> {
     let port = map.port(&path).ok_or("The map has no such port.")?;
     let written = paths::as_written(&file, map_file.as_deref());
     if schemas::is_schema(&file) || port.schema.as_ref().is_some_and(|schema| schema.file == written) {
@@ -42,7 +45,7 @@ fn compare(Request { map, map_file, port: path, file, root }: Request) -> Result
         let outline = outline.map_err(|error| error.to_string())?;
         Ok((Reload::from_schema(&map, &path, &outline, written).map_err(|refusal| refusal.0)?, outline.roots))
     } else {
-        let sample = infer(&file, &port.format).map_err(|error| format!("{}: {error}", file.display()))?;
+        let sample = progress.infer(&file, &port.format)?;
         Ok((Reload::from_sample(&map, &path, &sample).map_err(|refusal| refusal.0)?, Vec::new()))
     }
 }
@@ -54,7 +57,7 @@ impl ReloadDialog {
         let sample = own.filter(|_| port.side == Side::Source).map(|own| own.file.clone());
         let (file, root) = schema.map_or((sample.unwrap_or_default(), String::new()), |own| (own.file, own.root));
         let input = PathInput::new("Sample or schema file", Purpose::Read, file).focused();
-        Self { port, input, root, result: Lookup::default() }
+        Self { port, input, root, result: Sampling::default() }
     }
 
     fn page(&mut self, ui: &mut Ui, work: &Workspace) -> Result<(), String> {
@@ -80,7 +83,7 @@ impl ReloadDialog {
                 return Ok(());
             }
             Some(Err(error)) => notice(ui, error, colors(ui).red),
-            None => _ = empty_state(ui, "Reading…", "", None),
+            None => self.result.show_progress(ui),
         }
         Err(String::new())
     }

@@ -72,7 +72,7 @@ impl Codec for Database {
     }
 
     /// Every table of a SQLite file.
-    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
+    fn infer(&self, path: &Path, _: &super::Watch) -> Result<Inferred, ReadError> {
         let read = || -> Result<Vec<Item>, Error> {
             let mut catalogue = Catalogue::open(&Address::Sqlite(path.into()), Arc::new(|| false))?;
             let tables = catalogue.tables()?;

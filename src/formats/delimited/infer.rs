@@ -8,7 +8,7 @@ use super::shape::{delimiter_score, record_types};
 use super::{cell_rules, check_settings};
 use crate::formats::ReadError;
 use crate::formats::header::{Header, SHAPE_ROWS, header_index};
-use crate::formats::infer::{self, Column, Draft, Inferred, Names, SAMPLE_BYTES};
+use crate::formats::infer::{self, Column, Draft, Inferred, Names, SAMPLE_BYTES, Watch};
 use crate::formats::text::TextInput;
 use crate::map::{Delimited, Fallback, Field, Format, Record};
 use crate::value::spelling::DecimalMark;
@@ -18,7 +18,7 @@ const MAX_COLUMNS: usize = 16_384;
 /// Bounds the work where a few wide rows stand among many short ones.
 const MAX_CELLS: usize = 1 << 20;
 
-pub fn infer(path: &Path, given: &Delimited) -> Result<Inferred, ReadError> {
+pub fn infer(path: &Path, given: &Delimited, watch: &Watch) -> Result<Inferred, ReadError> {
     check_settings(given)?;
     let mut input = TextInput::open(path, &given.encoding)?;
     let opening = Opening::of(input.text(), given);
@@ -48,7 +48,7 @@ pub fn infer(path: &Path, given: &Delimited) -> Result<Inferred, ReadError> {
             (vec![Draft { record: Record::new("Row", Vec::new()), parent: None, columns }], header.is_some())
         }
     };
-    Ok(infer::with_outliers(drafts, path, |drafts| conclude(drafts, given, delimiter, header)))
+    Ok(infer::with_outliers(drafts, path, watch, |drafts| conclude(drafts, given, delimiter, header)))
 }
 
 fn conclude(drafts: &[Draft], given: &Delimited, delimiter: char, header: bool) -> Inferred {

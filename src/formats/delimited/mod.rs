@@ -16,16 +16,16 @@ use std::sync::Arc;
 pub(super) use rejects::header_of;
 
 use super::cell::CellRules;
-use super::{Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer, text};
+use super::{
+    Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Watch, Writer, text,
+};
+use crate::limits::MAX_ROW_BYTES;
 use crate::map::{Delimited, Side};
 use crate::value::spelling::DecimalMark;
 use reader::DelimitedReader;
 use rejects::DelimitedRejects;
 use scan::Dialect;
 use writer::DelimitedWriter;
-
-/// The longest row that is read. It bounds the memory that a quote which never closes can take.
-pub const MAX_ROW_BYTES: usize = 64 << 20;
 
 impl Codec for Delimited {
     fn reader(
@@ -57,8 +57,8 @@ impl Codec for Delimited {
         misfits(self, layout, side)
     }
 
-    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
-        infer::infer(path, self)
+    fn infer(&self, path: &Path, watch: &Watch) -> Result<Inferred, ReadError> {
+        infer::infer(path, self, watch)
     }
 }
 

@@ -11,6 +11,7 @@ pub use crate::formats::header::HEADER_ROWS;
 use crate::formats::header::Header;
 use crate::formats::text::{TextInput, count_line_ends};
 use crate::formats::{FieldLayout, Layout, ReadError};
+use crate::limits::MAX_HEADER_COLUMNS;
 use crate::map::Delimited;
 use crate::value::Type;
 
@@ -78,13 +79,17 @@ impl Opening {
         settings: &Delimited,
         fields: &[FieldLayout],
     ) -> Result<Option<HeaderRow>, ReadError> {
-        let mut nearest: Option<(_, HeaderRow)> = None;
+        let (mut nearest, mut too_wide) = (None::<((usize, _, _), HeaderRow)>, None);
         for &delimiter in &self.delimiters {
             let rows = self.scan_rows(input, settings, delimiter, (HEADER_ROWS, 4 << 20))?;
             for row in rows.filled(input.text(), self.cursor()).take(HEADER_ROWS) {
                 if nearest.as_ref().is_some_and(|((found, _, _), best)| *found == fields.len() && best.line < row.line)
                 {
                     break;
+                }
+                if row.width() > MAX_HEADER_COLUMNS {
+                    too_wide = too_wide.or(Some(row.line));
+                    continue;
                 }
                 let header = Header::of(row.cells());
                 let (found, width) = header.likeness(fields);
@@ -94,6 +99,9 @@ impl Opening {
                     nearest = Some((rank, HeaderRow { delimiter, header, columns, range, line }));
                 }
             }
+        }
+        if let Some(line) = too_wide.filter(|_| nearest.as_ref().is_none_or(|((found, ..), _)| *found < fields.len())) {
+            return Err(ReadError::At { line, message: format!("the row has over {MAX_HEADER_COLUMNS} cells") });
         }
         let Some((_, mut row)) = nearest else {
             self.check_rest(input, settings)?;

@@ -23,7 +23,8 @@ pub use syntax::Syntax;
 use self::envelope::Role;
 use self::segment::{Address, is_tag};
 use super::{
-    Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RecordLayout, RejectsWriter, Writer, text,
+    Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RecordLayout, RejectsWriter, Watch, Writer,
+    text,
 };
 use crate::map::{Dialect, Item, Side, Standard};
 
@@ -61,8 +62,8 @@ impl<const IS_X12: bool> Codec for Dialect<IS_X12> {
         of_settings.into_iter().flatten().map(|message| (Vec::new(), message)).chain(of_records).collect()
     }
 
-    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
-        infer::infer(Self::STANDARD, &self.0, path)
+    fn infer(&self, path: &Path, watch: &Watch) -> Result<Inferred, ReadError> {
+        infer::infer(Self::STANDARD, &self.0, path, watch)
     }
 
     fn adapt(&self, records: &mut Vec<Item>) {

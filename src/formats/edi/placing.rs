@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::envelope::Role;
+use super::envelope::{Level, Role};
+use super::segment::code_of;
 use super::tag_of;
 use crate::formats::Layout;
 use crate::map::Standard;
@@ -22,11 +23,10 @@ impl Places {
 
     /// The records to try, in order. `last` is `None` before the first.
     #[inline]
-    pub fn after(&mut self, last: Option<usize>, tag: &str) -> &[usize] {
-        let key = tag.bytes().fold(0, |key, byte| key << 8 | u32::from(byte));
+    pub fn after(&mut self, last: Option<usize>, tag: u32) -> &[usize] {
         let known = &mut self.known[last.map_or(0, |last| last + 1)];
-        let at = known.binary_search_by_key(&key, |(other, _)| *other).unwrap_or_else(|at| {
-            known.insert(at, (key, search(self.standard, &self.layout, last, tag).into()));
+        let at = known.binary_search_by_key(&tag, |(other, _)| *other).unwrap_or_else(|at| {
+            known.insert(at, (tag, search(self.standard, &self.layout, last, tag).into()));
             at
         });
         &known[at].1
@@ -34,10 +34,10 @@ impl Places {
 }
 
 /// Forward in schema order from `last`, then outward.
-fn search(standard: Standard, layout: &Layout, last: Option<usize>, tag: &str) -> Vec<usize> {
+fn search(standard: Standard, layout: &Layout, last: Option<usize>, tag: u32) -> Vec<usize> {
     let records = &layout.records;
-    let fits = |record: &usize| tag_of(&records[*record]) == tag;
-    if let Role::Header(_) = Role::of(standard, tag) {
+    let fits = |record: &usize| code_of(tag_of(&records[*record])) == tag;
+    if Level::ALL.iter().any(|level| code_of(level.tags(standard).0) == tag) {
         // Messages of several types come in any order.
         let mut headers: Vec<usize> = (0..records.len()).filter(fits).collect();
         headers.sort_by_key(|record| (Reverse(records[*record].depth), !records[*record].has_test));
@@ -63,7 +63,7 @@ fn search(standard: Standard, layout: &Layout, last: Option<usize>, tag: &str) -
 /// The layout by which segments are nested into batches. Interchanges and groups come again and are never held
 /// whole, whatever the map says of them, and what lies outside a declared message comes again with each message.
 pub fn nesting(standard: Standard, layout: &Layout) -> Arc<Layout> {
-    use super::envelope::Level::{Group, Interchange, Message};
+    use Level::{Group, Interchange, Message};
     let role = |record: usize| Role::of(standard, tag_of(&layout.records[record]));
     let mut nesting = layout.clone();
     for (number, record) in nesting.records.iter_mut().enumerate() {
@@ -77,7 +77,7 @@ pub fn nesting(standard: Standard, layout: &Layout) -> Arc<Layout> {
 pub fn counterparts(standard: Standard, sample: &Layout, definition: &Layout) -> Vec<Option<usize>> {
     let mut last = None;
     let place = |record| {
-        let found = search(standard, definition, last, tag_of(record)).first().copied();
+        let found = search(standard, definition, last, code_of(tag_of(record))).first().copied();
         last = found.or(last);
         found
     };

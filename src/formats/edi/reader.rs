@@ -153,7 +153,7 @@ impl SegmentScanner {
         batch: &mut Batch,
     ) -> Result<Option<usize>, ReadError> {
         let (segments, faults) = (&self.segments, batch.faults.len());
-        let records = self.places.after(self.progress.last, &segments.tag(text));
+        let records = self.places.after(self.progress.last, segments.code);
         let choice = Choice { layout: &self.layout, tree, chooser: self.chooser.as_mut(), line: segments.line };
         let read = |record: usize, batch: &mut Batch| self.readers[record].read(segments, text, batch);
         let Some(record) = choice.among(records, batch, read)? else { return Ok(None) };
@@ -226,7 +226,7 @@ impl SegmentScanner {
         let tag = level.tags(self.standard).0;
         self.close_unfinished(level, format_args!("another {tag} comes"), tree, batch)?;
         let (outer, first_node) = (Arc::clone(&self.progress.preamble), batch.nodes.len());
-        let is_declared = !self.places.after(None, tag).is_empty();
+        let is_declared = !self.places.after(None, self.segments.code).is_empty();
         if level < Level::Message || !is_declared {
             self.set_preamble(self.spelled(&outer, text), batch);
         }

@@ -9,11 +9,10 @@ use super::envelope::{Level, Role};
 use super::syntax::ISA_ELEMENTS;
 use crate::formats::ReadError;
 use crate::formats::text::{Position, count_line_ends};
+use crate::limits::MAX_SEGMENT_BYTES;
 use crate::map::Standard;
 use crate::value::quoted;
 
-/// Bounds the memory that a file with no terminators can take.
-const MAX_SEGMENT_BYTES: usize = 4 << 20;
 const MAX_INDEX: u64 = 999;
 
 /// An element, its repetition and its component, each from 1, packed so that addresses sort in the file's order.
@@ -67,6 +66,12 @@ pub fn is_tag(text: &str) -> bool {
     (2..=3).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
 }
 
+/// A tag as one number.
+#[inline]
+pub fn code_of(tag: &str) -> u32 {
+    tag.bytes().fold(0, |code, byte| code << 8 | u32::from(byte))
+}
+
 /// A value that is not empty.
 #[derive(Clone)]
 pub struct Cell {
@@ -106,6 +111,8 @@ pub struct Segments {
     pub range: Range<usize>,
     pub line: u64,
     pub role: Role,
+    /// Its tag, as [`code_of`] gives it.
+    pub code: u32,
     tag: Range<usize>,
     has_escapes: bool,
     pub cells: Vec<Cell>,
@@ -123,6 +130,7 @@ impl Segments {
             range: 0..0,
             line: 0,
             role: Role::Data,
+            code: 0,
             tag: 0..0,
             has_escapes: false,
             cells,
@@ -202,7 +210,7 @@ impl Segments {
         };
         let is_advice = self.standard == Standard::Edifact;
         if is_advice {
-            (self.tag, self.role) = (start..start + 3, Role::Advice);
+            (self.tag, self.role, self.code) = (start..start + 3, Role::Advice, code_of("UNA"));
             self.range = start..start + length - usize::from(syntax.terminator == b'\n');
             self.cells.clear();
         } else {
@@ -261,7 +269,7 @@ impl Segments {
         }
         (self.range, self.has_escapes) = (start..end.unwrap_or(text.len()), has_escapes);
         let tag = self.tag(text);
-        self.role = Role::of(self.standard, &tag);
+        (self.role, self.code) = (Role::of(self.standard, &tag), code_of(&tag));
         if !is_tag(&tag) {
             return Err(
                 self.error(format!("{} does not begin with a segment's tag", quoted(&text[self.range.clone()])))

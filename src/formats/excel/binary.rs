@@ -11,8 +11,7 @@ use super::package::{Package, damaged, too_large};
 use super::row::{self, Kind, MAX_COLUMNS, MAX_ROWS};
 use super::serial::{self, Shown};
 use crate::formats::ReadError;
-
-const MAX_LOADED_BYTES: u64 = 256 << 20;
+use crate::limits::MAX_LOADED_BYTES;
 
 pub struct Binary {
     book: calamine::Sheets<BufReader<File>>,

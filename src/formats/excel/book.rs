@@ -11,10 +11,9 @@ use super::package::Package;
 use super::row::{self, Kind};
 use super::xlsx::Xlsx;
 use crate::formats::ReadError;
+use crate::limits::MAX_ROW_BYTES;
 
 pub const HAS_PASSWORD: &str = "the workbook has a password; save a copy without one";
-/// The most text that one row may hold.
-pub const MAX_ROW_BYTES: usize = 64 << 20;
 
 /// A merged range. Rows count from 1 and columns from 0.
 pub struct Merge {

@@ -6,16 +6,22 @@ use super::book::{Book, Rows};
 use super::reader::OPENING_BYTES;
 use super::row::{self, Kind, Spread};
 use crate::formats::ReadError;
+use crate::formats::cell::CellRules;
 use crate::formats::header::{Header, SHAPE_ROWS, header_index};
-use crate::formats::infer::{Inferred, Names, usable_name};
+use crate::formats::infer::{self, Inferred, Names, Watch, usable_name};
 use crate::map::{Excel, Fallback, Field, Format, Item, Record};
 use crate::value::spelling::{self, iso_temporal};
 use crate::value::{Type, Value};
 
+/// A column with more cells of text than this is Text.
+const MOST_STRAY_TEXTS: usize = 1000;
+
 /// What a column's cells have been.
 #[derive(Clone, Default)]
 struct Column {
+    /// That of the cells which are not text.
     kind: Option<Type>,
+    texts: Vec<String>,
     has_error: bool,
     is_used: bool,
 }
@@ -27,33 +33,48 @@ impl Column {
         let own = match kind {
             _ if self.kind == Some(Type::Text) => return,
             Kind::Error | Kind::Formula => return,
-            Kind::Text if text.trim().is_empty() && self.kind.is_some() => return,
+            Kind::Text if text.trim().is_empty() => return,
+            Kind::Text if text.len() < 64 && self.texts.len() < MOST_STRAY_TEXTS => {
+                return self.texts.push(text.into());
+            }
             Kind::Text => Type::Text,
             Kind::Boolean => Type::Boolean,
             Kind::Number => spelling::number(text).ok().as_ref().and_then(Value::kind).unwrap_or(Type::Float),
             Kind::Moment => iso_temporal(text).as_ref().and_then(Value::kind).unwrap_or(Type::Text),
         };
-        self.kind = Some(match (self.kind.unwrap_or(own), own) {
-            (known, own) if known == own => own,
-            (Type::Integer | Type::Decimal, Type::Integer | Type::Decimal) => Type::Decimal,
-            (known, own) if known.is_number() && own.is_number() => Type::Float,
-            (Type::Date | Type::DateTime, Type::Date | Type::DateTime) => Type::DateTime,
-            _ => Type::Text,
-        });
+        self.kind = Some(common(self.kind.unwrap_or(own), own));
     }
 
+    /// A number or date that somebody typed as text counts among those that are not, as it would in a delimited file.
     fn typed(&self, field: Field) -> Field {
-        let on_error = if self.has_error { Fallback::Keep } else { Fallback::Error };
-        Field { kind: self.kind.filter(|kind| *kind != Type::Text), on_error, ..field }
+        let field = Field { on_error: if self.has_error { Fallback::Keep } else { Fallback::Error }, ..field };
+        let cells = self.texts.iter().map(Into::into).collect();
+        let (strays, no_format) = (infer::Column { field: field.clone(), cells }, |_| Format::default());
+        let (typed, _) = infer::type_column(&strays, &CellRules::default(), &no_format);
+        let of_texts = if self.texts.is_empty() { self.kind } else { typed.kind };
+        match self.kind.zip(of_texts).map(|(one, other)| common(one, other)) {
+            None | Some(Type::Text) => field,
+            kind => Field { kind, ..typed },
+        }
     }
 }
 
-pub fn infer(path: &Path, given: &Excel) -> Result<Inferred, ReadError> {
+fn common(one: Type, other: Type) -> Type {
+    match (one, other) {
+        _ if one == other => one,
+        (Type::Integer | Type::Decimal, Type::Integer | Type::Decimal) => Type::Decimal,
+        _ if one.is_number() && other.is_number() => Type::Float,
+        (Type::Date | Type::DateTime, Type::Date | Type::DateTime) => Type::DateTime,
+        _ => Type::Text,
+    }
+}
+
+pub fn infer(path: &Path, given: &Excel, watch: &Watch) -> Result<Inferred, ReadError> {
     let mut book = Book::open(path, given.fill_merged)?;
     let (mut records, mut names) = (Vec::new(), Names::default());
     for sheet in 0..book.names.len() {
         book.begin(sheet)?;
-        let (items, title) = (fields(&mut book, given)?, &book.names[sheet]);
+        let (items, title) = (fields(&mut book, given, watch)?, &book.names[sheet]);
         if !items.is_empty() {
             let name = names.unique(usable_name(title.trim()));
             let path = if name == *title { String::new() } else { title.clone() };
@@ -84,18 +105,18 @@ fn header_among(rows: &Rows, given: &Excel) -> Option<usize> {
     rows.iter().nth(index).filter(|(_, row)| !is_data(row)).map(|_| index)
 }
 
-fn fields(book: &mut Book, given: &Excel) -> Result<Vec<Item>, ReadError> {
+fn fields(book: &mut Book, given: &Excel, watch: &Watch) -> Result<Vec<Item>, ReadError> {
     let mut rows = book.rows(SHAPE_ROWS, OPENING_BYTES)?;
     let header = header_among(&rows, given).and_then(|index| rows.rows.drain(..=index).next_back());
     let header = header.map(|(_, range)| rows.text[range].to_owned());
-    let mut columns = Vec::<Column>::new();
+    let (mut columns, start) = (Vec::<Column>::new(), book.sheets.bytes_read());
     loop {
         for (cell, text) in rows.iter().flat_map(|(_, row)| row::texts(row)) {
             columns.resize(columns.len().max(cell.column + 1), Column::default());
             columns[cell.column].add(cell.kind, text);
         }
         rows = book.rows(usize::MAX, 1 << 17)?;
-        if rows.rows.is_empty() {
+        if rows.rows.is_empty() || !watch.goes_on(start, book.sheets.bytes_read()) {
             break;
         }
     }

@@ -23,7 +23,7 @@ pub(super) use reader::header_of;
 
 use super::infer::Names;
 use super::{
-    Admission, Chooser, Codec, FieldLayout, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer,
+    Admission, Chooser, Codec, FieldLayout, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Watch, Writer,
 };
 use crate::map::{Excel, Item, Side};
 use crate::value::{ErrorCode, Value, ValueError, quoted};
@@ -88,8 +88,8 @@ impl Codec for Excel {
         problems
     }
 
-    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
-        infer::infer(path, self)
+    fn infer(&self, path: &Path, watch: &Watch) -> Result<Inferred, ReadError> {
+        infer::infer(path, self, watch)
     }
 
     fn adapt(&self, records: &mut Vec<Item>) {

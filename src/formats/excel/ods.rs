@@ -3,10 +3,11 @@
 use quick_xml::events::{BytesStart, Event};
 
 use super::book::{HAS_PASSWORD, Merge, Sheets, check_row};
-use super::package::{MAX_UNPACKED_BYTES, Package, Xml, attribute, damaged, push_text, too_large};
+use super::package::{Package, Xml, attribute, damaged, push_text, too_large};
 use super::row::{self, Kind, MAX_COLUMNS, MAX_ROWS};
 use super::serial::{self, Shown};
 use crate::formats::ReadError;
+use crate::limits::MAX_UNPACKED_BYTES;
 
 pub const CONTENT: &str = "content.xml";
 const MAX_SPACES: usize = 1 << 15;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Take};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -15,13 +15,7 @@ use quick_xml::events::{BytesStart, Event};
 use zip::{CompressionMethod, ZipArchive};
 
 use crate::formats::ReadError;
-
-pub const MAX_UNPACKED_BYTES: u64 = 4 << 30;
-/// Real workbooks unpack to some ten times their size. Small ones are let off.
-const MAX_RATIO: u64 = 200;
-const ALWAYS_ALLOWED_BYTES: u64 = 64 << 20;
-/// Far more than a cell holds. It bounds the memory that one tag or text can take.
-pub const MAX_PIECE_BYTES: usize = 16 << 20;
+use crate::limits::{FREE_UNPACKED_BYTES, MAX_CELL_BYTES, MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO, MAX_XML_DEPTH};
 
 pub fn damaged(cause: impl Display) -> ReadError {
     ReadError::Whole(format!("the workbook is damaged or cut off: {cause}"))
@@ -40,7 +34,8 @@ pub struct Package {
 impl Package {
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         let file = File::open(path)?;
-        let limit = file.metadata()?.len().saturating_mul(MAX_RATIO).clamp(ALWAYS_ALLOWED_BYTES, MAX_UNPACKED_BYTES);
+        let limit =
+            file.metadata()?.len().saturating_mul(MAX_UNPACKED_RATIO).clamp(FREE_UNPACKED_BYTES, MAX_UNPACKED_BYTES);
         let archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
         let mut package = Self { path: path.into(), archive, bytes_read: Arc::default() };
         if package.unpacked_bytes()? > limit { Err(too_large(limit)) } else { Ok(package) }
@@ -74,7 +69,7 @@ impl Package {
         let index = self.find(name).ok_or_else(|| damaged(format_args!("it lacks the part {name}")))?;
         let mut reader = quick_xml::Reader::from_reader(BufReader::with_capacity(1 << 16, self.part(index)?).take(0));
         reader.config_mut().expand_empty_elements = true;
-        Ok(Xml { reader, buffer: Vec::new(), name: name.into() })
+        Ok(Xml { reader, buffer: Vec::new(), name: name.into(), depth: 0 })
     }
 
     /// The library's own reader borrows the archive, and a sheet is read beside its shared texts.
@@ -122,6 +117,7 @@ pub struct Xml {
     reader: quick_xml::Reader<Take<BufReader<Part>>>,
     buffer: Vec<u8>,
     name: String,
+    depth: usize,
 }
 
 impl Xml {
@@ -129,11 +125,37 @@ impl Xml {
     #[inline]
     pub fn next(&mut self) -> Result<Event<'_>, ReadError> {
         self.buffer.clear();
-        self.reader.get_mut().set_limit(MAX_PIECE_BYTES as u64);
+        self.reader.get_mut().set_limit(MAX_CELL_BYTES as u64);
         match self.reader.read_event_into(&mut self.buffer) {
-            Ok(Event::Eof) => Err(damaged(format_args!("{} ends too soon, or has a text far too long", self.name))),
-            outcome => outcome.map_err(|error| damaged(format_args!("{}: {error}", self.name))),
+            Ok(Event::Eof) => {
+                let limit = MAX_CELL_BYTES >> 20;
+                Err(damaged(format_args!("{} ends too soon, or has a text or tag of over {limit} MiB", self.name)))
+            }
+            Ok(Event::Start(_)) if self.depth == MAX_XML_DEPTH => {
+                Err(damaged(format_args!("{} has elements nested over {MAX_XML_DEPTH} deep", self.name)))
+            }
+            Ok(event) => {
+                match event {
+                    Event::Start(_) => self.depth += 1,
+                    Event::End(_) => self.depth = self.depth.saturating_sub(1),
+                    _ => {}
+                }
+                Ok(event)
+            }
+            Err(error) => Err(damaged(format_args!("{}: {error}", self.name))),
         }
+    }
+
+    /// Straight after a tag: some of the bytes that follow it.
+    #[inline]
+    pub fn ahead(&self) -> &[u8] {
+        self.reader.get_ref().get_ref().buffer()
+    }
+
+    /// Passes whole elements that were taken from [`Self::ahead`].
+    #[inline]
+    pub fn pass(&mut self, bytes: usize) {
+        self.reader.get_mut().get_mut().consume(bytes);
     }
 
     /// Shows `visit` each element that begins inside the root, with its local name and its depth from 1.
@@ -195,7 +217,10 @@ pub fn push_text(event: &Event, out: &mut String) -> Result<(), ReadError> {
         }
         _ => {}
     }
-    if out.len() > MAX_PIECE_BYTES { Err(damaged("a cell's text is far too long")) } else { Ok(()) }
+    if out.len() > MAX_CELL_BYTES {
+        return Err(ReadError::Whole(format!("a cell's text is longer than {} MiB", MAX_CELL_BYTES >> 20)));
+    }
+    Ok(())
 }
 
 /// The value of the attribute with this local name.

@@ -39,7 +39,7 @@ pub fn push(column: usize, kind: Kind, text: &str, row: &mut String) {
     if !text.is_empty() {
         let length = text.len();
         let head = [kind as usize, column >> 7, column, length >> 21, length >> 14, length >> 7, length];
-        row.extend(head.map(|bits| char::from(bits as u8 & 0x7F)));
+        row.push_str(str::from_utf8(&head.map(|bits| bits as u8 & 0x7F)).unwrap_or_default());
         row.push_str(text);
     }
 }
@@ -99,9 +99,15 @@ pub fn letters(column: usize) -> String {
 }
 
 /// The column that a reference such as `AB12` begins with, and the rest of it.
-#[inline]
 pub fn split_column(reference: &str) -> Option<(usize, &str)> {
-    let count = reference.bytes().take(4).take_while(u8::is_ascii_uppercase).count();
-    let number = reference.bytes().take(count).fold(0, |number, letter| number * 26 + usize::from(letter - b'A') + 1);
-    (1..=MAX_COLUMNS).contains(&number).then(|| (number - 1, &reference[count..]))
+    leading_column(reference.as_bytes()).map(|(column, letters)| (column, &reference[letters..]))
+}
+
+/// The same column, and the number of its letters.
+#[inline]
+pub fn leading_column(reference: &[u8]) -> Option<(usize, usize)> {
+    let letters = reference.iter().take(4).take_while(|letter| letter.is_ascii_uppercase());
+    let (number, count) =
+        letters.fold((0, 0), |(number, count), letter| (number * 26 + usize::from(letter - b'A') + 1, count + 1));
+    (1..=MAX_COLUMNS).contains(&number).then(|| (number - 1, count))
 }

@@ -25,6 +25,8 @@ pub enum Shown {
     Time,
     /// Hours that go on past 24.
     Duration,
+    /// With zeros before it up to so many digits, as a postcode or an item number is.
+    Code(u8),
 }
 
 impl Shown {
@@ -56,6 +58,9 @@ impl Shown {
         }
         let has_digits = signs.replace(".000", "").replace(".00", "").replace(".0", "").contains(['0', '#', '?']);
         match () {
+            () if (2..=DIGITS).contains(&code.len()) && code.bytes().all(|sign| sign == b'0') => {
+                Self::Code(code.len() as u8)
+            }
             () if has_digits => Self::Number,
             () if signs.contains(['y', 'd']) => Self::Date,
             () if signs.contains(['h', 's']) => Self::Time,
@@ -92,6 +97,9 @@ pub fn spell(number: f64, shown: Shown, is_1904: bool, out: &mut String) -> Kind
     // Writing to a String cannot fail.
     let (kind, _) = match shown {
         Shown::Duration => (Kind::Text, duration(milliseconds, out)),
+        Shown::Code(digits) if number.fract() == 0.0 && (0.0..1e15).contains(&number) => {
+            (Kind::Text, write!(out, "{:01$}", number as u64, usize::from(digits)))
+        }
         Shown::Date | Shown::Time if day == MISSING_DAY && !is_1904 => (Kind::Error, out.write_str("1900-02-29")),
         Shown::Date | Shown::Time if let Some(moment) = moment() => match moment.time() {
             time if day == 0 && (shown == Shown::Time || !is_1904) => (Kind::Moment, write!(out, "{time}")),

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::seams;
+
 /// A line with one character for each column.
 pub type Columns = Vec<char>;
 
@@ -9,7 +11,9 @@ pub type Columns = Vec<char>;
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub digits: usize,
+    pub zeros: usize,
     pub letters: usize,
+    pub capitals: usize,
     pub filled: usize,
 }
 
@@ -18,6 +22,8 @@ pub fn tallies(lines: &[&Columns]) -> Vec<Tally> {
     for (tally, letter) in lines.iter().flat_map(|line| line.iter().enumerate()) {
         let tally = &mut tallies[tally];
         tally.digits += usize::from(letter.is_ascii_digit());
+        tally.zeros += usize::from(*letter == '0');
+        tally.capitals += usize::from(letter.is_uppercase());
         tally.letters += usize::from(letter.is_alphabetic());
         tally.filled += usize::from(*letter != ' ');
     }
@@ -60,29 +66,24 @@ pub fn find(lines: &[&Columns], header: Option<&Columns>) -> Vec<usize> {
             breaks.push(if grows_left { (before.end + run.start).div_ceil(2) } else { run.start });
         }
     }
-    let starts_title = |column: usize| {
-        header
-            .is_none_or(|header| header.get(column - 1) == Some(&' ') && header.get(column).is_some_and(|c| *c != ' '))
-    };
-    let is_seam = |column: &usize| starts_title(*column) && is_seam(&data, *column, lines.len(), header.is_some());
-    breaks.extend((1..data.len()).filter(is_seam));
+    let seams = seams::find(lines, &data);
+    match header {
+        None => breaks.extend(seams),
+        Some(header) => {
+            let titles = self::runs(&tallies(&[header]));
+            let between = |pair: &[Range<usize>]| {
+                let (gap, next) = (pair[0].end..=pair[1].start, pair[1].start);
+                let is_full = |column: usize| data[column].filled == lines.len();
+                // One space may lie between the words of one name.
+                let by_title =
+                    is_full(next) && (next > pair[0].end + 1 || seams::follows_text(&data, next, lines.len()));
+                let seam = seams.iter().copied().rfind(|seam| gap.contains(seam)).or(by_title.then_some(next));
+                seam.filter(|_| !breaks.iter().any(|known| gap.contains(known)))
+            };
+            breaks.extend(titles.windows(2).filter_map(between).collect::<Vec<_>>());
+        }
+    }
     breaks.sort_unstable();
     breaks.dedup();
     breaks
-}
-
-/// Whether a field begins at `column` although no blank column comes before it.
-fn is_seam(tallies: &[Tally], column: usize, lines: usize, has_title: bool) -> bool {
-    let (before, here) = (tallies[column - 1], tallies[column]);
-    let all_have = |columns: Range<usize>, count: fn(&Tally) -> usize| {
-        tallies.get(columns).is_some_and(|tallies| tallies.iter().all(|tally| count(tally) == lines))
-    };
-    let word_after_number = column >= 3
-        && all_have(column - 3..column, |tally| tally.digits)
-        && all_have(column..column + 2, |tally| tally.letters);
-    let after_ragged_text = here.filled == lines
-        && (1..lines).contains(&before.filled)
-        && before.letters > 0
-        && (has_title || (lines >= 3 && here.digits == lines) || (lines >= 8 && before.filled * 4 <= lines));
-    word_after_number || after_ragged_text
 }

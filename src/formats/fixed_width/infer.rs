@@ -7,7 +7,7 @@ use super::header::is_rule;
 use super::lines::{self, Lines, START, first_line};
 use super::{Measure, cell_rules, kinds, nacha};
 use crate::formats::ReadError;
-use crate::formats::infer::{self, Column, Draft, Inferred, Names, SAMPLE_BYTES, usable_name};
+use crate::formats::infer::{self, Column, Draft, Inferred, Names, SAMPLE_BYTES, Watch, usable_name};
 use crate::formats::text::TextInput;
 use crate::map::{Field, FixedWidth, Format, Record, WidthUnit};
 use crate::value::spelling::DecimalMark;
@@ -126,11 +126,11 @@ impl<'a> Sample<'a> {
     }
 }
 
-pub fn infer(path: &Path, given: &FixedWidth) -> Result<Inferred, ReadError> {
+pub fn infer(path: &Path, given: &FixedWidth, watch: &Watch) -> Result<Inferred, ReadError> {
     let (input, lines) = lines::open(path, given, SAMPLE_BYTES)?;
     let sample = Sample::of(&input, lines)?;
     if given.unit == WidthUnit::Characters && given.encoding.is_empty() && sample.is_laid_out_in_bytes() {
-        return infer(path, &FixedWidth { unit: WidthUnit::Bytes, ..given.clone() });
+        return infer(path, &FixedWidth { unit: WidthUnit::Bytes, ..given.clone() }, watch);
     }
     if sample.is_nacha() {
         let records = nacha::records(&sample.texts);
@@ -142,7 +142,7 @@ pub fn infer(path: &Path, given: &FixedWidth) -> Result<Inferred, ReadError> {
     };
     let drafts = header.is_none().then(|| sample.several_records()).flatten();
     let drafts = drafts.unwrap_or_else(|| vec![sample.one_record(header, &lines)]);
-    Ok(infer::with_outliers(drafts, path, |drafts| conclude(drafts, given, header.is_some())))
+    Ok(infer::with_outliers(drafts, path, watch, |drafts| conclude(drafts, given, header.is_some())))
 }
 
 fn conclude(drafts: &[Draft], given: &FixedWidth, header: bool) -> Inferred {

@@ -25,7 +25,10 @@ pub fn header_index(texts: &[&str], lines: &[Columns]) -> Option<usize> {
         let below: Vec<&Columns> = below.collect();
         let (data, all) = (tallies(&below), tallies(&[&below[..], &[&lines[index]]].concat()));
         let (mut count, mut typed) = (0, 0);
-        for run in runs(&all) {
+        // Where the fields touch, only the names show the columns.
+        let (words, shared) = (runs(&tallies(&[&lines[index]])), runs(&all));
+        let is_spread = texts[index].trim().contains("  ") && words.last().is_some_and(|last| last.end * 2 > all.len());
+        for run in if is_spread && words.len() >= 2 * shared.len() { words } else { shared } {
             let title = || lines[index].iter().take(run.end).skip(run.start);
             let cells = || data.iter().take(run.end).skip(run.start);
             let has_title = title().any(|letter| *letter != ' ');

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::record::Tags;
 use super::{Measure, header, record_length};
 use crate::formats::text::{self, Position, TextInput};
-use crate::formats::{Layout, MAX_ROW_BYTES, ReadError};
+use crate::formats::{Layout, ReadError};
+use crate::limits::MAX_ROW_BYTES;
 use crate::map::FixedWidth;
 
 #[derive(Clone)]

@@ -10,6 +10,7 @@ mod nacha;
 mod reader;
 mod record;
 mod rejects;
+mod seams;
 mod writer;
 
 use std::io;
@@ -23,7 +24,7 @@ pub use measure::Measure;
 use super::cell::CellRules;
 use super::{
     Admission, Chooser, Codec, FieldLayout, Inferred, Layout, Misfit, ReadError, Reader, RecordLayout, RejectsWriter,
-    Writer, choice, text,
+    Watch, Writer, choice, text,
 };
 use crate::map::{Alignment, FixedWidth, Item, Side};
 use crate::value::spelling::DecimalMark;
@@ -83,8 +84,8 @@ impl Codec for FixedWidth {
         misfits
     }
 
-    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
-        infer::infer(path, self)
+    fn infer(&self, path: &Path, watch: &Watch) -> Result<Inferred, ReadError> {
+        infer::infer(path, self, watch)
     }
 
     fn adapt(&self, records: &mut Vec<Item>) {

@@ -2,14 +2,24 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashSet;
+
 use super::HEADER_ROWS;
+use crate::formats::cell::Readings;
 use crate::formats::infer::looks_like_value;
+use crate::formats::text::count_line_ends;
 
 /// The shape is judged by this many rows.
 pub const SHAPE_ROWS: usize = 200;
 
+/// A header is looked for this far below a row that could be it.
+const MOST_WIDE_TITLES: usize = 8;
+
 /// What people type where a value is missing, which is no sign of a header.
 const NO_VALUE: [&str; 8] = ["", "-", "?", "n/a", "na", "none", "null", "unknown"];
+
+/// Words that head a column far more often than they stand in one.
+const USUAL_NAMES: &str = "age amount code count date day id name no number price qty quantity total value year";
 
 /// The commonest of `sizes`, the largest among equals, and how often it occurs.
 pub fn commonest(sizes: impl Iterator<Item = usize>) -> (usize, usize) {
@@ -59,6 +69,64 @@ fn contrast<R: TableRow>(row: &R, below: &[R]) -> (usize, usize) {
 
 /// Which row is the header, if any is.
 pub fn header_index(rows: &[impl TableRow]) -> Option<usize> {
+    let fullest = first_full_header(rows);
+    let first = fullest.unwrap_or(0);
+    (first + 1..rows.len().min(first + MOST_WIDE_TITLES + 1))
+        .find(|index| stands_below_titles(&rows[first..*index], &rows[*index], &rows[index + 1..]))
+        .or(fullest)
+}
+
+fn texts(row: &impl TableRow) -> Vec<String> {
+    row.cells().map(|cell| cell.trim().to_lowercase()).filter(|cell| !NO_VALUE.contains(&cell.as_str())).collect()
+}
+
+/// Whether `row` is the header, although a row `above` fills as many cells.
+fn stands_below_titles<R: TableRow>(above: &[R], row: &R, below: &[R]) -> bool {
+    let (own, (names, values)) = (texts(row), contrast(row, below));
+    let are_names =
+        !own.iter().any(|cell| looks_like_value(cell)) && own.iter().collect::<HashSet<_>>().len() == own.len();
+    if !are_names || values > 0 || below.is_empty() || above.iter().any(|title| texts(title).len() > own.len()) {
+        return false;
+    }
+    let follows_gap = above.last().is_some_and(|last| {
+        row.line() > last.line() + 1 + last.cells().map(|cell| count_line_ends(&cell)).sum::<u64>()
+    });
+    let is_title = |title: &R| {
+        // A first record may have a word for a number, as in `Li,pending`, but hardly two different ones.
+        let is_outweighed = match contrast(title, below) {
+            (_, 0) => names > 1 || (names == 1 && (follows_gap || usual_names(row) > usual_names(title))),
+            _ => names > 0 && (follows_gap || has_stray_date(title, &below[0])),
+        };
+        is_outweighed || is_worded_as_title(title, row)
+    };
+    is_title(&above[0]) && above[1..].iter().all(|title| texts(title).len() < own.len() || is_title(title))
+}
+
+fn usual_names(row: &impl TableRow) -> usize {
+    row.cells().filter(|cell| USUAL_NAMES.split(' ').any(|name| cell.trim().eq_ignore_ascii_case(name))).count()
+}
+
+/// As in `Printed,2026-01-31` above a column of amounts.
+fn has_stray_date<R: TableRow>(title: &R, record: &R) -> bool {
+    let is_date = |cell: &str| Readings::of_date(cell).values.iter().any(Option::is_some);
+    title.cells().enumerate().any(|(column, cell)| is_date(&cell) && !is_date(&record.cell_text(column)))
+}
+
+/// `Report:,Sales`, a merged `Sales,Sales`, or a phrase that was cut at its comma: `Sales, January`.
+fn is_worded_as_title<R: TableRow>(title: &R, header: &R) -> bool {
+    let is_spaced = |row: &R| row.cells().skip(1).all(|cell| cell.starts_with(' '));
+    match &texts(title)[..] {
+        [first, .., last] if first.ends_with(':') && !last.ends_with(':') => true,
+        [first, rest @ ..] if !rest.is_empty() => {
+            (rest.len() > 1 && rest.iter().all(|cell| cell == first))
+                || (is_spaced(title) && !is_spaced(header) && rest.iter().chain([first]).any(|cell| cell.contains(' ')))
+        }
+        _ => false,
+    }
+}
+
+/// The header, where each title fills fewer cells than it.
+fn first_full_header(rows: &[impl TableRow]) -> Option<usize> {
     let fills: Vec<usize> = rows.iter().take(SHAPE_ROWS).map(fill).collect();
     let top = &fills[..fills.len().min(HEADER_ROWS)];
     let fullest = *top.iter().max()?;

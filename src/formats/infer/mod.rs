@@ -5,6 +5,7 @@ mod dates;
 mod drafts;
 mod nesting;
 mod outliers;
+mod watch;
 
 use std::path::Path;
 
@@ -12,6 +13,7 @@ pub use columns::{Column, looks_like_value, settle, type_column};
 pub use drafts::{Draft, Names, finish_drafts, usable_name};
 pub use nesting::nest;
 pub use outliers::with_outliers;
+pub use watch::Watch;
 
 use super::{ReadError, codec};
 use crate::map::{Field, Format, Item};
@@ -45,5 +47,10 @@ pub struct Answer {
 
 /// Settings in `format` that are not at their default are the user's and hold. The rest is found from the file.
 pub fn infer(path: &Path, format: &Format) -> Result<Inferred, ReadError> {
-    codec(format)?.infer(path)
+    infer_watched(path, format, &Watch::default())
+}
+
+/// All of the file is read, unless `watch` is stopped: what a schema lacks would be dropped in silence.
+pub fn infer_watched(path: &Path, format: &Format, watch: &Watch) -> Result<Inferred, ReadError> {
+    codec(format)?.infer(path, watch)
 }

@@ -5,24 +5,27 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::{Draft, Inferred, SAMPLE_BYTES};
+use super::{Draft, Inferred, SAMPLE_BYTES, Watch};
 use crate::formats::{Batch, FieldLayout, Layout, open_reader};
 use crate::map::{Fallback, Port};
 use crate::value::Value;
 
-/// About a second's reading.
-const SEARCHED_BYTES: u64 = 512 << 20;
 /// A column with more spellings than this is Text.
 const MOST_SPELLINGS: usize = 1000;
 
 /// What `conclude` makes of the drafts, once their columns hold such cells too.
-pub fn with_outliers(mut drafts: Vec<Draft>, path: &Path, conclude: impl Fn(&[Draft]) -> Inferred) -> Inferred {
+pub fn with_outliers(
+    mut drafts: Vec<Draft>,
+    path: &Path,
+    watch: &Watch,
+    conclude: impl Fn(&[Draft]) -> Inferred,
+) -> Inferred {
     let found = conclude(&drafts);
-    if add_outliers(&mut drafts, &found, path) { conclude(&drafts) } else { found }
+    if add_outliers(&mut drafts, &found, path, watch) { conclude(&drafts) } else { found }
 }
 
 /// Adds such cells to the columns that `found` gives a type, and says whether there were any.
-fn add_outliers(drafts: &mut [Draft], found: &Inferred, path: &Path) -> bool {
+fn add_outliers(drafts: &mut [Draft], found: &Inferred, path: &Path, watch: &Watch) -> bool {
     if !path.metadata().is_ok_and(|about| about.len() > SAMPLE_BYTES as u64) {
         return false;
     }
@@ -37,10 +40,13 @@ fn add_outliers(drafts: &mut [Draft], found: &Inferred, path: &Path) -> bool {
         watched.push((draft, known.collect::<Vec<(usize, HashSet<u64>)>>()));
         record.fields.iter_mut().for_each(make_text);
     }
+    if watched.iter().all(|(_, typed)| typed.is_empty()) {
+        return false;
+    }
     // What cannot be read is for a run to report.
     let Ok(mut reader) = open_reader(&found.format, &Arc::new(layout), path, None) else { return false };
     let (mut batch, mut has_added) = (Batch::default(), false);
-    while reader.bytes_read() < SEARCHED_BYTES && reader.read(&mut batch).unwrap_or(false) {
+    while watch.goes_on(0, reader.bytes_read()) && reader.read(&mut batch).unwrap_or(false) {
         for node in (0..batch.nodes.len()).filter(|node| batch.faults_in(*node..node + 1).is_empty()) {
             let (draft, fields) = &mut watched[batch.nodes[node].record as usize];
             for (field, known) in fields.iter_mut().filter(|(_, known)| known.len() < MOST_SPELLINGS) {

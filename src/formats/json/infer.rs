@@ -8,8 +8,8 @@ use super::reader::has_document;
 use super::scan::Tokens;
 use super::stream::Stream;
 use super::survey::{Content, Place, Survey};
-use crate::formats::ReadError;
 use crate::formats::infer::Names;
+use crate::formats::{ReadError, Watch};
 use crate::map::{Field, Item, Record};
 use crate::value::Type;
 
@@ -17,13 +17,15 @@ use crate::value::Type;
 const LONG_ARRAY: u64 = 10_000;
 
 /// The records, and whether the file has one a line, whatever it was called.
-pub fn infer(path: &Path, dialect: Dialect) -> Result<(bool, Vec<Item>), ReadError> {
-    let (mut stream, mut survey) = (Stream::open(path, dialect.encoding)?, Survey::default());
+pub fn infer(path: &Path, dialect: Dialect, watch: &Watch) -> Result<(bool, Vec<Item>), ReadError> {
+    let (mut stream, mut survey) = (Stream::open(path, dialect.encoding)?, Survey::new(watch));
     let (mut top, mut documents) = (Place::default(), 0_u64);
-    while stream.step(|scanner| {
-        let starts_object = !scanner.is_at_end()? && scanner.peek()? == b'{';
-        has_document(scanner, dialect.is_lines || starts_object, documents == 0)
-    })? {
+    while survey.goes_on(0, &stream)
+        && stream.step(|scanner| {
+            let starts_object = !scanner.is_at_end()? && scanner.peek()? == b'{';
+            has_document(scanner, dialect.is_lines || starts_object, documents == 0)
+        })?
+    {
         survey.value(&mut stream, &mut top, 0)?;
         documents += 1;
     }

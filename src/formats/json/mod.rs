@@ -20,7 +20,9 @@ use std::sync::Arc;
 
 pub use keys::path_step;
 
-use super::{Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Writer, text};
+use super::{
+    Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Watch, Writer, text,
+};
 use crate::map::{Format, Item, Json, JsonLines, Record, Side};
 use crate::value::{ErrorCode, Value, ValueError, quoted};
 
@@ -109,8 +111,8 @@ impl<S: Settings> Codec for S {
         misfits::misfits(self.dialect(), layout, side)
     }
 
-    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
-        let (is_lines, records) = infer::infer(path, self.dialect())?;
+    fn infer(&self, path: &Path, watch: &Watch) -> Result<Inferred, ReadError> {
+        let (is_lines, records) = infer::infer(path, self.dialect(), watch)?;
         let encoding = self.dialect().encoding.into();
         let format = match is_lines {
             _ if is_lines == self.dialect().is_lines => self.format(),

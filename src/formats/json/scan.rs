@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use wide::u8x16;
 
+use crate::limits::MAX_JSON_DEPTH;
 use crate::value::quoted;
-
-/// Objects and arrays may lie this deep in each other.
-pub const MAX_DEPTH: usize = 512;
 
 /// Why reading cannot go on in this piece of text.
 #[derive(Debug)]
@@ -253,8 +251,8 @@ impl<'a> Scanner<'a> {
         let kind = match first {
             b'"' => self.string()?,
             b'-' | b'0'..=b'9' => self.number()?,
-            b'{' | b'[' if depth >= MAX_DEPTH => {
-                return Err(self.flaw(format!("objects and arrays are nested more than {MAX_DEPTH} deep")));
+            b'{' | b'[' if depth >= MAX_JSON_DEPTH => {
+                return Err(self.flaw(format!("objects and arrays are nested more than {MAX_JSON_DEPTH} deep")));
             }
             b'{' | b'[' => {
                 self.at += 1;

@@ -7,9 +7,7 @@ use std::sync::Arc;
 use super::scan::{Flaw, Place, Scanner, Stop, Tokens};
 use crate::formats::ReadError;
 use crate::formats::text::{TextInput, count_line_ends};
-
-/// The longest value that is held whole: a string, or a subtree of raw JSON.
-pub const MAX_VALUE_BYTES: usize = 64 << 20;
+use crate::limits::MAX_VALUE_BYTES;
 
 pub struct Stream {
     pub input: TextInput,

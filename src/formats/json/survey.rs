@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::scan::{Kind, Token, Tokens};
 use super::stream::Stream;
-use crate::formats::ReadError;
+use crate::formats::{ReadError, Watch};
 use crate::value::spelling::{DecimalMark, iso_date, iso_temporal, plain_units};
 use crate::value::{Decimal, Type};
 
@@ -105,14 +105,27 @@ impl Place {
     }
 }
 
-#[derive(Default)]
-pub struct Survey {
+pub struct Survey<'a> {
+    watch: &'a Watch,
+    /// The watch has stopped it, somewhere inside the file.
+    has_stopped: bool,
     places: usize,
     spare: String,
     written: Vec<u8>,
 }
 
-impl Survey {
+impl<'a> Survey<'a> {
+    pub fn new(watch: &'a Watch) -> Self {
+        Self { watch, has_stopped: false, places: 0, spare: String::new(), written: Vec::new() }
+    }
+
+    /// Whether to go on with the values of an array, object or file that began after `start` bytes.
+    #[inline]
+    pub fn goes_on(&mut self, start: u64, stream: &Stream) -> bool {
+        self.has_stopped |= !self.watch.goes_on(start, stream.input.bytes_read());
+        !self.has_stopped
+    }
+
     /// Takes the next value of `stream` into `place`.
     pub fn value(&mut self, stream: &mut Stream, place: &mut Place, depth: usize) -> Result<(), ReadError> {
         let token = stream.step(|scanner| scanner.token(depth))?;
@@ -132,8 +145,8 @@ impl Survey {
         match (&mut place.content, token.kind) {
             (Content::Object(_) | Content::Map(_), Kind::Object) => return self.object(stream, place, depth + 1),
             (Content::Array(element), Kind::Array) => {
-                let mut is_first = true;
-                while stream.step(|scanner| scanner.element(is_first))? {
+                let (mut is_first, start) = (true, stream.input.bytes_read());
+                while self.goes_on(start, stream) && stream.step(|scanner| scanner.element(is_first))? {
                     is_first = false;
                     self.value(stream, element, depth + 1)?;
                 }
@@ -149,8 +162,10 @@ impl Survey {
     }
 
     fn object(&mut self, stream: &mut Stream, place: &mut Place, depth: usize) -> Result<(), ReadError> {
-        let (mut is_first, mut expected) = (true, 0);
-        while let Some(key) = stream.step(|scanner| scanner.key(is_first))? {
+        let (mut is_first, mut expected, start) = (true, 0, stream.input.bytes_read());
+        while self.goes_on(start, stream)
+            && let Some(key) = stream.step(|scanner| scanner.key(is_first))?
+        {
             is_first = false;
             let known_places = self.places;
             let inner = match (&mut place.content, key.string(stream.text(), &mut self.spare)) {

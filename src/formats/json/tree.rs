@@ -8,6 +8,7 @@ use super::scan::{Flaw, Kind, Place, Scanner, Stop, Token, Tokens};
 use super::stream::Stream;
 use crate::formats::cell::{SETTLING_ROWS, Unsettled};
 use crate::formats::{Batch, Chooser, Fault, Layout, Node, RecordLayout};
+use crate::limits::MAX_HELD_ITEMS;
 use crate::value::{ErrorCode, Value, ValueError, quoted};
 
 /// A tree with more values than this is not held whole.
@@ -113,6 +114,9 @@ impl Tree<'_> {
             return Err(Stop::TooLarge);
         }
         let (keys, node) = (self.keys, self.batch.nodes.len());
+        if node + self.batch.values.len() > MAX_HELD_ITEMS {
+            return Err(scanner.flaw(format!("one record holds over {MAX_HELD_ITEMS} records and values")));
+        }
         let (slots, own) = (&keys.records[record], keys.own(record));
         self.batch.nodes.push(Node { record: record as u32, first_value: 0, end: 0, line: scanner.line, raw: 0..0 });
         self.records.tokens[slots.own..][..slots.count].fill(Token::default());

@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use super::SchemaError;
 use crate::formats::text;
 use crate::formats::xml::declared_encoding;
-
-const MAX_BYTES: u64 = 64 << 20;
+use crate::limits::MAX_SCHEMA_BYTES;
 
 pub fn read(file: &Path) -> Result<String, SchemaError> {
     let about = std::fs::metadata(file).map_err(|error| SchemaError::new(file, error))?;
     if !about.is_file() {
         return Err(SchemaError::new(file, "this is not a file"));
-    } else if about.len() > MAX_BYTES {
-        return Err(SchemaError::new(file, "a schema file can have at most 64 MB"));
+    } else if about.len() > MAX_SCHEMA_BYTES {
+        return Err(SchemaError::new(file, format!("a schema file can have at most {} MiB", MAX_SCHEMA_BYTES >> 20)));
     }
     let bytes = std::fs::read(file).map_err(|error| SchemaError::new(file, error))?;
     let encoding = declared_encoding(file).map_err(|error| SchemaError::new(file, error))?;
@@ -39,13 +38,5 @@ pub fn identity(file: &Path) -> PathBuf {
 
 /// `text` with each `%20` and its like as the byte that it stands for.
 pub fn unescaped(text: &str) -> String {
-    let mut parts = text.split('%');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        match part.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest))) {
-            Some((byte, rest)) => bytes.extend(std::iter::once(byte).chain(rest.bytes())),
-            None => bytes.extend(b"%".iter().chain(part.as_bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }

@@ -5,6 +5,7 @@ use std::ops::Bound;
 
 use super::outline::{Member, Outline, Route};
 use super::steps::{local_name, path_of};
+use crate::formats::allowed;
 use crate::map::{Field, Format, Item, Port, Record, Side};
 use crate::value::Type;
 
@@ -214,6 +215,9 @@ impl Outline {
         Field {
             kind: leaf.kind.filter(|kind| *kind != Type::Text || is_target),
             width: leaf.width.filter(|_| is_target),
+            one_of: if is_target { leaf.one_of.clone() } else { Vec::new() },
+            // One that cannot be compiled, such as one that looks ahead, stays in the note.
+            pattern: Some(of_target(&leaf.pattern)).filter(|own| allowed::compiled(own).is_ok()).unwrap_or_default(),
             raw: leaf.raw,
             omit_null: is_target && is_json && !member.may_be_empty && !member.is_own_value(),
             value: leaf.fixed.as_deref().map_or_else(|| of_target(&leaf.value), quoted),

@@ -7,6 +7,7 @@ mod json_schema;
 mod model;
 mod naming;
 mod outline;
+mod patterns;
 mod steps;
 mod xsd;
 

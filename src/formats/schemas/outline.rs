@@ -73,6 +73,9 @@ pub struct Leaf {
     pub format: String,
     pub implied: Option<u32>,
     pub value: String,
+    /// What a target's field is held to.
+    pub one_of: Vec<String>,
+    pub pattern: String,
     /// Its codes or its pattern, in words.
     pub rule: String,
 }
@@ -121,9 +124,17 @@ fn shortened(text: &str) -> String {
 }
 
 impl Leaf {
-    pub(super) fn allow_only(&mut self, codes: &[String]) {
+    /// Names the codes in its note. Trading partners add to those of an EDI standard, so they bind nobody.
+    pub(super) fn suggest(&mut self, codes: &[String]) {
         if !codes.is_empty() {
             self.rule = format!("One of {}.", codes.join(", "));
+        }
+    }
+
+    pub(super) fn allow_only(&mut self, codes: Vec<String>) {
+        self.suggest(&codes);
+        if !codes.is_empty() {
+            self.one_of = codes;
         }
     }
 }

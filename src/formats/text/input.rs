@@ -7,6 +7,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding};
 
 use super::count_line_ends;
 use crate::formats::{Batch, ReadError};
+use crate::limits::MAX_VALUE_BYTES;
 
 /// Small enough that a piece of text and the values made from it stay in the processor's cache.
 const PIECE_BYTES: usize = 128 << 10;
@@ -89,17 +90,21 @@ impl TextInput {
         Err(ReadError::At { line: line + count_line_ends(&self.text[offset..]), message })
     }
 
-    /// Drops the text before `offset`, which is on `line`, and adds more. It adds at least as many bytes as it keeps,
+    /// Drops the text before `offset`, which is on `line`, and adds more. It about doubles what it keeps,
     /// so a reader that starts a long record again each time still takes linear time.
     pub fn advance(&mut self, offset: usize, line: u64) -> Result<(), ReadError> {
         self.check_bytes(offset, line)?;
         let mut text = std::mem::take(&mut self.spare);
         text.clear();
+        let kept = self.text.len() - offset;
+        // Text that nears the limit grows once more, to just past it, and not to twice as much.
+        let wanted = if (MAX_VALUE_BYTES / 4..=MAX_VALUE_BYTES).contains(&kept) { MAX_VALUE_BYTES } else { 2 * kept };
+        if kept > PIECE_BYTES && text.capacity() < wanted {
+            text = String::with_capacity(wanted + 4 * PIECE_BYTES);
+        }
         text.push_str(&self.text[offset..]);
-        for _ in 0..=text.len() / PIECE_BYTES {
-            if self.has_more() {
-                self.decode_piece(&mut text)?;
-            }
+        while self.has_more() && text.len() <= wanted {
+            self.decode_piece(&mut text)?;
         }
         let old = std::mem::replace(&mut self.text, Arc::new(text));
         self.recycle(old);

@@ -4,13 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::MAX_VALUE_BYTES;
 use super::syntax::{Context, Name, Stop, after, bad, byte_at, has_word, is_character, is_name, skip_spaces};
-
-const MAX_NESTING: usize = 16;
-/// Entities may add this much text to a file, and [`GROWTH`] times what has been read of it.
-const FREE_BYTES: u64 = 4 << 20;
-const GROWTH: u64 = 10;
+use crate::limits::{ENTITY_GROWTH, FREE_ENTITY_BYTES, MAX_ENTITY_DEPTH, MAX_VALUE_BYTES};
 
 #[derive(Clone, Default)]
 pub struct Entities {
@@ -46,7 +41,7 @@ impl Entities {
 
     /// Appends what `text` stands for, with its line ends normalised. `position` is its place in the whole file.
     pub fn decode(&mut self, text: &str, context: Context, position: u64, out: &mut String) -> Result<(), Flaw> {
-        let allowed = FREE_BYTES + GROWTH * position;
+        let allowed = FREE_ENTITY_BYTES + ENTITY_GROWTH * position;
         Expansion { declared: &self.declared, spent: &mut self.expanded_bytes, allowed, context, out }.add(text, 0)
     }
 }
@@ -160,12 +155,15 @@ impl Expansion<'_> {
             None if is_name(name) => return Err(format!("the entity &{name}; is not declared in the file itself")),
             None => return Err(LONE_AMPERSAND.into()),
         };
-        *self.spent += text.len() as u64;
-        if nesting == MAX_NESTING {
-            return Err(format!("the entity &{name}; holds itself, or entities nest over {MAX_NESTING} deep"));
+        // An empty entity costs time too.
+        *self.spent += text.len().max(1) as u64;
+        if nesting == MAX_ENTITY_DEPTH {
+            return Err(format!("the entity &{name}; holds itself, or entities nest over {MAX_ENTITY_DEPTH} deep"));
         }
         if *self.spent > self.allowed || self.out.len() > MAX_VALUE_BYTES {
-            return Err(format!("entities expand to over {GROWTH} times the size of the file, or to too long a value"));
+            return Err(format!(
+                "entities expand to over {ENTITY_GROWTH} times the size of the file, or to too long a value"
+            ));
         }
         self.add(text, nesting + 1).map_err(|(_, message)| message)
     }

@@ -10,24 +10,26 @@ use super::survey::{MAX_NAMES, Name, Survey, Values};
 use super::syntax::XML_NAMESPACE;
 use super::window::Window;
 use crate::formats::infer::Names;
-use crate::formats::{Inferred, ReadError};
+use crate::formats::{Inferred, ReadError, Watch};
 use crate::map::{Field, Format, Item, Record, Xml};
 use crate::value::Type;
 
 /// How deep elements are described, in the order in which it is tried. A recursive tree can have a new path for
 /// every element.
-const DEPTHS: [usize; 5] = [20, MAX_RECORD_DEPTH, 8, 5, 2];
-/// A map file cannot nest records much deeper.
-const MAX_RECORD_DEPTH: usize = 12;
+const DEPTHS: [usize; 5] = [20, MOST_RECORD_LEVELS, 8, 5, 2];
+/// More levels of one recursive element are of no use to a map.
+const MOST_RECORD_LEVELS: usize = 12;
 
-pub fn infer(path: &Path, given: &Xml) -> Result<Inferred, ReadError> {
+pub fn infer(path: &Path, given: &Xml, watch: &Watch) -> Result<Inferred, ReadError> {
     for depth in DEPTHS {
-        let Some(survey) = Survey::of(Scanner::new(Window::open(path, &given.encoding)?), depth)? else { continue };
+        let Some(survey) = Survey::of(Scanner::new(Window::open(path, &given.encoding)?), depth, watch)? else {
+            continue;
+        };
         let mut schema = Schema { survey: &survey, settings: given.clone(), record_names: HashSet::default() };
         schema.take_declarations();
         let root = |shape: &usize| Item::Record(schema.record(*shape, &[], "", false));
         let records: Vec<Item> = survey.shapes[0].children.iter().map(root).collect();
-        if record_depth(&records) <= MAX_RECORD_DEPTH {
+        if record_depth(&records) <= MOST_RECORD_LEVELS {
             return Ok(Inferred { format: Format::Xml(schema.settings), records, questions: Vec::new() });
         }
     }

@@ -25,19 +25,16 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(super) use syntax::find_special;
 pub(super) use window::declared_encoding;
 
 use super::{
-    Admission, Chooser, Codec, Inferred, Layout, Member, Misfit, ReadError, Reader, RejectsWriter, Writer, text,
+    Admission, Chooser, Codec, Inferred, Layout, Member, Misfit, ReadError, Reader, RejectsWriter, Watch, Writer, text,
 };
 use crate::map::{Item, Side, Xml};
 use crate::value::quoted;
 use crate::value::spelling::DecimalMark;
 use syntax::XML_NAMESPACE;
-
-const MAX_DEPTH: usize = 256;
-/// The longest value, tag or comment. It bounds the memory that one which never ends can take.
-const MAX_VALUE_BYTES: usize = 64 << 20;
 
 impl Codec for Xml {
     fn reader(&self, layout: &Arc<Layout>, path: &Path, _: Option<Chooser>) -> Result<Box<dyn Reader>, ReadError> {
@@ -72,8 +69,8 @@ impl Codec for Xml {
             .collect()
     }
 
-    fn infer(&self, path: &Path) -> Result<Inferred, ReadError> {
-        infer::infer(path, self)
+    fn infer(&self, path: &Path, watch: &Watch) -> Result<Inferred, ReadError> {
+        infer::infer(path, self, watch)
     }
 
     fn adapt(&self, records: &mut Vec<Item>) {

@@ -12,13 +12,11 @@ use super::syntax::{
     has_word, is_same, skip_spaces,
 };
 use super::window::Window;
-use super::{MAX_DEPTH, MAX_VALUE_BYTES};
 use crate::formats::ReadError;
+use crate::limits::{MAX_ATTRIBUTES, MAX_NAMESPACES, MAX_VALUE_BYTES, MAX_XML_DEPTH};
 
 /// Parts the documents of a rejects file whose source was several files.
 pub const NEXT_DOCUMENT: &str = "<?fieldloom next-document?>";
-const MAX_NAMESPACES: usize = 1000;
-const MAX_ATTRIBUTES: usize = 10_000;
 /// Up to this many attributes are compared with each other, and more through a set.
 const FEW_ATTRIBUTES: usize = 8;
 
@@ -290,7 +288,7 @@ impl Scanner {
         self.attributes.clear();
         let has_attributes = self.window.text.as_bytes()[name.end] != b'>';
         self.at = if has_attributes { self.rest_of_tag(name.end)? } else { name.end + 1 };
-        if !(1..MAX_DEPTH).contains(&self.depth()) {
+        if !(1..MAX_XML_DEPTH).contains(&self.depth()) {
             self.check_depth()?;
         }
         self.name = name;
@@ -304,7 +302,7 @@ impl Scanner {
     #[cold]
     fn check_depth(&mut self) -> Result<(), Stop> {
         if self.depth() > 0 {
-            return bad(self.start, format!("elements are nested over {MAX_DEPTH} deep"));
+            return bad(self.start, format!("elements are nested over {MAX_XML_DEPTH} deep"));
         }
         if std::mem::replace(&mut self.state.has_root, true) {
             return bad(self.start, "this is a second root element, and XML has one around all others");

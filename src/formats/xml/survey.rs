@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::scan::{Scanner, Token};
 use super::syntax::{is_blank, is_same, is_same_namespace, is_space};
-use crate::formats::ReadError;
+use crate::formats::{ReadError, Watch};
 use crate::value::Type;
 use crate::value::spelling::{iso_date, iso_temporal};
 
@@ -106,10 +106,13 @@ pub struct Survey {
 
 impl Survey {
     /// Looks `max_depth` elements deep. `None` where that finds more than [`MAX_NAMES`].
-    pub fn of(mut scanner: Scanner, max_depth: usize) -> Result<Option<Self>, ReadError> {
+    pub fn of(mut scanner: Scanner, max_depth: usize, watch: &Watch) -> Result<Option<Self>, ReadError> {
         let mut survey = Self { shapes: vec![Shape::default()], ..Self::default() };
         let (mut outer, mut open, mut count, mut text) = (Vec::new(), Open::default(), 0, String::new());
         while survey.names <= MAX_NAMES {
+            if !watch.goes_on(0, scanner.window.bytes_read()) && survey.shapes.len() > 1 {
+                return Ok(Some(survey));
+            }
             match scanner.next(!open.has_children || open.keeps_spaces)? {
                 Token::Start if scanner.depth() > max_depth => survey.shapes[open.shape].is_opaque = true,
                 Token::Start => {
@@ -166,15 +169,19 @@ impl Survey {
         let shape = &mut self.shapes[number];
         shape.repeats |= std::mem::replace(&mut shape.last_parent, parent.number) == parent.number && parent.number > 0;
         shape.is_ever_bare |= scanner.attributes.is_empty();
+        let mut expected = 0;
         for attribute in &scanner.attributes {
             let (local, namespace) =
                 (attribute.name.local(&scanner.window.text), scanner.attribute_namespace(attribute.name));
-            let index = shape.attributes.iter().position(|(name, _)| name.is(local, namespace)).unwrap_or_else(|| {
+            // Attributes mostly keep their order.
+            let mut places = (expected..shape.attributes.len()).chain(0..expected);
+            let index = places.find(|at| shape.attributes[*at].0.is(local, namespace)).unwrap_or_else(|| {
                 self.names += 1;
                 shape.attributes.push((Name { local: local.into(), namespace: namespace.into() }, Values::default()));
                 shape.attributes.len() - 1
             });
             shape.attributes[index].1.observe(scanner.str(&attribute.value));
+            expected = index + 1;
         }
         let declared = scanner.bindings().iter().rev().take_while(|binding| binding.depth == scanner.depth()).count();
         for binding in &scanner.bindings()[scanner.bindings().len() - declared..] {

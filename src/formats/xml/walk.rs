@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::MAX_VALUE_BYTES;
 use super::pattern::{Element, Pattern, Slot};
 use super::scan::{Scanner, Token};
 use super::syntax::{Context, is_blank, write_attribute, write_escaped, write_namespace};
 use super::window::Window;
 use crate::formats::ReadError;
+use crate::limits::MAX_VALUE_BYTES;
 
 #[derive(Clone)]
 pub enum Content<'a> {

@@ -10,7 +10,6 @@ use super::{Draft, fields_of, two_columns};
 use crate::edit::{Edit, port_name};
 use crate::editor::files::paths;
 use crate::editor::forms::{self, FolderList, PathInput, Purpose, SchemaInput, format_choice, format_settings};
-use crate::editor::job::Lookup;
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::views::after;
 use crate::editor::widgets::{
@@ -18,14 +17,15 @@ use crate::editor::widgets::{
     type_badge,
 };
 use crate::editor::wizards::ruler::Ruler;
-use crate::formats::{Inferred, Question, format_for, infer, recognize};
+use crate::editor::wizards::sampling::{Progress, Sampling};
+use crate::formats::{Inferred, Question, format_for, recognize};
 use crate::map::{Database, Format, Item, Map, NodePath, Port, SchemaFile, Side};
 use crate::value::Type;
 
-/// Reads the start of a file. Settings at their default are found from the file, and from its name.
-pub fn inferred((path, settings): (PathBuf, Option<Format>)) -> Result<Inferred, String> {
+/// Settings at their default are found from the file, and from its name.
+pub fn inferred((path, settings): (PathBuf, Option<Format>), progress: &Progress) -> Result<Inferred, String> {
     let format = settings.unwrap_or_else(|| recognize(&path));
-    infer(&path, &format).map_err(|error| format!("{}: {error}", path.display()))
+    progress.infer(&path, &format)
 }
 
 pub struct SourcePage {
@@ -35,7 +35,7 @@ pub struct SourcePage {
     /// The path that `settings` were chosen for.
     path: PathBuf,
     settings: Option<Format>,
-    inference: Lookup<(PathBuf, Option<Format>), Inferred>,
+    inference: Sampling<(PathBuf, Option<Format>), Inferred>,
     questions: Vec<Question>,
     fields: Vec<(NodePath, String)>,
     as_text: bool,
@@ -63,7 +63,7 @@ impl SourcePage {
             folder,
             path: PathBuf::new(),
             settings: None,
-            inference: Lookup::default(),
+            inference: Sampling::default(),
             questions: Vec::new(),
             fields: Vec::new(),
             as_text: false,
@@ -114,7 +114,7 @@ impl SourcePage {
                 let format = self.format(false);
                 boxed(ui, ui.available_height(), |ui| self.text.show(ui, &self.path, &format));
             }
-            (_, None) => _ = empty_state(ui, "Reading…", "Only the start of the file is read.", None),
+            (_, None) => self.inference.show_progress(ui),
         });
         if state == Some(Ok(())) { self.schema_misfit().map_or(Ok(()), Err) } else { Err(String::new()) }
     }

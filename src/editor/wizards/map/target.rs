@@ -16,6 +16,7 @@ use crate::editor::views::{after, listed_fields};
 use crate::editor::widgets::{
     TextInput, boxed, caption, check_box, dropdown, empty_state, form_row, hint, notice, section, segmented,
 };
+use crate::editor::wizards::sampling::Sampling;
 use crate::formats::{Inferred, format_for};
 use crate::map::{Database, Format, Item, Map, NodePath, Port, Record, Side};
 
@@ -56,7 +57,7 @@ pub struct TargetPage {
     /// The existing file that the user has agreed to replace.
     replaces: Option<PathBuf>,
     sample_input: PathInput,
-    sample: Lookup<(PathBuf, Option<Format>), Inferred>,
+    sample: Sampling<(PathBuf, Option<Format>), Inferred>,
     schema_input: SchemaInput,
     picker: TablePicker,
     drafted: Option<(Choices, PathBuf)>,
@@ -104,7 +105,7 @@ impl TargetPage {
             clash: Lookup::default(),
             replaces: None,
             sample_input: PathInput::new("Sample file", Purpose::Read, String::new()),
-            sample: Lookup::default(),
+            sample: Sampling::default(),
             schema_input: SchemaInput::new(Side::Target),
             picker: TablePicker::default(),
             drafted: None,
@@ -391,7 +392,8 @@ impl TargetPage {
         match self.sample.answer() {
             Some(Ok(found)) if is_new => (self.choices.format, self.drafted) = (found.format.clone(), None),
             Some(Err(error)) => notice(ui, error, colors(ui).red),
-            _ => {}
+            Some(Ok(_)) => {}
+            None => self.sample.show_progress(ui),
         }
     }
 

@@ -1,5 +1,6 @@
 //! A message's structure and fields, from a sample.
 
+mod excerpt;
 mod groups;
 mod structure;
 
@@ -15,7 +16,7 @@ use super::envelope::{Level, Role};
 use super::segment::{Address, Segments};
 use super::{Syntax, charset, vocabulary};
 use crate::formats::ReadError;
-use crate::formats::infer::{Inferred, Names, SAMPLE_BYTES};
+use crate::formats::infer::{Inferred, Names, Watch};
 use crate::formats::text::Position;
 use crate::map::{Edi, Field, Item, Record, Standard};
 use crate::value::Type;
@@ -31,13 +32,13 @@ struct Segment<'a> {
     values: Vec<(Address, Cow<'a, str>)>,
 }
 
-pub fn infer(standard: Standard, settings: &Edi, path: &Path) -> Result<Inferred, ReadError> {
-    let (mut input, _) = charset::open(standard, settings, path)?;
-    input.widen(SAMPLE_BYTES)?;
-    input.check_bytes(0, 1)?;
-    let mut segments = Segments::new(standard, Syntax::of_settings(standard, settings).map_err(ReadError::Whole)?);
-    let (text, mut at, mut sample) = (input.text().as_str(), Position { offset: 0, line: 1 }, Vec::new());
-    while segments.next(text, input.is_complete(), &mut at)? {
+pub fn infer(standard: Standard, settings: &Edi, path: &Path, watch: &Watch) -> Result<Inferred, ReadError> {
+    let (input, _) = charset::open(standard, settings, path)?;
+    let syntax = Syntax::of_settings(standard, settings).map_err(ReadError::Whole)?;
+    let text = &excerpt::excerpt(input, Segments::new(standard, syntax), watch)?;
+    let (mut segments, mut at, mut sample) =
+        (Segments::new(standard, syntax), Position { offset: 0, line: 1 }, Vec::new());
+    while segments.next(text, true, &mut at)? {
         let addresses = segments.cells.iter().map(|cell| cell.address).filter(|address| address.has_path());
         let values = addresses.map(|address| (address, segments.text(text, address))).collect();
         sample.push(Segment { tag: segments.tag(text), role: segments.role, values });
@@ -50,6 +51,10 @@ pub fn infer(standard: Standard, settings: &Edi, path: &Path) -> Result<Inferred
         return Err(ReadError::Whole("the file has no segments to learn its structure from".into()));
     }
     Ok(Inferred { format: standard.format(settings.clone()), records, questions: Vec::new() })
+}
+
+fn is_number(value: &str) -> bool {
+    [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| plain_units(value, *mark).is_some())
 }
 
 fn type_address(standard: Standard) -> Address {
@@ -152,9 +157,7 @@ impl Drafter<'_> {
         let tag = self.structure.kinds[kind].tag;
         let mut are_numbers = BTreeMap::<Address, bool>::new();
         for (address, value) in self.instances[kind].iter().flat_map(|segment| &segment.values) {
-            let is_number =
-                [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| plain_units(value, *mark).is_some());
-            *are_numbers.entry(*address).or_insert(true) &= is_number;
+            *are_numbers.entry(*address).or_insert(true) &= is_number(value);
         }
         let field = |(address, is_number): (&Address, &bool)| {
             let [element, repetition, component] = address.parts();

@@ -121,7 +121,7 @@ impl<'a> Schema<'a> {
             "X12_TM" => Leaf::default(),
             _ => Leaf { width, ..Leaf::default() },
         };
-        leaf.allow_only(&facets("enumeration").map(String::from).collect::<Vec<_>>());
+        leaf.suggest(&facets("enumeration").map(String::from).collect::<Vec<_>>());
         leaf
     }
 }

@@ -10,12 +10,9 @@ use super::outline::Shape;
 use super::{Content, Leaf, Member, Outline, Route, SchemaError, choose_root, files, xsd};
 use crate::formats::Layout;
 use crate::formats::edi::{counterparts, vocabulary};
+use crate::limits::{MAX_DEFINITION_DEPTH, MAX_DEFINITION_ELEMENTS};
 use crate::map::{Edi, Port, Side, Standard};
 use crate::value::Type;
-
-/// Definitions refer to their parts, so a short file could describe an endless message.
-const MAX_ELEMENTS: usize = 200_000;
-const MAX_DEPTH: usize = 30;
 
 struct Message {
     standard: Standard,
@@ -208,17 +205,21 @@ fn member(segment: Segment, side: Side, shapes: &mut Vec<Shape>) -> Member {
     Member { step: name, tag, note, repeats, content, is_record: true, ..Member::default() }
 }
 
-/// What is left of [`MAX_ELEMENTS`].
+/// What is left of [`MAX_DEFINITION_ELEMENTS`].
 struct Budget(std::cell::Cell<usize>);
 
 impl Budget {
     fn new() -> Self {
-        Self(MAX_ELEMENTS.into())
+        Self(MAX_DEFINITION_ELEMENTS.into())
     }
 
     fn spend(&self, depth: usize) -> Result<(), String> {
-        let left = self.0.get().checked_sub(1).filter(|_| depth <= MAX_DEPTH);
-        let why = || format!("the message has over {MAX_ELEMENTS} elements, or groups over {MAX_DEPTH} deep");
+        let left = self.0.get().checked_sub(1).filter(|_| depth <= MAX_DEFINITION_DEPTH);
+        let why = || {
+            format!(
+                "the message has over {MAX_DEFINITION_ELEMENTS} elements, or groups over {MAX_DEFINITION_DEPTH} deep"
+            )
+        };
         left.map(|left| self.0.set(left)).ok_or_else(why)
     }
 }

@@ -100,6 +100,6 @@ fn leaf<'a>(declared: Node<'a, 'a>) -> Leaf {
         _ => Leaf { width, ..Leaf::default() },
     };
     let codes = children(declared, "enumeration").flat_map(|codes| children(codes, "value"));
-    leaf.allow_only(&codes.filter_map(|code| code.text()).map(String::from).collect::<Vec<_>>());
+    leaf.suggest(&codes.filter_map(|code| code.text()).map(String::from).collect::<Vec<_>>());
     leaf
 }

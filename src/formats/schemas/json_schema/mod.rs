@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Outline, SchemaError, choose_root, files};
 use crate::map::{Format, Side};
@@ -128,17 +129,30 @@ fn gather(path: &Path, first: Json) -> Files {
 }
 
 pub fn is_schema(file: &Path) -> bool {
-    let Ok(top) = files::read(file).and_then(|text| Json::parse(file, &text)) else {
+    /// The file may be data of any size, so nothing more of it is kept.
+    #[derive(Deserialize)]
+    struct Top {
+        #[serde(rename = "$schema")]
+        dialect: Option<Json>,
+        #[serde(rename = "type")]
+        kind: Option<Json>,
+        #[serde(rename = "$defs")]
+        definitions: Option<IgnoredAny>,
+        properties: Option<IgnoredAny>,
+        items: Option<IgnoredAny>,
+        openapi: Option<IgnoredAny>,
+    }
+    let text = files::read(file).unwrap_or_default();
+    let Some(top) = serde_json::from_str::<Top>(&text).ok().filter(|_| text.trim_start().starts_with('{')) else {
         return file.to_string_lossy().to_ascii_lowercase().ends_with(".schema.json");
     };
-    let text = |key| top.get(key).and_then(Json::text);
-    let has = |key| top.get(key).is_some();
+    let kind = top.kind.as_ref().and_then(Json::text);
     // Data may have a `$schema` too, which then names its own schema.
-    text("$schema").is_some_and(|dialect| dialect.contains("json-schema.org"))
-        || text("type") == Some("object") && has("properties")
-        || text("type") == Some("array") && has("items")
-        || has("$defs")
-        || has("openapi")
+    top.dialect.as_ref().and_then(Json::text).is_some_and(|dialect| dialect.contains("json-schema.org"))
+        || kind == Some("object") && top.properties.is_some()
+        || kind == Some("array") && top.items.is_some()
+        || top.definitions.is_some()
+        || top.openapi.is_some()
 }
 
 pub fn outline(path: &Path, text: &str, side: Side, root: &str) -> Result<Outline, SchemaError> {

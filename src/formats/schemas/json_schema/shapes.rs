@@ -7,12 +7,9 @@ use super::{Json, Part, Targets};
 use crate::formats::json::path_step;
 use crate::formats::schemas::model::Model;
 use crate::formats::schemas::outline::Shape;
-use crate::formats::schemas::{Content, Leaf, Member, SchemaError};
+use crate::formats::schemas::{Content, Leaf, Member, SchemaError, patterns};
+use crate::limits::{MAX_SCHEMA_DEPTH, MAX_SCHEMA_PARTS};
 use crate::value::Type;
-
-const MAX_DEPTH: usize = 100;
-/// Schemas that combine others can stand for more parts than any real one has.
-const MAX_PARTS: usize = 2_000_000;
 
 /// All that holds for one value, with each `$ref` and `allOf` taken in.
 #[derive(Clone, Default)]
@@ -108,9 +105,11 @@ impl<'a> Flat<'a> {
         let fixed = self.all("const").find_map(|part| spelled(part.json));
         let rule = self.text("pattern").map(|pattern| format!("Matches {pattern}")).unwrap_or_default();
         let width = self.count("maxLength").filter(|_| kind == Type::Text);
-        let mut leaf = Leaf { kind: Some(kind), width, raw: false, fixed, rule, ..Leaf::default() };
+        let is_string = kind == Type::Text || kind.is_temporal();
+        let pattern = self.text("pattern").filter(|_| is_string).map(patterns::of_json_schema).unwrap_or_default();
+        let mut leaf = Leaf { kind: Some(kind), width, fixed, pattern, rule, ..Leaf::default() };
         let codes = self.all("enum").take(1).flat_map(|part| part.json.list()).filter_map(spelled);
-        leaf.allow_only(&codes.collect::<Vec<_>>());
+        leaf.allow_only(codes.collect());
         leaf
     }
 }
@@ -176,7 +175,7 @@ impl<'a> Builder<'a> {
     /// A schema that is `open` already adds nothing, as when a base lists the schemas that extend it.
     fn take_in(&mut self, part: Part<'a>, flat: &mut Flat<'a>, open: &mut Vec<*const Json>) -> Result<(), SchemaError> {
         self.parts += 1;
-        if self.parts > MAX_PARTS || open.len() > MAX_DEPTH {
+        if self.parts > MAX_SCHEMA_PARTS || open.len() > MAX_SCHEMA_DEPTH {
             return Err(SchemaError::new(part.file, "its schemas combine into more than can be listed"));
         } else if open.contains(&std::ptr::from_ref(part.json)) {
             return Ok(());

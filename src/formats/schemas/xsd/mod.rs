@@ -11,12 +11,11 @@ use quick_xml::events::Event;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::{Outline, SchemaError, choose_root, files};
+use crate::limits::MAX_SCHEMA_DEPTH;
 use crate::map::{Format, Side, Xml};
 
 const XSD: &str = "http://www.w3.org/2001/XMLSchema";
 const XML: &str = "http://www.w3.org/XML/1998/namespace";
-/// Of elements in a file, and of types and groups that build on each other.
-const MAX_DEPTH: usize = 100;
 
 struct File {
     path: PathBuf,
@@ -144,7 +143,7 @@ impl<'a> Declarations<'a> {
 pub(super) fn parse_xml<'a>(path: &Path, text: &'a str) -> Result<Document<'a>, SchemaError> {
     // The parser calls itself for each level.
     let (mut reader, mut depth) = (quick_xml::Reader::from_str(text), 0_usize);
-    while depth <= MAX_DEPTH {
+    while depth <= MAX_SCHEMA_DEPTH {
         match reader.read_event() {
             Ok(Event::Start(_)) => depth += 1,
             Ok(Event::End(_)) => depth = depth.saturating_sub(1),
@@ -152,8 +151,8 @@ pub(super) fn parse_xml<'a>(path: &Path, text: &'a str) -> Result<Document<'a>, 
             Ok(_) => {}
         }
     }
-    if depth > MAX_DEPTH {
-        return Err(SchemaError::new(path, format!("its elements nest more than {MAX_DEPTH} deep")));
+    if depth > MAX_SCHEMA_DEPTH {
+        return Err(SchemaError::new(path, format!("its elements nest more than {MAX_SCHEMA_DEPTH} deep")));
     }
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     Document::parse_with_options(text, options).map_err(|error| SchemaError::new(path, error))

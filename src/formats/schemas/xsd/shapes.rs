@@ -5,15 +5,13 @@ use indexmap::IndexMap;
 use roxmltree::Node;
 
 use super::simple::{TypeOf, restrict};
-use super::{Declarations, MAX_DEPTH, Name, Part, XML};
+use super::{Declarations, Name, Part, XML};
 use crate::formats::schemas::model::Model;
 use crate::formats::schemas::outline::Shape;
 use crate::formats::schemas::steps::OWN_VALUE;
 use crate::formats::schemas::{Content, Leaf, Member, SchemaError};
+use crate::limits::{MAX_SCHEMA_DEPTH, MAX_SCHEMA_PARTS};
 use crate::map::Side;
-
-/// Groups within groups can stand for more members than any real schema has.
-const MAX_PARTS: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct Built {
@@ -95,7 +93,7 @@ fn is_particle(part: &Part<'_>) -> bool {
 impl<'a> Builder<'a> {
     fn enter(&mut self, part: Part<'a>, depth: usize) -> Result<(), SchemaError> {
         self.parts += 1;
-        match (depth > MAX_DEPTH, self.parts > MAX_PARTS) {
+        match (depth > MAX_SCHEMA_DEPTH, self.parts > MAX_SCHEMA_PARTS) {
             (true, _) => Err(part.error(format!("this {} is built on itself", part.kind()))),
             (_, true) => Err(part.error("the schema's types have more than 2,000,000 members")),
             _ => Ok(()),

@@ -1,7 +1,8 @@
 //! Simple types: what a field holds.
 
-use super::{Declarations, MAX_DEPTH, Part, XSD};
-use crate::formats::schemas::{Leaf, SchemaError};
+use super::{Declarations, Part, XSD};
+use crate::formats::schemas::{Leaf, SchemaError, patterns};
+use crate::limits::MAX_SCHEMA_DEPTH;
 use crate::value::Type;
 
 fn built_in(name: &str) -> Leaf {
@@ -32,7 +33,7 @@ pub enum TypeOf<'a> {
 impl<'a> Declarations<'a> {
     /// The type that `part` names in `attribute` or defines in place.
     pub(super) fn type_of(&self, part: Part<'a>, attribute: &str, depth: usize) -> Result<TypeOf<'a>, SchemaError> {
-        if depth > MAX_DEPTH {
+        if depth > MAX_SCHEMA_DEPTH {
             return Err(part.error("this type is built on itself"));
         }
         let definition = match (part.get(attribute), part.child(&["simpleType", "complexType"])) {
@@ -66,16 +67,21 @@ impl<'a> Declarations<'a> {
 
 pub fn restrict(leaf: &mut Leaf, restriction: Part<'_>) {
     let values = |kinds: &'static [&str]| {
-        restriction.children().filter(|facet| kinds.contains(&facet.kind())).filter_map(|facet| facet.get("value"))
+        restriction
+            .children()
+            .filter(|facet| kinds.contains(&facet.kind()))
+            .filter_map(|facet| facet.node.attribute("value"))
     };
     if leaf.kind == Some(Type::Text) {
-        leaf.width = values(&["length", "maxLength"]).find_map(|length| length.parse().ok()).or(leaf.width);
+        leaf.width = values(&["length", "maxLength"]).find_map(|length| length.trim().parse().ok()).or(leaf.width);
     }
     if let Some(places) = values(&["fractionDigits"]).next() {
         leaf.rule = format!("At most {places} decimal places.");
     }
-    if let Some(pattern) = values(&["pattern"]).next() {
-        leaf.rule = format!("Matches {pattern}");
+    // The patterns of one restriction are alternatives.
+    let pattern = values(&["pattern"]).collect::<Vec<_>>().join("|");
+    if !pattern.is_empty() {
+        (leaf.rule, leaf.pattern) = (format!("Matches {pattern}"), patterns::of_xsd(&pattern));
     }
-    leaf.allow_only(&values(&["enumeration"]).map(String::from).collect::<Vec<_>>());
+    leaf.allow_only(values(&["enumeration"]).map(String::from).collect());
 }

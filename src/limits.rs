@@ -1,0 +1,48 @@
+//! The limits on what a file may hold, which `docs/limits.md` states. All lie well above real use. Each bounds the
+//! memory, the time or the stack that a damaged or hostile file can take.
+
+const MIB: usize = 1 << 20;
+
+/// One JSON or XML value, tag or comment.
+pub const MAX_VALUE_BYTES: usize = 64 * MIB;
+/// A delimited row, a fixed-width line or the texts of a sheet's row.
+pub const MAX_ROW_BYTES: usize = MAX_VALUE_BYTES;
+pub const MAX_HEADER_COLUMNS: usize = 100_000;
+pub const MAX_SEGMENT_BYTES: usize = 4 * MIB;
+/// The records and values of a JSON record that cannot be handed over in parts.
+pub const MAX_HELD_ITEMS: usize = 1 << 23;
+
+pub const MAX_JSON_DEPTH: usize = 512;
+/// Also for the parts of a workbook.
+pub const MAX_XML_DEPTH: usize = 256;
+pub const MAX_ATTRIBUTES: usize = 10_000;
+pub const MAX_NAMESPACES: usize = 1000;
+
+/// Entities may add this much text to a file, and [`ENTITY_GROWTH`] times what has been read of it.
+pub const FREE_ENTITY_BYTES: u64 = 4 * MIB as u64;
+pub const ENTITY_GROWTH: u64 = 10;
+pub const MAX_ENTITY_DEPTH: usize = 16;
+
+pub const MAX_UNPACKED_BYTES: u64 = 4096 * MIB as u64;
+/// Real workbooks unpack to some ten times their size. Those within [`FREE_UNPACKED_BYTES`] are let off.
+pub const MAX_UNPACKED_RATIO: u64 = 200;
+pub const FREE_UNPACKED_BYTES: u64 = 64 * MIB as u64;
+/// For xls and xlsb, whose sheets are loaded whole.
+pub const MAX_LOADED_BYTES: u64 = 256 * MIB as u64;
+/// The shared texts of an xlsx file, which are held in memory.
+pub const MAX_SHARED_BYTES: usize = 1024 * MIB;
+/// One cell's text, or one tag of a workbook.
+pub const MAX_CELL_BYTES: usize = 16 * MIB;
+
+pub const MAX_SCHEMA_BYTES: u64 = 64 * MIB as u64;
+/// Of elements in a file, and of types, groups and references that build on each other.
+pub const MAX_SCHEMA_DEPTH: usize = 100;
+/// Groups within groups can stand for far more parts than a file spells out.
+pub const MAX_SCHEMA_PARTS: usize = 2_000_000;
+/// The same for an EDI definition, which is spelled out whole.
+pub const MAX_DEFINITION_ELEMENTS: usize = 200_000;
+pub const MAX_DEFINITION_DEPTH: usize = 30;
+
+pub const MAX_MAP_BYTES: u64 = 64 * MIB as u64;
+/// Records within records, in a map.
+pub const MAX_RECORD_DEPTH: usize = 32;
