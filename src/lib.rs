@@ -7,6 +7,7 @@ pub mod edit;
 pub mod editor;
 pub mod engine;
 pub mod formats;
+pub mod import;
 pub mod limits;
 pub mod map;
 pub mod samples;

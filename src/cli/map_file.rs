@@ -1,6 +1,7 @@
 //! What the commands that take a map share: loading it, showing its problems, and the options that set it up.
 
-use std::io::IsTerminal;
+use std::fs::File;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -81,6 +82,21 @@ pub(super) fn load(path: &Path) -> Result<Checked, Exit> {
         0 => Ok(checked),
         errors => Err(Exit::wrong(format!("{} has {}", path.display(), counted(errors as u64, "problem")))),
     }
+}
+
+pub(super) fn refuse_existing(path: &Path) -> Result<(), Exit> {
+    match path.symlink_metadata() {
+        Ok(_) => Err(Exit::wrong(format!("{} exists; choose another --map", path.display()))),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Writes a new map, and never over another file.
+pub(super) fn create(path: &Path, map: &Map) -> Result<(), Exit> {
+    let text = map.to_ron().map_err(Exit::failed)?;
+    let failed = |error: std::io::Error| Exit::failed(format!("{}: {error}", path.display()));
+    let mut file = File::create_new(path).map_err(failed)?;
+    file.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(path))).map_err(failed)
 }
 
 pub(super) fn show_problems(path: &Path, checked: &Checked) {

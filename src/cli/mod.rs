@@ -2,6 +2,7 @@
 
 mod check;
 mod eval;
+mod import;
 mod map_file;
 mod new;
 mod preview;
@@ -34,6 +35,8 @@ enum Command {
     Preview(preview::Preview),
     /// Make a map from a sample file
     New(new::New),
+    /// Convert a DataConnect map
+    Import(import::Import),
     /// Print the value of an expression
     Eval(eval::Eval),
 }
@@ -68,6 +71,7 @@ pub fn main() -> ExitCode {
         Some(Command::Check(command)) => command.execute(),
         Some(Command::Preview(command)) => command.execute(),
         Some(Command::New(command)) => command.execute(),
+        Some(Command::Import(command)) => command.execute(),
         Some(Command::Eval(command)) => command.execute(),
         None => open_editor(arguments.file),
     };

@@ -1,5 +1,3 @@
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Exit, counted, map_file, tell};
@@ -34,9 +32,7 @@ impl New {
         if [&self.sample, &self.to].iter().any(|file| file.to_string_lossy().contains("://")) {
             return Err(Exit::wrong("new takes files; make a map for a database server in the editor"));
         }
-        if self.map.symlink_metadata().is_ok() {
-            return Err(Exit::wrong(format!("{} exists; choose another --map", self.map.display())));
-        }
+        map_file::refuse_existing(&self.map)?;
         let inputs = [Some(&self.sample), Some(&self.map), self.schema.as_ref()];
         if let Some(file) = inputs.into_iter().flatten().find(|file| same_file(&self.to, file)) {
             return Err(Exit::wrong(format!("a run would replace {}; choose another --to", file.display())));
@@ -61,7 +57,7 @@ impl New {
         if lacks_widths {
             fit_widths(&mut map, &Setup::for_file(paths::absolute(&self.map)));
         }
-        self.save(&map)?;
+        map_file::create(&self.map, &map)?;
 
         for question in &found.questions {
             tell(format_args!("warning: {} It stays Text until the map gives its type.", question.text));
@@ -133,13 +129,6 @@ impl New {
             };
         }
         Ok(target)
-    }
-
-    fn save(&self, map: &Map) -> Result<(), Exit> {
-        let text = map.to_ron().map_err(Exit::failed)?;
-        let failed = |error: std::io::Error| Exit::failed(format!("{}: {error}", self.map.display()));
-        let mut file = File::create_new(&self.map).map_err(failed)?;
-        file.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(&self.map))).map_err(failed)
     }
 }
 

@@ -8,6 +8,7 @@ mod catalogue;
 mod dataset;
 mod event;
 mod file;
+mod finding;
 mod format;
 mod path;
 pub mod paths;
@@ -24,6 +25,7 @@ pub use catalogue::{ActionKind, Entry, EventKind, Level, Parameter, ParameterKin
 pub use dataset::Hook;
 pub use event::{Action, Branch, CommandKind, Event, Group, On, Operation, OperationFilter, OutputRecord};
 pub use file::{FileError, VERSION};
+pub use finding::{Finding, FindingKind};
 pub use format::*;
 pub use path::{Node, NodePath, Side};
 pub use place::{Key, Owner, Place};

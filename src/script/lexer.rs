@@ -56,10 +56,10 @@ pub(super) const RESERVED: [&str; 13] =
     ["And", "Or", "Xor", "Not", "Mod", "Like", "If", "Then", "Else", "ElseIf", "True", "False", "Null"];
 
 /// Words that are keywords only where a statement has them.
-pub(super) const STATEMENT_WORDS: [&str; 29] = [
+pub(super) const STATEMENT_WORDS: [&str; 30] = [
     "Dim", "ReDim", "Private", "Public", "Global", "Function", "Return", "End", "Select", "Case", "Is", "For", "Each",
     "In", "To", "Step", "Next", "While", "Wend", "Do", "Loop", "Until", "Exit", "On", "Error", "GoTo", "Resume", "As",
-    "Call",
+    "Call", "Const",
 ];
 
 fn is_word_letter(letter: char) -> bool {
@@ -82,7 +82,10 @@ pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut start) = (Vec::new(), 0);
     loop {
         start = source.len() - source[start..].trim_start_matches(|c: char| c != '\n' && c.is_whitespace()).len();
-        let (kind, length) = next(&source[start..]);
+        let rest = &source[start..];
+        let starts_statement = tokens.last().is_none_or(|last: &Token<'_>| last.kind == Kind::LineEnd || last.is(":"));
+        let (kind, length) =
+            if starts_statement && is_remark(rest) { (Kind::Comment, line_length(rest)) } else { next(rest) };
         tokens.push(Token { kind, text: &source[start..start + length], span: start..start + length });
         start += length;
         if kind == Kind::End {
@@ -91,9 +94,27 @@ pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
     }
 }
 
+fn line_length(rest: &str) -> usize {
+    rest.find('\n').unwrap_or(rest.len())
+}
+
+/// Whether `Rem` starts a comment here. Before an operator it is the name of a field, as in `rem + 1`.
+fn is_remark(rest: &str) -> bool {
+    let Some((_, after)) = rest.split_at_checked(3).filter(|(word, _)| word.eq_ignore_ascii_case("Rem")) else {
+        return false;
+    };
+    let remark = after.trim_start_matches([' ', '\t']);
+    let is_rule = ["---", "===", "**"].iter().any(|rule| remark.starts_with(rule));
+    let (kind, length) = next(remark);
+    let first = Token { kind, text: &remark[..length], span: 0..0 };
+    let is_prose = matches!(kind, Kind::Word | Kind::Number | Kind::Text | Kind::Unclosed);
+    remark.len() < after.len()
+        && (is_rule || is_prose && !first.is_any(&["And", "Or", "Xor", "Mod", "Like", "Then", "_"]))
+}
+
 fn next(rest: &str) -> (Kind, usize) {
     let Some(first) = rest.chars().next() else { return (Kind::End, 0) };
-    let line = || rest.find('\n').unwrap_or(rest.len());
+    let line = || line_length(rest);
     let closed =
         |kind, closer| enclosed(rest, closer).map_or_else(|| (Kind::Unclosed, line()), |length| (kind, length));
     match first {

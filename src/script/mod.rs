@@ -4,8 +4,10 @@
 
 mod assist;
 mod compile;
+mod constants;
 mod evaluate;
 mod execute;
+pub mod ezscript;
 mod functions;
 mod host;
 mod lexer;

@@ -323,6 +323,8 @@ pub struct UserFunction {
 #[derive(Clone, Debug, Default)]
 pub struct Library {
     pub globals: Vec<String>,
+    /// The globals that `Const` declares.
+    pub constants: Vec<usize>,
     pub functions: Vec<UserFunction>,
     /// Gives the variables their first values.
     pub start: Routine,

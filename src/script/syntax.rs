@@ -107,6 +107,8 @@ pub(super) enum StatementKind {
     Exit(Exit),
     Return(Option<Expression>),
     Function(FunctionDefinition),
+    /// `Option Explicit`: assigning does not declare.
+    Explicit,
     Label(Segment),
     GoTo(Segment),
     OnErrorGoTo(Option<Segment>),
@@ -119,6 +121,8 @@ pub(super) enum StatementKind {
 pub(super) enum Lifetime {
     Evaluation,
     Run,
+    /// In the map's script it lasts for the run, and elsewhere for the evaluation.
+    Constant,
 }
 
 #[derive(Clone, Debug)]
@@ -147,6 +151,61 @@ pub(super) struct FunctionDefinition {
     pub name: Segment,
     pub parameters: Vec<Segment>,
     pub body: Block,
+}
+
+impl Expression {
+    /// The name and the arguments, where this is `name(…)`.
+    pub fn as_call(&self) -> Option<(&str, &[Self])> {
+        let ExpressionKind::Path(steps) = &self.kind else { return None };
+        let [Step { name, arguments: Some(arguments) }] = steps.as_slice() else { return None };
+        Some((&name.name, arguments))
+    }
+}
+
+impl ExpressionKind {
+    pub fn operands(&self) -> Vec<&Expression> {
+        match self {
+            Self::Invalid | Self::Literal(_) => Vec::new(),
+            Self::Path(steps) => steps.iter().flat_map(|step| &step.arguments).flatten().collect(),
+            Self::Index(array, indices) => std::iter::once(&**array).chain(indices).collect(),
+            Self::Negate(inner) | Self::Not(inner) => vec![inner],
+            Self::Binary(_, left, right) => vec![left, right],
+        }
+    }
+}
+
+impl StatementKind {
+    /// Its own, and not those of the statements inside it. Of what may be an assignment, the assigned value.
+    pub fn expressions(&self) -> Vec<&Expression> {
+        match self {
+            Self::Expression(value) | Self::AssignOrCompare { value, .. } | Self::ForEach { array: value, .. } => {
+                vec![value]
+            }
+            Self::AssignField { comparison, .. } => vec![comparison],
+            Self::Declare { variables, .. } | Self::ReDim { arrays: variables, .. } => {
+                variables.iter().flat_map(|variable| variable.bounds.iter().flatten().chain(&variable.value)).collect()
+            }
+            Self::If { branches, .. } => branches.iter().map(|(condition, _)| condition).collect(),
+            Self::Select { subject, cases, .. } => {
+                let tests = cases.iter().flat_map(|(tests, _)| tests).flat_map(|test| match test {
+                    CaseTest::Is(_, value) => vec![value],
+                    CaseTest::Between(low, high) => vec![low, high],
+                });
+                std::iter::once(subject).chain(tests).collect()
+            }
+            Self::For { from, to, step, .. } => [from, to].into_iter().chain(step).collect(),
+            Self::Loop { before, after, .. } => before.iter().chain(after).collect(),
+            Self::Return(value) => value.iter().collect(),
+            Self::Exit(_)
+            | Self::Function(_)
+            | Self::Explicit
+            | Self::Label(_)
+            | Self::GoTo(_)
+            | Self::OnErrorGoTo(_)
+            | Self::OnErrorResumeNext
+            | Self::Resume(_) => Vec::new(),
+        }
+    }
 }
 
 impl Statement {

@@ -4,6 +4,7 @@ mod automap;
 mod blocks;
 mod document;
 mod events;
+mod import;
 mod random;
 mod rename;
 mod schemas;

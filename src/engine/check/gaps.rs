@@ -1,10 +1,11 @@
-//! What a map still owes its schemas: required items that nothing fills, and items that await repair.
+//! What a map still owes its schemas: required items that nothing fills, and items that await repair. And what it
+//! owes the map that it was imported from.
 
 use foldhash::HashSet;
 
 use super::{Checked, Checker, check};
 use crate::engine::{Problem, Severity, Subject};
-use crate::map::{Fallback, Item, Key, Map, Node, Owner};
+use crate::map::{Fallback, FindingKind, Item, Key, Map, Node, Owner};
 
 const UNMAPPED: &str = "this field is required, and has no value yet";
 const UNWRITTEN: &str = "this record is required, and no event writes it";
@@ -47,13 +48,31 @@ impl Checker {
             }
         }
         errors.into_iter().for_each(|(path, message)| self.error(Owner::Node(path).at(Key::Whole), message));
+        for finding in map.findings() {
+            let severity = match finding.kind {
+                FindingKind::ToDo => Severity::Error,
+                FindingKind::LeftOut => Severity::Warning,
+                FindingKind::Differs => continue,
+            };
+            let message = format!(
+                "{}{}; when that is settled, delete its line from the note",
+                finding.kind.prefix(),
+                finding.text
+            );
+            self.report(severity, finding.owner.at(Key::Whole), None, message);
+        }
     }
 }
 
 impl Problem {
-    /// Whether it says only that a required item is not filled yet.
+    /// Whether it repeats what an import has left to do.
+    pub fn is_finding(&self) -> bool {
+        self.message.starts_with(FindingKind::ToDo.prefix())
+    }
+
+    /// Whether it says only that a required item is not filled yet, or that an import is not finished.
     pub fn is_gap(&self) -> bool {
-        [UNMAPPED, UNWRITTEN].contains(&self.message.as_str())
+        [UNMAPPED, UNWRITTEN].contains(&self.message.as_str()) || self.is_finding()
     }
 }
 
@@ -69,6 +88,7 @@ impl Checked {
             return None;
         }
         let mut map = self.map().clone();
+        map.findings().iter().for_each(|finding| map.settle(finding));
         for problem in self.problems.iter().filter(|problem| problem.is_gap()) {
             match if let Owner::Node(path) = &problem.place.owner { map.item_mut(path) } else { None } {
                 Some(Item::Field(field)) => field.required = false,

@@ -1,4 +1,5 @@
 use super::{Compiler, same_word};
+use crate::script::constants::constants;
 use crate::script::functions::{self, operators};
 use crate::script::program::{Arithmetic, Comparison};
 use crate::script::syntax::{Expression, ExpressionKind, Operator, Step};
@@ -34,6 +35,11 @@ pub(super) fn quoted_name(expression: &Expression) -> Option<Segment> {
         is_bracketed: false,
         span: expression.span.start + 1..expression.span.end - 1,
     })
+}
+
+fn constant(steps: &[Step]) -> Option<Expr> {
+    let [Step { name: Segment { name, is_bracketed: false, .. }, arguments: None }] = steps else { return None };
+    constants().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| Expr::Constant(value))
 }
 
 fn typed(expr: Expr) -> Reference {
@@ -134,7 +140,9 @@ impl Compiler<'_> {
                 Err(Unresolved::Unknown { candidates: near }) => candidates = near,
             }
         }
-        typed(self.call(steps, span).unwrap_or_else(|| self.unknown(steps, span, candidates)))
+        typed(
+            self.call(steps, span).or_else(|| constant(steps)).unwrap_or_else(|| self.unknown(steps, span, candidates)),
+        )
     }
 
     /// The variable that a step reads or indexes. In a function, its own name with arguments is a call.
@@ -200,6 +208,7 @@ impl Compiler<'_> {
         }
         if !is_call {
             candidates.extend(self.locals.iter().map(|local| &local.name).chain(&self.library.globals).cloned());
+            candidates.extend(constants().map(|(name, _)| name.into()));
         }
         candidates.extend(self.library.functions.iter().map(|function| function.name.clone()));
         let fits = |function: &&functions::Function| is_call || *function.arity().start() == 0;

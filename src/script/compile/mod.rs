@@ -37,6 +37,10 @@ struct Compiler<'a> {
     locals: Vec<Local>,
     /// The locals that are declared with bounds.
     arrays: Vec<usize>,
+    /// The locals that `Const` declares.
+    constants: Vec<usize>,
+    /// Under `Option Explicit`.
+    is_explicit: bool,
     instructions: Vec<Instruction>,
     /// The loops around the statement in hand, each with the jumps that leave it.
     loops: Vec<(Exit, Vec<usize>)>,
@@ -48,6 +52,10 @@ struct Compiler<'a> {
 
 fn same_word(a: &str, b: &str) -> bool {
     a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
+fn is_explicit(block: &[Statement]) -> bool {
+    block.iter().any(|statement| matches!(statement.kind, StatementKind::Explicit))
 }
 
 pub fn compile(source: &str, purpose: Purpose, library: &Library, scope: &mut dyn Scope) -> (Program, Vec<Diagnostic>) {
@@ -68,7 +76,10 @@ pub fn compile_library(source: &str, scope: &mut dyn Scope) -> (Library, Vec<Dia
     let (block, mut diagnostics) = parser::parse(source);
     let (mut library, definitions) = declarations(&block, &mut diagnostics);
     let bodies: Vec<Routine> = (definitions.iter())
-        .map(|definition| Compiler::new(scope, &library, &mut diagnostics, Purpose::Value).function(definition))
+        .map(|definition| {
+            let compiler = Compiler::new(scope, &library, &mut diagnostics, Purpose::Value);
+            Compiler { is_explicit: is_explicit(&block), ..compiler }.function(definition)
+        })
         .collect();
     let compiler = Compiler { is_library: true, ..Compiler::new(scope, &library, &mut diagnostics, Purpose::Effect) };
     library.start = compiler.routine(&block);
@@ -91,9 +102,13 @@ fn declarations<'a>(
         is_new
     };
     Statement::each(block, &mut |statement| match &statement.kind {
-        StatementKind::Declare { lifetime: Lifetime::Run, variables } => {
+        StatementKind::Declare { lifetime: lifetime @ (Lifetime::Run | Lifetime::Constant), variables } => {
+            let first = library.globals.len();
             let names = variables.iter().map(|variable| &variable.name);
             library.globals.extend(names.filter(|name| is_new(name)).map(|name| name.name.clone()));
+            if *lifetime == Lifetime::Constant {
+                library.constants.extend(first..library.globals.len());
+            }
         }
         StatementKind::Function(definition) if is_new(&definition.name) => {
             let parameters = definition.parameters.iter().map(|parameter| parameter.name.clone()).collect();
@@ -145,6 +160,8 @@ impl<'a> Compiler<'a> {
             result: None,
             locals: Vec::new(),
             arrays: Vec::new(),
+            constants: Vec::new(),
+            is_explicit: false,
             instructions: Vec::new(),
             loops: Vec::new(),
             labels: Vec::new(),
@@ -165,6 +182,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn routine(mut self, block: &[Statement]) -> Routine {
+        self.is_explicit |= is_explicit(block);
         self.declare_locals(block);
         self.block(block, true);
         self.link_labels();
@@ -182,9 +200,12 @@ impl<'a> Compiler<'a> {
     /// Declares every local before any code, so that a loop may read what it assigns further down.
     fn declare_locals(&mut self, block: &[Statement]) {
         Statement::each(block, &mut |statement| {
-            if let StatementKind::Declare { lifetime: Lifetime::Evaluation, variables } = &statement.kind {
+            if let StatementKind::Declare { lifetime, variables } = &statement.kind
+                && (*lifetime == Lifetime::Evaluation || *lifetime == Lifetime::Constant && !self.is_library)
+            {
                 for variable in variables {
                     if self.local(&variable.name.name).is_none() {
+                        self.constants.extend((*lifetime == Lifetime::Constant).then_some(self.locals.len()));
                         self.arrays.extend(variable.bounds.as_ref().map(|_| self.locals.len()));
                         self.locals.push(Local { name: variable.name.name.clone(), unread: None });
                     }
@@ -211,6 +232,9 @@ impl<'a> Compiler<'a> {
 
     fn declare_if_new(&mut self, name: &Segment, should_be_read: bool) {
         if self.variable(&name.name).is_none() {
+            if self.is_explicit {
+                self.error(&name.span, format!("`{}` is not declared, which Option Explicit demands", name.name));
+            }
             self.locals.push(Local { name: name.name.clone(), unread: should_be_read.then(|| name.span.clone()) });
         }
     }
@@ -241,6 +265,16 @@ impl<'a> Compiler<'a> {
             self.error(&name.span, format!("`{word}` is both a variable and a source field; {advice}"));
         }
         Some(variable)
+    }
+
+    fn refuse_constant(&mut self, variable: Variable, name: &Segment) {
+        let is_constant = match variable {
+            Variable::Local(local) => self.constants.contains(&local),
+            Variable::Global(global) => self.library.constants.contains(&global),
+        };
+        if is_constant {
+            self.error(&name.span, format!("`{}` is a constant, and cannot be assigned", name.name));
+        }
     }
 
     /// Reports a fault, and gives an expression to stand in for what it spoiled.

@@ -93,7 +93,7 @@ impl Compiler<'_> {
             StatementKind::Declare { lifetime: Lifetime::Run, .. } | StatementKind::Function(_) if !self.is_library => {
                 self.error(span, "functions and Private, Public or Global variables belong in the map's script");
             }
-            StatementKind::Function(_) => {}
+            StatementKind::Function(_) | StatementKind::Explicit => {}
             StatementKind::Declare { variables, .. } => variables.iter().for_each(|one| self.declare(one, false)),
             StatementKind::ReDim { preserve, arrays } => arrays.iter().for_each(|one| self.declare(one, *preserve)),
             StatementKind::If { branches, otherwise } => {
@@ -154,6 +154,7 @@ impl Compiler<'_> {
     }
 
     fn assign(&mut self, variable: Variable, target: &Step, value: &Expression) {
+        self.refuse_constant(variable, &target.name);
         let op = match &target.arguments {
             Some(indices) => {
                 let mut parts = self.expressions(indices);
@@ -224,13 +225,19 @@ impl Compiler<'_> {
         self.land(exits);
     }
 
+    fn loop_variable(&mut self, name: &Segment) -> Variable {
+        let variable = self.named_variable(name).unwrap_or_else(|| self.temporary());
+        self.refuse_constant(variable, name);
+        variable
+    }
+
     fn advance(&mut self, counter: Variable, step: Expr) -> Option<Expr> {
         self.emit(Op::Assign(counter, arithmetic(Arithmetic::Add, [read(counter), step])));
         None
     }
 
     fn count(&mut self, counter: &Segment, [from, to]: [&Expression; 2], step: Option<&Expression>, body: &Block) {
-        let counter = self.named_variable(counter).unwrap_or_else(|| self.temporary());
+        let counter = self.loop_variable(counter);
         // Adding zero makes a number of text, which would otherwise be compared with the limit as text.
         let from = arithmetic(Arithmetic::Add, [self.expression(from), integer(0)]);
         let (to, step) = (self.keep(to), step.map_or(integer(1), |step| self.keep(step)));
@@ -249,7 +256,7 @@ impl Compiler<'_> {
     }
 
     fn for_each(&mut self, item: &Segment, array: &Expression, body: &Block) {
-        let item = self.named_variable(item).unwrap_or_else(|| self.temporary());
+        let item = self.loop_variable(item);
         let (array, index) = (self.keep(array), self.temporary());
         self.emit(Op::Assign(index, integer(0)));
         let last = Expr::Call(&arrays::UPPER_BOUND, vec![array.clone()], Box::default());

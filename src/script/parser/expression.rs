@@ -37,22 +37,13 @@ pub(super) fn operator(token: &Token<'_>) -> Option<(u8, Operator)> {
     OPERATORS.iter().find(|(text, ..)| token.is(text)).map(|(_, level, operator)| (*level, *operator))
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn expression(&mut self) -> Expression {
         self.tighter_than(0)
     }
 
     pub(super) fn node(&mut self, start: usize, kind: ExpressionKind) -> Expression {
-        let highest = |parts: &[Expression]| parts.iter().map(|part| part.height).max().unwrap_or(0);
-        let below = match &kind {
-            ExpressionKind::Invalid | ExpressionKind::Literal(_) => 0,
-            ExpressionKind::Path(steps) => {
-                steps.iter().flat_map(|step| &step.arguments).map(|list| highest(list)).sum()
-            }
-            ExpressionKind::Index(array, indices) => array.height.max(highest(indices)),
-            ExpressionKind::Negate(inner) | ExpressionKind::Not(inner) => inner.height,
-            ExpressionKind::Binary(_, left, right) => left.height.max(right.height),
-        };
+        let below = kind.operands().iter().map(|operand| operand.height).max().unwrap_or(0);
         if below >= MAX_HEIGHT {
             self.give_up(&format!("the expression has more than {MAX_HEIGHT} operators in a row"));
             return self.node(start, ExpressionKind::Invalid);
@@ -113,6 +104,11 @@ impl Parser<'_> {
                 self.position += if self.ahead(1).is("(") && self.ahead(2).is(")") { 2 } else { 0 };
                 Ok(Value::Null)
             }
+            Kind::Symbol if let Some((digits, radix)) = self.based_number() => {
+                self.advance();
+                let number = u64::from_str_radix(digits, radix).map_err(|_| ValueError::overflow());
+                number.map(|bits| Value::Integer(bits.cast_signed()))
+            }
             _ if token.is_name() && !token.is_any(&RESERVED) => return self.path(),
             _ => {
                 self.expected("a value");
@@ -124,6 +120,15 @@ impl Parser<'_> {
             self.fail(token.span, error.message());
             ExpressionKind::Invalid
         })
+    }
+
+    /// The digits and the radix of `&HFF` or `&O17`. After a value, `&` joins.
+    fn based_number(&self) -> Option<(&'a str, u32)> {
+        let (sign, word) = (self.current(), self.ahead(1));
+        let (letter, digits) =
+            word.text.split_at_checked(1).filter(|_| sign.is("&") && sign.span.end == word.span.start)?;
+        let (_, radix) = [("H", 16), ("O", 8)].into_iter().find(|(prefix, _)| prefix.eq_ignore_ascii_case(letter))?;
+        (!digits.is_empty() && digits.chars().all(|digit| digit.is_digit(radix))).then_some((digits, radix))
     }
 
     pub(super) fn step(&mut self) -> Step {

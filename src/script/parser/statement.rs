@@ -76,21 +76,22 @@ impl Parser<'_> {
 
     fn statement(&mut self) -> Option<Statement> {
         let start = self.current().span.start;
-        let kind = self.nested(Self::statement_kind)?;
+        let kind = self.nested(Self::statement_kind)??;
         Some(Statement { kind, span: self.span_from(start) })
     }
 
-    fn statement_kind(&mut self) -> StatementKind {
+    /// `None` for a statement that asks for what holds anyway.
+    fn statement_kind(&mut self) -> Option<StatementKind> {
         let (first, second) = (self.current().clone(), self.ahead(1).clone());
         if first.kind != Kind::Word || second.is_any(&[".", "="]) {
-            return self.simple();
+            return Some(self.simple());
         }
         if second.is(":") && self.labels.iter().any(|label| first.is(label)) {
-            return StatementKind::Label(self.segment());
+            return Some(StatementKind::Label(self.segment()));
         }
         let (opener, is_named) = (&first.span, second.kind == Kind::Word && operator(&second).is_none());
         self.advance();
-        match first.text.to_ascii_lowercase().as_str() {
+        Some(match first.text.to_ascii_lowercase().as_str() {
             "if" => self.if_statement(opener),
             "select" if self.take("Case") => self.select(opener),
             "for" if is_named => self.for_loop(opener),
@@ -99,7 +100,12 @@ impl Parser<'_> {
             "return" => StatementKind::Return((!ends_statement(self.current())).then(|| self.expression())),
             "exit" if is_named => self.exit(),
             "dim" if is_named => self.declare(Lifetime::Evaluation),
-            "private" | "public" | "global" if second.is_any(&["Function", "Sub"]) => self.statement_kind(),
+            "const" if is_named => self.declare(Lifetime::Constant),
+            "option" if is_named => return self.option(),
+            "let" | "set" if is_named => self.simple(),
+            "private" | "public" | "global" if second.is_any(&["Function", "Sub", "Const"]) => {
+                return self.statement_kind();
+            }
             "private" | "public" | "global" if is_named => self.declare(Lifetime::Run),
             "redim" if is_named => StatementKind::ReDim {
                 preserve: self.take("Preserve"),
@@ -115,7 +121,20 @@ impl Parser<'_> {
                 self.position -= 1;
                 self.simple()
             }
+        })
+    }
+
+    fn option(&mut self) -> Option<StatementKind> {
+        if self.take("Explicit") {
+            return Some(StatementKind::Explicit);
         }
+        let (name, value) = (self.advance(), self.current().clone());
+        if name.is("Base") && value.text == "0" || name.is("Compare") && value.is("Binary") {
+            self.advance();
+        } else {
+            self.fail(name.span, "the only options are Explicit, Base 0 and Compare Binary");
+        }
+        None
     }
 
     /// `LogMessage "Info", text`, as EZscript has it.
@@ -173,7 +192,12 @@ impl Parser<'_> {
     }
 
     fn declare(&mut self, lifetime: Lifetime) -> StatementKind {
-        StatementKind::Declare { lifetime, variables: self.comma_separated(Self::declaration) }
+        let variables = self.comma_separated(Self::declaration);
+        if let Some(bare) = variables.iter().find(|variable| lifetime == Lifetime::Constant && variable.value.is_none())
+        {
+            self.fail(bare.name.span.clone(), "a constant needs `=` and a value");
+        }
+        StatementKind::Declare { lifetime, variables }
     }
 
     fn condition_and_then(&mut self) -> Expression {
@@ -311,6 +335,12 @@ impl Parser<'_> {
         let name = self.word("a function's name");
         let parameters = self.parenthesized(|parser| {
             parser.take("ByVal");
+            if parser.current().is("ByRef") && parser.ahead(1).kind == Kind::Word {
+                parser.fail(
+                    parser.current().span.clone(),
+                    "arguments are passed by value; return the result, or keep it in a Private variable",
+                );
+            }
             let parameter = parser.word("a parameter's name");
             parser.skip_type();
             parameter
