@@ -2,11 +2,11 @@
 
 use super::evaluate::{evaluate, evaluate_into, short, test, with_values};
 use super::functions::arrays;
+use super::limits::MAX_CALLS;
 use super::program::{Handler, Op, Routine};
 use super::{Expr, Host, Interrupt, Library, Program, Variable};
 use crate::value::{ErrorCode, Short, Text, Value, ValueError};
 
-const MAX_CALLS: usize = 2000;
 /// Text longer than this is added to in place, not joined anew.
 const LONG_TEXT: usize = 256;
 
@@ -62,6 +62,7 @@ pub(super) fn invoke<'a>(host: &mut impl Host<'a>, function: usize, arguments: &
     }
     with_values(host, arguments, |host, values| {
         let machine = host.machine_mut();
+        values.iter().try_for_each(|value| machine.admit(value))?;
         let base = machine.stack.len();
         machine.stack.extend(values.iter().cloned().map(Some));
         machine.calls += 1;
@@ -138,6 +139,7 @@ fn append<'a>(host: &mut impl Host<'a>, variable: Variable, mut text: Text, rest
         more += &evaluate(host, part)?.to_text()?;
         Text::check_length(text.len() + more.len())?;
     }
+    host.machine_mut().grow(more.len())?;
     let held = host.machine_mut().variable_mut(variable);
     // The variable lets go first, so that the text has one owner.
     *held = None;
@@ -160,15 +162,24 @@ fn step<'a>(host: &mut impl Host<'a>, op: &Op, progress: &mut Progress) -> Resul
         }
         Op::Assign(variable, value) => match short(host, value) {
             Some(number) => number.store(host.machine_mut().variable_mut(*variable).get_or_insert_default()),
-            None => *host.machine_mut().variable_mut(*variable) = Some(evaluate(host, value)?),
+            None => {
+                let value = evaluate(host, value)?;
+                host.machine_mut().admit(&value)?;
+                *host.machine_mut().variable_mut(*variable) = Some(value);
+            }
         },
         Op::AssignElement(variable, parts) => with_values(host, parts, |host, values| {
             let (indices, value) = values.split_at(values.len() - 1);
-            Ok(arrays::assign(host.machine_mut().variable_mut(*variable), indices, &value[0])?)
+            let machine = host.machine_mut();
+            machine.admit(&value[0])?;
+            let copied = arrays::assign(machine.variable_mut(*variable), indices, &value[0])?;
+            Ok(machine.grow(copied)?)
         })?,
         Op::Dimension { variable, bounds: None, .. } => *host.machine_mut().variable_mut(*variable) = None,
         Op::Dimension { variable, bounds: Some(bounds), preserve } => with_values(host, bounds, |host, bounds| {
-            Ok(arrays::dimension(host.machine_mut().variable_mut(*variable), bounds, *preserve)?)
+            let machine = host.machine_mut();
+            let added = arrays::dimension(machine.variable_mut(*variable), bounds, *preserve)?;
+            Ok(machine.grow(added).inspect_err(|_| *machine.variable_mut(*variable) = None)?)
         })?,
         Op::Evaluate(value) => progress.last_value = evaluate(host, value)?,
         Op::Return(Some(value)) => (progress.last_value, progress.next) = (evaluate(host, value)?, RETURNED),

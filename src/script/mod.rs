@@ -11,8 +11,11 @@ pub mod ezscript;
 mod functions;
 mod host;
 mod lexer;
+mod limits;
+mod machine;
 mod parser;
 mod program;
+mod scope;
 mod suggest;
 mod syntax;
 
@@ -20,11 +23,11 @@ pub use assist::{Completion, CompletionKind, Completions, Highlight, call_at, co
 pub use compile::{Purpose, compile, compile_library};
 pub use evaluate::{evaluate, test};
 pub use functions::{Category, Fold, Function, Property, RunFunction, functions};
-pub use host::{
-    AggregateCall, Host, Interrupt, Machine, Name, Naming, Reference, RunCall, Scope, Segment, Unresolved, Variables,
-};
+pub use host::{Host, Interrupt};
 pub use lexer::{has_word, spell_name};
+pub use machine::{Machine, Variables};
 pub use program::{Arithmetic, Comparison, Expr, Library, Program, Slot, Variable};
+pub use scope::{AggregateCall, Name, Naming, Reference, RunCall, Scope, Segment, Unresolved};
 pub use suggest::{did_you_mean, nearest};
 
 /// Bytes of a script's text.

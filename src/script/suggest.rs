@@ -1,7 +1,13 @@
 //! "Did you mean".
 
+/// Comparing takes time by the square of the length, and nobody mistypes a longer name.
+const MAX_BYTES: usize = 256;
+
 /// The candidate most like `wrong`, if one is near enough.
 pub fn nearest<S: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    if wrong.len() > MAX_BYTES {
+        return None;
+    }
     let plain = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
     let wrong = plain(wrong);
     let allowed = (wrong.chars().count() / 3).max(1);

@@ -1,6 +1,6 @@
 use super::{Compiler, same_word};
 use crate::script::constants::constants;
-use crate::script::functions::{self, operators};
+use crate::script::functions::{self, patterns};
 use crate::script::program::{Arithmetic, Comparison};
 use crate::script::syntax::{Expression, ExpressionKind, Operator, Step};
 use crate::script::{Expr, Name, Naming, Reference, Segment, Span, Unresolved, Variable, did_you_mean, with_stack};
@@ -90,9 +90,9 @@ impl Compiler<'_> {
             self.prepared_call(function, vec![pattern, subject], &[right.span.clone(), left.span.clone()])
         };
         match operator {
-            Operator::Search => matching(&operators::SEARCH, pair),
-            Operator::NotFound => Expr::Not(matching(&operators::SEARCH, pair).into()),
-            Operator::Like => matching(&operators::LIKE, pair),
+            Operator::Search => matching(&patterns::SEARCH, pair),
+            Operator::NotFound => Expr::Not(matching(&patterns::SEARCH, pair).into()),
+            Operator::Like => matching(&patterns::LIKE, pair),
             Operator::Arithmetic(operator) => arithmetic(operator, pair),
             Operator::Compare(comparison) => Expr::Compare(comparison, pair.into()),
             Operator::And => Expr::And(pair.into()),

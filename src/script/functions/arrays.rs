@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use super::{Body, Category, Function, Outcome};
+use crate::script::limits::{MAX_DIMENSIONS, MAX_ELEMENTS};
 use crate::value::{ErrorCode, Type, Value, ValueError};
-
-const MAX_ELEMENTS: usize = 10_000_000;
-const MAX_DIMENSIONS: usize = 8;
 
 const fn upper_bound_function() -> Function {
     Function::new(Category::Arrays, "UBound", "array, [dimension]", Body::Pure(upper_bound)).gives(Type::Integer)
@@ -91,47 +89,52 @@ pub(in crate::script) fn element<'a>(array: &'a Value, indices: &[Value]) -> Res
     })
 }
 
+/// Returns how many bytes it copied, of an array that another variable shared.
 pub(in crate::script) fn assign(
     mut slot: &mut Option<Value>,
     indices: &[Value],
     value: &Value,
-) -> Result<(), ValueError> {
+) -> Result<usize, ValueError> {
+    let mut copied = 0;
     for index in indices {
         slot = match slot {
             Some(Value::Array(elements)) => {
                 let index = index_within(index, elements.len())?;
+                copied += if Arc::strong_count(elements) > 1 { size_of_val(elements.as_slice()) } else { 0 };
                 &mut Arc::make_mut(elements)[index]
             }
             other => return Err(not_an_array(other.as_ref().unwrap_or(&Value::Null))),
         };
     }
     *slot = single(value.clone())?;
-    Ok(())
+    Ok(copied)
 }
 
-/// `Dim` and `ReDim`: makes `slot` an array with these upper bounds.
+/// `Dim` and `ReDim`: makes `slot` an array with these upper bounds. Returns about how many bytes that added.
 pub(in crate::script) fn dimension(
     slot: &mut Option<Value>,
     bounds: &[Value],
     preserve: bool,
-) -> Result<(), ValueError> {
+) -> Result<usize, ValueError> {
     let length = |bound: &Value| {
         let bound = if bound.is_null() { 0 } else { bound.to_integer()? };
         super::count(&bound.saturating_add(1).into(), "array's length")
     };
     let mut lengths = bounds.iter().map(length).collect::<Result<Vec<_>, _>>()?;
     let size = lengths.iter().try_fold(1_usize, |size, length| size.checked_mul((*length).max(1)));
-    if size.is_none_or(|size| size > MAX_ELEMENTS) || lengths.len() > MAX_DIMENSIONS {
-        return Err(too_many());
-    }
+    let size = size.filter(|size| *size <= MAX_ELEMENTS && lengths.len() <= MAX_DIMENSIONS).ok_or_else(too_many)?;
     if lengths.is_empty() {
         lengths.push(0);
     }
     if !preserve {
         *slot = None;
     }
+    let kept = match slot {
+        Some(Value::Array(elements)) if Arc::strong_count(elements) == 1 => elements.len(),
+        _ => 0,
+    };
     resize(slot, &lengths);
-    Ok(())
+    Ok(size.saturating_sub(kept) * size_of::<Option<Value>>())
 }
 
 fn resize(slot: &mut Option<Value>, lengths: &[usize]) {

@@ -3,6 +3,7 @@
 mod aggregates;
 pub(super) mod arrays;
 mod conversion;
+mod date_units;
 mod dates;
 mod encoding;
 mod errors;
@@ -25,10 +26,6 @@ use super::program::Prepared;
 use super::{Expr, Machine};
 use crate::value::mask::Mask;
 use crate::value::{Text, Type, Value, ValueError};
-
-pub(super) mod operators {
-    pub(in crate::script) use super::patterns::{LIKE, SEARCH};
-}
 
 type Outcome = Result<Value, ValueError>;
 

@@ -1,9 +1,10 @@
 //! Regular expressions, which run in time linear in the text. The subject comes last, as in EZscript.
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use super::{Body, Category, Function, Outcome};
 use crate::script::Machine;
+use crate::script::limits::{MAX_COMPILED_PATTERN_BYTES, MAX_PATTERN_BYTES};
 use crate::value::{Text, Type, Value, ValueError, quoted};
 
 /// How many patterns that come from values stay compiled.
@@ -50,9 +51,13 @@ pub(in crate::script) static LIKE: Function = Function::new(
 .takes_null();
 
 pub(in crate::script) fn compile(wrapper: &str, pattern: &str) -> Result<Regex, ValueError> {
+    if pattern.len() > MAX_PATTERN_BYTES {
+        return Err(ValueError::bad_argument(format!("a regular expression has at most {MAX_PATTERN_BYTES} bytes")));
+    }
+    let build = |pattern: &str| RegexBuilder::new(pattern).size_limit(MAX_COMPILED_PATTERN_BYTES).build();
     // Alone first, so that a stray parenthesis cannot close the wrapper's.
-    let compiled = Regex::new(pattern)
-        .and_then(|alone| if wrapper == "{}" { Ok(alone) } else { Regex::new(&wrapper.replace("{}", pattern)) });
+    let compiled = build(pattern)
+        .and_then(|alone| if wrapper == "{}" { Ok(alone) } else { build(&wrapper.replace("{}", pattern)) });
     compiled.map_err(|error| {
         let report = error.to_string();
         let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
@@ -117,5 +122,6 @@ fn replace(pattern: &Regex, arguments: &[Value], limit: usize) -> Outcome {
         replaced += rest;
         Text::check_length(replaced.len())?;
     }
+    Text::check_length(replaced.len() + text.len() - copied)?;
     Ok((replaced + &text[copied..]).into())
 }

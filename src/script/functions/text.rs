@@ -194,7 +194,9 @@ fn repeated(letter: char, times: usize) -> Result<String, ValueError> {
 fn padded(arguments: &[Value], join: fn(&str, &str) -> String) -> Outcome {
     let text = arguments[0].to_text()?;
     let missing = count(&arguments[1], "width")?.saturating_sub(text.chars().count());
-    Ok(join(&text, &repeated(arguments.get(2).map_or(Ok(' '), first_letter)?, missing)?).into())
+    let letter = arguments.get(2).map_or(Ok(' '), first_letter)?;
+    Text::check_length(missing.saturating_mul(letter.len_utf8()).saturating_add(text.len()))?;
+    Ok(join(&text, &repeated(letter, missing)?).into())
 }
 
 fn delimiter(given: Option<&Value>) -> Result<Text, ValueError> {

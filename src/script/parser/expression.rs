@@ -1,5 +1,6 @@
-use super::{MAX_HEIGHT, Parser};
+use super::Parser;
 use crate::script::lexer::{Kind, RESERVED, Token};
+use crate::script::limits::MAX_HEIGHT;
 use crate::script::program::{Arithmetic, Comparison};
 use crate::script::syntax::{Expression, ExpressionKind, Operator, Step};
 use crate::value::{Value, ValueError, spelling};

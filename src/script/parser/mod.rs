@@ -1,29 +1,32 @@
 //! Tokens into a syntax tree. Parsing never fails: a fault becomes a diagnostic, and parsing goes on at the next line.
 
+mod control;
 mod expression;
 mod statement;
 
+use foldhash::HashSet;
+
 use super::lexer::{self, Kind, Token};
+use super::limits::{MAX_NAMES, MAX_NESTING, MAX_SCRIPT_BYTES};
 use super::syntax::Block;
 use super::{Diagnostic, Segment, Span};
-
-/// How deeply parentheses and statements may nest.
-const MAX_NESTING: usize = 100;
-/// How long a chain of operators may be.
-const MAX_HEIGHT: usize = 2000;
 
 struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     nesting: usize,
-    /// The words after a `GoTo` or `Resume`. Only they make `name:` a label rather than a name and a separator.
-    labels: Vec<&'a str>,
+    /// The words after a `GoTo` or `Resume`, in small letters. Only they make `name:` a label.
+    labels: HashSet<String>,
     diagnostics: Vec<Diagnostic>,
     /// A fault has been reported in this statement, so what follows from it is not.
     is_lost: bool,
 }
 
 pub(super) fn parse(source: &str) -> (Block, Vec<Diagnostic>) {
+    let refuse = |span, message: String| (Block::new(), vec![Diagnostic::error(span, message)]);
+    if source.len() > MAX_SCRIPT_BYTES {
+        return refuse(0..0, format!("the script is longer than {} MiB", MAX_SCRIPT_BYTES >> 20));
+    }
     let mut tokens: Vec<Token<'_>> = Vec::new();
     for token in lexer::tokens(source) {
         if token.kind == Kind::LineEnd && tokens.last().is_some_and(|last| last.is("_")) {
@@ -32,8 +35,16 @@ pub(super) fn parse(source: &str) -> (Block, Vec<Diagnostic>) {
             tokens.push(token);
         }
     }
-    let labels =
-        tokens.windows(2).filter(|pair| pair[0].is_any(&["GoTo", "Resume"])).map(|pair| pair[1].text).collect();
+    let mut words = HashSet::default();
+    let mut new_words = tokens.iter().filter(|token| token.kind == Kind::Word && words.insert(token.text));
+    if let Some(excess) = new_words.nth(MAX_NAMES) {
+        return refuse(excess.span.clone(), format!("the script has more than {MAX_NAMES} different names"));
+    }
+    let labels = tokens
+        .windows(2)
+        .filter(|pair| pair[0].is_any(&["GoTo", "Resume"]))
+        .map(|pair| pair[1].text.to_ascii_lowercase())
+        .collect();
     let mut parser = Parser { tokens, position: 0, nesting: 0, labels, diagnostics: Vec::new(), is_lost: false };
     let block = parser.script();
     (block, parser.diagnostics)

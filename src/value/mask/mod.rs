@@ -9,6 +9,8 @@ pub use number::NumberMask;
 use super::spelling::DecimalMark;
 use super::{ErrorCode, Value, ValueError, quoted};
 
+const MAX_MASK_BYTES: usize = 1000;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mask {
     text: String,
@@ -32,6 +34,10 @@ impl Letter {
     fn is(self, wanted: char) -> bool {
         !self.literal && self.letter.eq_ignore_ascii_case(&wanted)
     }
+
+    fn is_digit(&self) -> bool {
+        self.is('0') || self.is('#')
+    }
 }
 
 fn letters(text: &str) -> Vec<Letter> {
@@ -48,8 +54,11 @@ fn letters(text: &str) -> Vec<Letter> {
 
 impl Mask {
     pub fn parse(text: &str) -> Result<Self, ValueError> {
+        if text.len() > MAX_MASK_BYTES {
+            return Err(ValueError::bad_argument(format!("a mask has at most {MAX_MASK_BYTES} bytes")));
+        }
         let letters = letters(text);
-        let has_digits = letters.iter().any(|letter| letter.is('0') || letter.is('#'));
+        let has_digits = letters.iter().any(Letter::is_digit);
         let kind = match DateMask::parse(&letters) {
             Some(date) if !has_digits || date.has_whole_date() => MaskKind::Date(date),
             _ if has_digits => MaskKind::Number(NumberMask::parse(&letters)),

@@ -30,17 +30,16 @@ struct Section {
 
 impl Section {
     fn parse(letters: &[Letter]) -> Self {
-        let is_digit = |letter: &Letter| letter.is('0') || letter.is('#');
-        let mut start = letters.iter().position(is_digit).unwrap_or(letters.len());
-        let end = letters.iter().rposition(is_digit).map_or(letters.len(), |last| last + 1);
+        let mut start = letters.iter().position(Letter::is_digit).unwrap_or(letters.len());
+        let end = letters.iter().rposition(Letter::is_digit).map_or(letters.len(), |last| last + 1);
         if start > 0 && start < end && letters[start - 1].is('.') {
             start -= 1;
         }
         let text = |letters: &[Letter]| letters.iter().map(|letter| letter.letter).collect();
         let body = &letters[start..end];
         let (whole, fraction) = body.split_at(body.iter().position(|letter| letter.is('.')).unwrap_or(body.len()));
-        let digits = |letters: &[Letter]| letters.iter().filter(|letter| is_digit(letter)).count();
-        let literals = whole.iter().enumerate().filter(|(_, letter)| !is_digit(letter) && !letter.is(','));
+        let digits = |letters: &[Letter]| letters.iter().filter(|letter| letter.is_digit()).count();
+        let literals = whole.iter().enumerate().filter(|(_, letter)| !letter.is_digit() && !letter.is(','));
         Self {
             prefix: text(&letters[..start]),
             suffix: text(&letters[end..]),
@@ -53,7 +52,7 @@ impl Section {
             most_places: digits(fraction),
             grouped: whole.iter().any(|letter| letter.is(',')),
             percent: letters.iter().any(|letter| letter.is('%')),
-            stray: fraction.iter().skip(1).find(|letter| !is_digit(letter)).map(|letter| letter.letter),
+            stray: fraction.iter().skip(1).find(|letter| !letter.is_digit()).map(|letter| letter.letter),
         }
     }
 
@@ -108,8 +107,9 @@ impl Section {
 
 /// Whether the last mark among the digits is a comma that cannot be grouping thousands.
 fn has_decimal_comma(letters: &[Letter]) -> bool {
-    let is_digit = |letter: &Letter| letter.is('0') || letter.is('#');
-    let (Some(first), Some(last)) = (letters.iter().position(is_digit), letters.iter().rposition(is_digit)) else {
+    let (Some(first), Some(last)) =
+        (letters.iter().position(Letter::is_digit), letters.iter().rposition(Letter::is_digit))
+    else {
         return false;
     };
     let body = &letters[first..=last];
@@ -121,7 +121,7 @@ fn has_decimal_comma(letters: &[Letter]) -> bool {
 impl NumberMask {
     pub(super) fn parse(letters: &[Letter]) -> Self {
         let has_comma = letters.split(|letter| letter.is(';')).next().is_some_and(has_decimal_comma);
-        let is_digit = |at: usize| letters.get(at).is_some_and(|letter| letter.is('0') || letter.is('#'));
+        let is_digit = |at: usize| letters.get(at).is_some_and(Letter::is_digit);
         let with_point = |(at, letter): (usize, &Letter)| match letter.letter {
             '.' if has_comma && is_digit(at + 1) => Letter { letter: ',', ..*letter },
             ',' if has_comma && is_digit(at + 1) => Letter { letter: '.', ..*letter },
