@@ -46,3 +46,25 @@ pub const MAX_DEFINITION_DEPTH: usize = 30;
 pub const MAX_MAP_BYTES: u64 = 64 * MIB as u64;
 /// Records within records, in a map.
 pub const MAX_RECORD_DEPTH: usize = 32;
+
+pub const MAX_SCRIPT_BYTES: usize = MIB;
+/// Different words in one script. Variables, functions and labels are found by a search.
+pub const MAX_SCRIPT_NAMES: usize = 5000;
+/// Of parentheses and statements.
+pub const MAX_SCRIPT_NESTING: usize = 100;
+/// Operators in a row.
+pub const MAX_OPERATORS: usize = 2000;
+/// Nested calls of the map's functions.
+pub const MAX_CALLS: usize = 2000;
+pub const MAX_ELEMENTS: usize = 10_000_000;
+pub const MAX_DIMENSIONS: usize = 8;
+/// In all variables and arrays together.
+pub const MAX_VARIABLE_BYTES: usize = 1024 * MIB;
+pub const MAX_PATTERN_BYTES: usize = 100_000;
+pub const MAX_COMPILED_PATTERN_BYTES: usize = 10 * MIB;
+pub const MAX_MASK_BYTES: usize = 1000;
+
+/// All the files that one import reads.
+pub const MAX_IMPORT_BYTES: u64 = 64 * MIB as u64;
+/// Record types refer to one another, so a small DataConnect schema can describe a huge tree.
+pub const MAX_IMPORT_ITEMS: usize = 50_000;

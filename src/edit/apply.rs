@@ -20,6 +20,7 @@ impl Edit {
         match self {
             Self::SetText { place, text } => set_text(map, place, text)?,
             Self::SetMap { name, note } => (map.name, map.note) = (name, note),
+            Self::Settle(finding) => map.settle(&finding),
             Self::SetPort { path, port } => {
                 let old = map.port_mut(&path).filter(|_| path.is_port()).ok_or_else(|| Refusal::missing("port"))?;
                 *old = Port { name: take(&mut old.name), records: take(&mut old.records), ..port };

@@ -46,7 +46,9 @@ pub use start::{connect, new_map, port_name};
 pub use triggers::{Marker, Trigger, TriggerKind, triggers_at};
 
 use crate::engine::Subject;
-use crate::map::{Block, Dictionary, Event, Field, Item, NodePath, Place, Policy, Port, Record, Side, TreeEdit};
+use crate::map::{
+    Block, Dictionary, Event, Field, Finding, Item, NodePath, Place, Policy, Port, Record, Side, TreeEdit,
+};
 
 /// One change to a map. An `index` is a position in the list as it is before the edit.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +62,8 @@ pub enum Edit {
         name: String,
         note: String,
     },
+    /// Takes what an import found out of its note.
+    Settle(Finding),
     /// Replaces a port's settings. Its records stay, and another name is a `Rename`.
     SetPort {
         path: NodePath,
@@ -244,6 +248,7 @@ impl Edit {
             Self::Group { label, .. } => label.clone(),
             Self::SetText { place, .. } => format!("Edit {}", place.key.name()),
             Self::SetMap { .. } => "Edit map settings".into(),
+            Self::Settle(_) => "Settle finding".into(),
             Self::SetPort { path, .. } => format!("Edit {}", path.side.noun()),
             Self::SetRecord { .. } => "Edit record".into(),
             Self::SetField { .. } => "Edit field".into(),

@@ -60,6 +60,7 @@ commands! {
         NewMap "New map…" CTRL + N,
         NewEmptyMap "New empty map",
         Open "Open…" CTRL + O,
+        Import "Import from DataConnect…",
     }
     File {
         Save "Save" CTRL + S,
@@ -115,6 +116,7 @@ commands! {
         ShowSourceData "Source data",
         ShowRejects "Rejects",
         ShowProblems "Problems" PLAIN + F8,
+        ShowFindings "Import findings",
         ShowLog "Log",
     }
     View {

@@ -8,10 +8,8 @@ use zip::ZipArchive;
 
 use super::json::Document;
 use super::{ImportError, Result};
+use crate::limits::MAX_IMPORT_BYTES;
 use crate::map::paths;
-
-/// For all the files that one import reads.
-const MAX_BYTES: u64 = 64 << 20;
 
 trait Seekable: Read + Seek {}
 
@@ -60,7 +58,7 @@ impl Package {
         let files = folder.read_dir().map_err(failed)?.flatten().map(|entry| entry.path());
         let mut names: Vec<_> = files.filter(|file| file.is_file()).map(|file| paths::file_name(&file)).collect();
         names.sort();
-        Ok(Self { folder, archive: None, names, chosen: Some(name), bytes_left: MAX_BYTES })
+        Ok(Self { folder, archive: None, names, chosen: Some(name), bytes_left: MAX_IMPORT_BYTES })
     }
 
     /// The `.djar` called `name` that lies in `folder`.
@@ -69,7 +67,7 @@ impl Package {
             .map_err(|error| refused(name, format!("it is damaged, encrypted or not a zip file: {error}")))?;
         let names = archive.file_names().flatten().filter(|name| !name.starts_with("__MACOSX/"));
         let names = names.map(|name| name.to_string()).collect();
-        Ok(Self { folder, archive: Some(archive), names, chosen: None, bytes_left: MAX_BYTES })
+        Ok(Self { folder, archive: Some(archive), names, chosen: None, bytes_left: MAX_IMPORT_BYTES })
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -83,7 +81,7 @@ impl Package {
         };
         let mut bytes = Vec::new();
         content.take(self.bytes_left + 1).read_to_end(&mut bytes).map_err(|error| refused(name, error))?;
-        let too_large = || refused(name, format!("an import reads at most {} MiB", MAX_BYTES >> 20));
+        let too_large = || refused(name, format!("an import reads at most {} MiB", MAX_IMPORT_BYTES >> 20));
         self.bytes_left = self.bytes_left.checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
         Document::parse(name, &bytes)
     }

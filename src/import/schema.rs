@@ -4,12 +4,9 @@ use foldhash::HashMap;
 
 use super::json::Part;
 use super::{Result, plain, secrets};
+use crate::limits::{MAX_IMPORT_ITEMS, MAX_RECORD_DEPTH};
 use crate::map::{Alignment, Field, FindingKind, Item, Record};
 use crate::value::Type;
-
-/// Record types refer to one another, so a small schema can describe an endless or huge tree.
-const MAX_DEPTH: usize = 32;
-const MAX_ITEMS: usize = 50_000;
 
 const LISTS: [&str; 4] = ["groups", "sequence", "choice", "all"];
 /// They tell where the schema was made.
@@ -41,15 +38,17 @@ pub fn records(schema: &Part<'_>, note: &mut String) -> Result<Vec<Item>> {
 
 impl Tree<'_> {
     fn group(&mut self, group: &Part<'_>, depth: usize, items: &mut Vec<Item>) -> Result<()> {
-        if depth > MAX_DEPTH {
-            return Err(group.fault(format!("the record types hold themselves, or nest more than {MAX_DEPTH} deep")));
+        if depth > MAX_RECORD_DEPTH {
+            return Err(
+                group.fault(format!("the record types hold themselves, or nest more than {MAX_RECORD_DEPTH} deep"))
+            );
         }
         ["name", "min_occurs", "max_occurs"].iter().for_each(|key| group.get(key).pass_over());
         for key in LISTS {
             for member in group.get(key).items()? {
                 self.items += 1;
-                if self.items > MAX_ITEMS {
-                    return Err(member.fault(format!("the schema has more than {MAX_ITEMS} records and fields")));
+                if self.items > MAX_IMPORT_ITEMS {
+                    return Err(member.fault(format!("the schema has more than {MAX_IMPORT_ITEMS} records and fields")));
                 }
                 if member.has("rec_type_ref") {
                     items.push(Item::Record(self.record(&member, depth + 1)?));

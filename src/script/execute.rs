@@ -2,9 +2,9 @@
 
 use super::evaluate::{evaluate, evaluate_into, short, test, with_values};
 use super::functions::arrays;
-use super::limits::MAX_CALLS;
 use super::program::{Handler, Op, Routine};
 use super::{Expr, Host, Interrupt, Library, Program, Variable};
+use crate::limits::MAX_CALLS;
 use crate::value::{ErrorCode, Short, Text, Value, ValueError};
 
 /// Text longer than this is added to in place, not joined anew.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use regex::Regex;
 
-use super::limits::MAX_HELD_BYTES;
 use super::{Library, Variable};
+use crate::limits::MAX_VARIABLE_BYTES;
 use crate::value::{ErrorCode, Joiner, Text, Value, ValueError};
 
 /// The variables are measured after this much has been put in them, so that measuring costs little beside that.
-const BYTES_BETWEEN_MEASURES: usize = MAX_HELD_BYTES / 8;
+const BYTES_BETWEEN_MEASURES: usize = MAX_VARIABLE_BYTES / 8;
 /// Shorter text is counted for each variable that shares it.
 const LONG_TEXT: usize = 4096;
 
@@ -103,8 +103,8 @@ impl Machine {
     #[cold]
     fn measure(&mut self, more: usize) -> Result<(), ValueError> {
         let mut seen = HashSet::default();
-        if bytes_of(&self.globals, &mut seen) + bytes_of(&self.stack, &mut seen) + more > MAX_HELD_BYTES {
-            let message = format!("the script's variables would hold more than {} GiB", MAX_HELD_BYTES >> 30);
+        if bytes_of(&self.globals, &mut seen) + bytes_of(&self.stack, &mut seen) + more > MAX_VARIABLE_BYTES {
+            let message = format!("the script's variables would hold more than {} GiB", MAX_VARIABLE_BYTES >> 30);
             return Err(ValueError::new(ErrorCode::Overflow, message));
         }
         self.unmeasured = 0;

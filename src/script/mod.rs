@@ -11,7 +11,6 @@ pub mod ezscript;
 mod functions;
 mod host;
 mod lexer;
-mod limits;
 mod machine;
 mod parser;
 mod program;

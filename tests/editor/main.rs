@@ -10,6 +10,7 @@ mod event_grid;
 mod event_wizards;
 mod fields;
 mod files;
+mod import;
 mod map_parts;
 mod nested;
 mod ruler;

@@ -8,11 +8,12 @@ use egui::{Context, ViewportCommand};
 
 use super::Editor;
 use crate::edit::Document;
+use crate::editor::commands::Command;
 use crate::editor::dialogs;
 use crate::editor::files::{self, Change, Recovered, Recovery, Watcher, paths};
 use crate::editor::job::Job;
 use crate::editor::preview::PreviewWorker;
-use crate::editor::state::{Destination, Request, Selection, Workspace};
+use crate::editor::state::{Destination, Outbox, Request, Selection, Workspace};
 use crate::editor::views::Views;
 use crate::editor::wizards::MapWizard;
 use crate::map::{Map, NodePath, Side};
@@ -93,7 +94,13 @@ impl Editor {
                 self.ctx.send_viewport_cmd(ViewportCommand::Close);
             }
             Destination::Wizard => self.out.open(MapWizard::new_map(None)),
-            Destination::New(map) => self.adopt(Document::unsaved(*map), None),
+            Destination::New(map) => {
+                self.adopt(Document::unsaved(*map), None);
+                self.out.command(Command::ShowFindings);
+            }
+            Destination::File(file) if crate::import::is_importable(&file) => {
+                self.out.open(dialogs::Importing::start(&self.ctx, file, Outbox::enter));
+            }
             Destination::File(file) if files::is_map(&file) => {
                 self.documents.loading = Some(Job::spawn(&self.ctx, move || load(paths::absolute(&file))));
             }

@@ -33,7 +33,9 @@ impl Editor {
             NewMap | NewEmptyMap | Open | Quit | DarkTheme | LightTheme | SystemTheme | Palette | Shortcuts | About => {
                 true
             }
+            Import => true,
             _ if !self.is_open => false,
+            ShowFindings => !work.checked.findings.is_empty(),
             _ if self.is_for_flow(command) => self.views.blocks.can(command, work),
             _ if self.is_for_grid(command) => self.views.events.can(command, work),
             Undo => work.document.undo_label().is_some(),
@@ -66,6 +68,7 @@ impl Editor {
             Command::NewMap => self.leave(Destination::Wizard),
             Command::NewEmptyMap => self.leave(Destination::New(Box::default())),
             Command::Open => self.out.open(dialogs::open(&self.work)),
+            Command::Import => self.out.open(dialogs::import(&self.work)),
             Command::Save => self.save_map(self.work.file.clone(), None),
             Command::SaveAs => self.save_map(None, None),
             Command::Close => self.leave(Destination::Start),
@@ -88,6 +91,7 @@ impl Editor {
             Command::ShowSourceData => self.views.results.tab = Tab::Source,
             Command::ShowRejects => self.views.results.tab = Tab::Rejects,
             Command::ShowProblems => self.views.results.tab = Tab::Problems,
+            Command::ShowFindings => self.views.results.tab = Tab::Findings,
             Command::ShowLog => self.views.results.tab = Tab::Log,
             Command::PreviousRecord | Command::NextRecord => {
                 let by = if command == Command::NextRecord { 1 } else { -1 };

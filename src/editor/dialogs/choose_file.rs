@@ -10,19 +10,35 @@ use crate::editor::state::{Destination, Dialog, Outbox, Workspace};
 use crate::editor::theme::{colors, size};
 use crate::editor::widgets::{Step, Wizard, hint, notice};
 
+/// The title, the input's name, the button and the hint.
+type Wording = [&'static str; 4];
+
 pub fn open(work: &Workspace) -> impl Dialog + use<> {
+    let advice = "A map (.ron) opens as it is. Any other file starts the Map Wizard.";
+    let wording = ["Open a map or a data file", "File to open", "Open", advice];
+    existing_file(work, wording, |_, file, out| out.leave(Destination::File(file)))
+}
+
+pub fn import(work: &Workspace) -> impl Dialog + use<> {
+    let advice = "Choose a .map or .rtc with its other files beside it, or a .djar.";
+    let wording = ["Import a DataConnect map", "File to import", "Import", advice];
+    existing_file(work, wording, |ctx, file, out| out.open(super::Importing::start(ctx, file, Outbox::leave)))
+}
+
+fn existing_file(work: &Workspace, wording: Wording, take: fn(&Context, PathBuf, &mut Outbox)) -> impl Dialog + use<> {
+    let [title, name, button, advice] = wording;
     let folder = work.folder();
-    let mut input = PathInput::new("File to open", Purpose::Read, String::new()).focused();
+    let mut input = PathInput::new(name, Purpose::Read, String::new()).focused();
     let mut files = FolderList::default();
     let mut entered = false;
     move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
-        let step = Wizard::single("Open a map or a data file", size::DIALOG, "Open").show(ctx, |ui| {
+        let step = Wizard::single(title, size::DIALOG, button).show(ctx, |ui| {
             entered |= input.show(ui, &folder);
             let has_choices = files.has_choices(ctx, &input.text, &folder);
             if has_choices {
                 entered |= files.show(ui, &mut input.text);
             } else {
-                hint(ui, "A map (.ron) opens as it is. Any other file starts the Map Wizard.");
+                hint(ui, advice);
             }
             match input.probe(ctx, &input.path(&folder)) {
                 Some(Found::File) => Ok(()),
@@ -34,7 +50,7 @@ pub fn open(work: &Workspace) -> impl Dialog + use<> {
         let found = input.probe(ctx, &input.path(&folder));
         let opens = found.is_some() && std::mem::take(&mut entered) && found == Some(Found::File);
         if opens || step == Step::Finish {
-            out.leave(Destination::File(input.path(&folder)));
+            take(ctx, input.path(&folder), out);
         }
         !opens && step == Step::Stay
     }

@@ -2,6 +2,7 @@
 
 mod choose_file;
 mod help;
+mod import;
 mod link;
 mod palette;
 mod qualifier;
@@ -9,8 +10,9 @@ mod questions;
 mod run;
 mod triggers;
 
-pub use choose_file::{open, save_as};
+pub use choose_file::{import, open, save_as};
 pub use help::{about, shortcuts};
+pub use import::Importing;
 pub use link::{ask_how_to_link, pick_link};
 pub use palette::{Palette, pick_replacement, pick_source};
 pub use qualifier::PickQualifier;

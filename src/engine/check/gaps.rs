@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::{Checked, Checker, check};
 use crate::engine::{Problem, Severity, Subject};
-use crate::map::{Fallback, FindingKind, Item, Key, Map, Node, Owner};
+use crate::map::{Fallback, Finding, FindingKind, Item, Key, Map, Node, Owner};
 
 const UNMAPPED: &str = "this field is required, and has no value yet";
 const UNWRITTEN: &str = "this record is required, and no event writes it";
@@ -48,14 +48,17 @@ impl Checker {
             }
         }
         errors.into_iter().for_each(|(path, message)| self.error(Owner::Node(path).at(Key::Whole), message));
-        for finding in map.findings() {
+    }
+
+    pub(super) fn findings(&mut self, findings: &[Finding]) {
+        for finding in findings {
             let severity = match finding.kind {
                 FindingKind::ToDo => Severity::Error,
                 FindingKind::LeftOut => Severity::Warning,
                 FindingKind::Differs => continue,
             };
             let message = format!(
-                "{}{}; when that is settled, delete its line from the note",
+                "{}{}; when that is settled, tick it under Findings or delete its line from the note",
                 finding.kind.prefix(),
                 finding.text
             );
@@ -88,7 +91,7 @@ impl Checked {
             return None;
         }
         let mut map = self.map().clone();
-        map.findings().iter().for_each(|finding| map.settle(finding));
+        self.findings.iter().for_each(|finding| map.settle(finding));
         for problem in self.problems.iter().filter(|problem| problem.is_gap()) {
             match if let Owner::Node(path) = &problem.place.owner { map.item_mut(path) } else { None } {
                 Some(Item::Field(field)) => field.required = false,

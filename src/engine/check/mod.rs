@@ -26,7 +26,7 @@ pub(super) use calls::{dictionary_named, port_subject};
 use super::plan::{Plan, Script, Site};
 use super::schema::{PortId, RecordId, Schema, slot};
 use super::{Problem, Severity, Spelling, Subject, Use};
-use crate::map::{Key, Map, NodePath, Operation, Owner, Place};
+use crate::map::{Finding, Key, Map, NodePath, Operation, Owner, Place};
 use crate::script::{self, Completions, Diagnostic, Purpose, Slot};
 use crate::value::Type;
 
@@ -36,6 +36,7 @@ pub struct Checked {
     /// Errors first.
     pub problems: Vec<Problem>,
     pub uses: Vec<Use>,
+    pub findings: Vec<Finding>,
     pub(super) plan: Arc<Plan>,
     /// The settings in which the script at each place was compiled.
     settings: HashMap<Place, Vec<Setting>>,
@@ -115,6 +116,8 @@ fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T
     checker.passes_over_sources(map);
     checker.databases(map);
     checker.gaps(map);
+    let findings = map.findings();
+    checker.findings(&findings);
     checker.warnings(map);
     let Checker { plan, mut problems, mut uses, settings, kinds, .. } = checker;
     // A field that several events write is compiled for each of them.
@@ -123,7 +126,7 @@ fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T
     problems.sort_by_key(|problem| problem.severity);
     let mut seen = HashSet::default();
     uses.retain(|used| seen.insert((used.place.clone(), used.span.clone(), used.subject.clone())));
-    (Checked { problems, uses, plan: Arc::new(plan), settings, kinds }, extra)
+    (Checked { problems, uses, findings, plan: Arc::new(plan), settings, kinds }, extra)
 }
 
 impl Checked {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Body, Category, Function, Outcome};
-use crate::script::limits::{MAX_DIMENSIONS, MAX_ELEMENTS};
+use crate::limits::{MAX_DIMENSIONS, MAX_ELEMENTS};
 use crate::value::{ErrorCode, Type, Value, ValueError};
 
 const fn upper_bound_function() -> Function {

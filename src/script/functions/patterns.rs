@@ -3,8 +3,8 @@
 use regex::{Regex, RegexBuilder};
 
 use super::{Body, Category, Function, Outcome};
+use crate::limits::{MAX_COMPILED_PATTERN_BYTES, MAX_PATTERN_BYTES};
 use crate::script::Machine;
-use crate::script::limits::{MAX_COMPILED_PATTERN_BYTES, MAX_PATTERN_BYTES};
 use crate::value::{Text, Type, Value, ValueError, quoted};
 
 /// How many patterns that come from values stay compiled.

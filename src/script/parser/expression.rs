@@ -1,6 +1,6 @@
 use super::Parser;
+use crate::limits::MAX_OPERATORS;
 use crate::script::lexer::{Kind, RESERVED, Token};
-use crate::script::limits::MAX_HEIGHT;
 use crate::script::program::{Arithmetic, Comparison};
 use crate::script::syntax::{Expression, ExpressionKind, Operator, Step};
 use crate::value::{Value, ValueError, spelling};
@@ -45,8 +45,8 @@ impl<'a> Parser<'a> {
 
     pub(super) fn node(&mut self, start: usize, kind: ExpressionKind) -> Expression {
         let below = kind.operands().iter().map(|operand| operand.height).max().unwrap_or(0);
-        if below >= MAX_HEIGHT {
-            self.give_up(&format!("the expression has more than {MAX_HEIGHT} operators in a row"));
+        if below >= MAX_OPERATORS {
+            self.give_up(&format!("the expression has more than {MAX_OPERATORS} operators in a row"));
             return self.node(start, ExpressionKind::Invalid);
         }
         Expression { kind, span: self.span_from(start), height: below + 1 }

@@ -7,9 +7,9 @@ mod statement;
 use foldhash::HashSet;
 
 use super::lexer::{self, Kind, Token};
-use super::limits::{MAX_NAMES, MAX_NESTING, MAX_SCRIPT_BYTES};
 use super::syntax::Block;
 use super::{Diagnostic, Segment, Span};
+use crate::limits::{MAX_SCRIPT_BYTES, MAX_SCRIPT_NAMES, MAX_SCRIPT_NESTING};
 
 struct Parser<'a> {
     tokens: Vec<Token<'a>>,
@@ -37,8 +37,8 @@ pub(super) fn parse(source: &str) -> (Block, Vec<Diagnostic>) {
     }
     let mut words = HashSet::default();
     let mut new_words = tokens.iter().filter(|token| token.kind == Kind::Word && words.insert(token.text));
-    if let Some(excess) = new_words.nth(MAX_NAMES) {
-        return refuse(excess.span.clone(), format!("the script has more than {MAX_NAMES} different names"));
+    if let Some(excess) = new_words.nth(MAX_SCRIPT_NAMES) {
+        return refuse(excess.span.clone(), format!("the script has more than {MAX_SCRIPT_NAMES} different names"));
     }
     let labels = tokens
         .windows(2)
@@ -126,8 +126,8 @@ impl<'a> Parser<'a> {
 
     /// Parses one level deeper, or gives the script up where it nests too deeply.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.nesting == MAX_NESTING {
-            self.give_up(&format!("the script nests more than {MAX_NESTING} levels deep"));
+        if self.nesting == MAX_SCRIPT_NESTING {
+            self.give_up(&format!("the script nests more than {MAX_SCRIPT_NESTING} levels deep"));
             return None;
         }
         self.nesting += 1;

@@ -8,8 +8,7 @@ pub use number::NumberMask;
 
 use super::spelling::DecimalMark;
 use super::{ErrorCode, Value, ValueError, quoted};
-
-const MAX_MASK_BYTES: usize = 1000;
+use crate::limits::MAX_MASK_BYTES;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mask {

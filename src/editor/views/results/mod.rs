@@ -1,5 +1,6 @@
 //! The tabs at the bottom: output, source data, rejects, problems and the log.
 
+mod findings;
 mod lists;
 mod syntax;
 mod table;
@@ -26,6 +27,7 @@ pub enum Tab {
     Source,
     Rejects,
     Problems,
+    Findings,
     Log,
 }
 
@@ -76,6 +78,7 @@ impl Results {
             Tab::Source => self.records(ui, Side::Source, work, out),
             Tab::Rejects => lists::rejects(ui, work, out),
             Tab::Problems => lists::problems(ui, work, out),
+            Tab::Findings => findings::show(ui, work, out),
             Tab::Log => lists::log(ui, work),
         }
     }
@@ -89,13 +92,15 @@ impl Results {
             (Tab::Source, "Source data", None),
             (Tab::Rejects, "Rejects", Some((report.map_or(0, |report| report.rejected()), colors.red))),
             (Tab::Problems, "Problems", Some((work.checked.problems.len() as u64, worst))),
+            (Tab::Findings, "Findings", Some((work.checked.findings.len() as u64, colors.muted))),
             (
                 Tab::Log,
                 "Log",
                 report.map(|report| (report.log.len() as u64, colors.muted)).filter(|(lines, _)| *lines > 0),
             ),
         ];
-        for (choice, name, number) in tabs {
+        let has_findings = self.tab == Tab::Findings || !work.checked.findings.is_empty();
+        for (choice, name, number) in tabs.into_iter().filter(|(tab, ..)| *tab != Tab::Findings || has_findings) {
             let note = number.map(|(number, color)| (count(number), if number == 0 { colors.faint } else { color }));
             if tab(ui, name, note.as_ref().map(|(text, color)| (text.as_str(), *color)), choice == self.tab).clicked() {
                 self.tab = choice;
