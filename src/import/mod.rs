@@ -48,7 +48,7 @@ pub fn import(package: &mut Package, entry: Option<&str>, map_file: Option<&Path
     if !root.is_object() {
         return Err(original.root().fault("it has no `map`, so it is not a DataConnect map"));
     }
-    let mut map = Map::default();
+    let mut map = Map { name: package.map_name(), ..Map::default() };
     describe(&root, &configuration, &mut map.note)?;
     let settings = Settings::read(&root, &configuration, &mut map.note)?;
 

@@ -74,6 +74,12 @@ impl Package {
         &self.folder
     }
 
+    /// Of the map that [`Self::map_and_configuration`] has read.
+    pub(super) fn map_name(&self) -> String {
+        let file = split_path(self.chosen.as_deref().unwrap_or_default()).1;
+        without_extension(file, "map").unwrap_or(file).into()
+    }
+
     fn read(&mut self, name: &str) -> Result<Document> {
         let content: Box<dyn Read + '_> = match &mut self.archive {
             Some(archive) => Box::new(archive.by_name(name).map_err(|error| refused(name, error))?),

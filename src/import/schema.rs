@@ -43,7 +43,8 @@ impl Tree<'_> {
                 group.fault(format!("the record types hold themselves, or nest more than {MAX_RECORD_DEPTH} deep"))
             );
         }
-        ["name", "min_occurs", "max_occurs"].iter().for_each(|key| group.get(key).pass_over());
+        ["name", "min_occurs"].iter().for_each(|key| group.get(key).pass_over());
+        let first = items.len();
         for key in LISTS {
             for member in group.get(key).items()? {
                 self.items += 1;
@@ -58,6 +59,16 @@ impl Tree<'_> {
                     items.push(Item::Field(field(&member)?));
                 }
             }
+        }
+        let occurs = group.get("max_occurs");
+        if repeats(&occurs)?
+            && let Some(Item::Field(field)) = items.get_mut(first)
+        {
+            occurs.report(
+                FindingKind::ToDo,
+                &mut field.note,
+                "the group that starts here repeats; add fields for each occurrence",
+            );
         }
         Ok(())
     }
@@ -76,6 +87,10 @@ impl Tree<'_> {
         [member, &definition].iter().for_each(|part| part.note_unread(&mut record.note));
         Ok(record)
     }
+}
+
+fn repeats(max_occurs: &Part<'_>) -> Result<bool> {
+    Ok(!matches!(max_occurs.text()?.as_str(), "" | "1"))
 }
 
 fn type_named(name: &str) -> Option<Type> {
@@ -131,7 +146,7 @@ fn field(part: &Part<'_>) -> Result<Field> {
     }
     part.get("min_occurs").pass_over();
     let occurs = part.get("max_occurs");
-    if !matches!(occurs.text()?.as_str(), "" | "1") {
+    if repeats(&occurs)? {
         occurs.report(FindingKind::ToDo, &mut field.note, "a field cannot repeat; add a field for each occurrence");
     }
     part.note_unread(&mut field.note);

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
+
+use super::functions::Category;
 use super::lexer::{self, Kind};
 use super::program::Arithmetic;
-use super::syntax::{Expression, ExpressionKind, Lifetime, Operator, Statement, StatementKind};
+use super::syntax::{Expression, ExpressionKind, Lifetime, Operator, Statement, StatementKind, Step};
 use super::{Span, compile, functions, parser, with_stack};
 use crate::value::{Type, Value, spelling};
 
@@ -17,6 +20,7 @@ pub enum Difference {
     ExactNumbers,
     NullCompared,
     StrictDates,
+    Aggregate,
 }
 
 impl Difference {
@@ -35,6 +39,9 @@ impl Difference {
             }
             Self::NullCompared => {
                 "a comparison is never Null here: Null equals Null and \"\", and is neither less nor more than anything"
+            }
+            Self::Aggregate => {
+                "Sum, Min, Max and their like range over records here; Least and Greatest compare values"
             }
             Self::StrictDates => "a date that does not exist, or that has two readings, is an error here",
         }
@@ -74,13 +81,22 @@ struct Reader<'a> {
     operand: &'a dyn Fn(&str) -> Option<Operand>,
     differences: BTreeSet<Difference>,
     replacements: Vec<(Span, String)>,
+    /// What each variable was last assigned, by its name in small letters.
+    variables: HashMap<String, Class>,
     /// How many values have been met that may be Null.
     nulls: usize,
 }
 
 /// The script as it should stand here, and how it differs. `operand` describes the field at an address.
 pub fn adapt(source: &str, operand: &dyn Fn(&str) -> Option<Operand>) -> (String, BTreeSet<Difference>) {
-    let mut reader = Reader { source, operand, differences: BTreeSet::new(), replacements: Vec::new(), nulls: 0 };
+    let mut reader = Reader {
+        source,
+        operand,
+        differences: BTreeSet::new(),
+        replacements: Vec::new(),
+        variables: HashMap::default(),
+        nulls: 0,
+    };
     reader.block(&parser::parse(source).0);
     (replaced(source, reader.replacements), reader.differences)
 }
@@ -101,7 +117,20 @@ impl Reader<'_> {
     fn block(&mut self, block: &[Statement]) {
         Statement::each(block, &mut |statement| match &statement.kind {
             StatementKind::Function(function) => self.block(&function.body),
-            kind => kind.expressions().into_iter().for_each(|expression| _ = self.class(expression)),
+            kind => {
+                let classes: Vec<Class> = kind.expressions().into_iter().map(|value| self.class(value)).collect();
+                match (kind, classes.as_slice()) {
+                    (StatementKind::AssignOrCompare { target, .. }, [class]) => {
+                        self.variables.insert(target.name.name.to_lowercase(), *class);
+                    }
+                    (StatementKind::Select { .. }, [subject, tests @ ..])
+                        if subject.is_text() && tests.iter().any(|test| test.is_number()) =>
+                    {
+                        self.differences.insert(Difference::TextAgainstNumber);
+                    }
+                    _ => {}
+                }
+            }
         });
     }
 
@@ -114,6 +143,14 @@ impl Reader<'_> {
             ExpressionKind::Literal(value) => {
                 self.nulls += usize::from(value.is_null());
                 Class::Unknown
+            }
+            // Another branch may assign another value, so nothing is rewritten for what a variable holds.
+            ExpressionKind::Path(steps) if let [Step { name, arguments: None }] = steps.as_slice() => {
+                match self.variables.get(&name.name.to_lowercase()) {
+                    Some(class) if class.is_text() => Class::Text,
+                    Some(class) if class.is_number() => Class::Number,
+                    _ => Class::Unknown,
+                }
             }
             ExpressionKind::Negate(inner) => self.class(inner),
             ExpressionKind::Binary(operator, left, right) => self.binary(*operator, left, right),
@@ -135,6 +172,7 @@ impl Reader<'_> {
                 self.replacements.push((expression.span.clone(), operand.reading.replace("{}", call)));
                 return operand.is_text.then_some(Class::Text);
             }
+            _ if function.category == Category::Aggregates => _ = self.differences.insert(Difference::Aggregate),
             ("Round" | "CInt" | "CLng", _) => _ = self.differences.insert(Difference::ExactNumbers),
             ("CDate" | "DateValue" | "DateValMask" | "DateConvert" | "DateSerial", _) => {
                 self.differences.insert(Difference::StrictDates);

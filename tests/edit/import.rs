@@ -150,6 +150,42 @@ fn an_unknown_function_stays_in_the_map_and_is_listed() {
 }
 
 #[test]
+fn script_that_means_something_else_here_is_listed() {
+    let scripts = [
+        ("QTY + QTY", "adds text as numbers"),
+        ("x = QTY : x >= 500", "compared with a number"),
+        ("Select Case QTY : Case 1 To 9 : 1 : End Select", "compared with a number"),
+        ("QTY / 3", "exact decimals"),
+        ("QTY = Null", "never Null"),
+        ("Max(QTY, 5)", "range over records"),
+    ];
+    for (script, finding) in scripts {
+        let script = script.replace("QTY", "FieldAt(\"/IN/Line/qty\")");
+        let project =
+            Project::new().set("orders.map", "/map/targets/0/map_rules/expressions/1/expression", json!(script));
+        has(&project.import(), &["field /LABELS/Label/seen", finding]);
+    }
+}
+
+#[test]
+fn events_of_the_map_run_in_their_order_and_share_what_they_declare() {
+    let rule = |event: &str, script: &str| {
+        let action = json!({"name": "ExecuteExpression", "parameters": [{"name": "expression", "value": script}]});
+        json!({"map_event": {"name": event}, "if_actions": [action]})
+    };
+    let declares = "Public start\r\nFunction Twice(x)\r\nReturn 2 * x\r\nEnd Function\r\nstart = 3";
+    let rules = json!([rule("TransformationStarted", "start = Twice(start)"), rule("TransformationPrepare", declares)]);
+    let project = Project::new().set("orders.map", "/map/map_events", rules).set(
+        "orders.map",
+        "/map/targets/0/map_rules/expressions/1/expression",
+        json!("start"),
+    );
+    has(&project.import(), &["event 1", "TransformationPrepare"]);
+    project.run("run new.ron", 0);
+    assert_eq!(project.read("labels.txt").lines().next(), Some("001GHENT:gift  6"));
+}
+
+#[test]
 fn blanks_are_stripped_and_text_is_cut_where_the_original_did_so() {
     let project = Project::new()
         .set("orders.map.rtc", "/transformOptions", json!({"truncationOption": "IGNORE"}))
