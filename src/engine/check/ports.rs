@@ -1,9 +1,8 @@
-//! Checks ports, their records and fields, and dictionaries.
+//! Checks ports, with their records and fields.
 
 use foldhash::HashSet;
 
 use super::{Checker, Setting};
-use crate::engine::plan::DictionaryPlan;
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{Severity, Spelling, Subject, setup};
 use crate::formats;
@@ -165,91 +164,6 @@ impl Checker {
             self.error(place, "`when` can test only the record's own fields");
         }
         self.plan.records[record].when = Some(script);
-    }
-
-    pub(super) fn dictionaries(&mut self, map: &Map) {
-        for (index, dictionary) in map.dictionaries.iter().enumerate() {
-            let owner = Owner::Dictionary(index);
-            if dictionary.name.is_empty() {
-                self.error(owner.at(Key::Name), "a name is needed");
-            } else if map.dictionaries[..index].iter().any(|other| other.name == dictionary.name) {
-                self.error(owner.at(Key::Name), format!("another dictionary is named `{}`", dictionary.name));
-            }
-            let mut pairs = foldhash::HashMap::default();
-            for (key, value) in &dictionary.pairs {
-                if let Some(other) = pairs.insert(key, value).filter(|other| *other != value) {
-                    self.error(
-                        owner.at(Key::Whole),
-                        format!("the key {key:?} has two values, {other:?} and {value:?}"),
-                    );
-                }
-            }
-            let record = self.address(owner.at(Key::Record)).and_then(|path| self.dictionary_record(&owner, &path));
-            let source = record.and_then(|record| {
-                let setting = Setting {
-                    port: Some(self.plan.schema.records[record].port),
-                    record: Some(record),
-                    ..Setting::default()
-                };
-                let [key, value] = [Key::LookupKey, Key::Value]
-                    .map(|key| self.compile_required(owner.at(key), Purpose::Value, setting));
-                Some((record, key?, value?))
-            });
-            self.plan.dictionaries.push(DictionaryPlan { source });
-        }
-    }
-
-    fn dictionary_record(&mut self, owner: &Owner, path: &NodePath) -> Option<RecordId> {
-        let schema = &self.plan.schema;
-        match schema.locate(path) {
-            Some((record, None)) if schema.port_of(record).is_source() || schema.port_of(record).is_memory => {
-                Some(record)
-            }
-            _ => {
-                self.error(owner.at(Key::Record), "a dictionary reads a record of a source or of a Memory target");
-                None
-            }
-        }
-    }
-
-    /// Settles which record an error rejects, and which ports a run walks for their errors alone.
-    pub(super) fn error_handling(&mut self, map: &Map) {
-        let plan = &mut self.plan;
-        let schema = &plan.schema;
-        for (record, info) in schema.records.iter().enumerate() {
-            let has_file =
-                |port: PortId| map.port(&schema.ports[port].path).is_some_and(|port| !port.rejects.is_empty());
-            let has_rejects = plan.springs_of(info.port).into_iter().all(has_file);
-            let outermost = schema.outermost_repeating(record);
-            let by_map = outermost.filter(|_| has_rejects || !plan.moments.error_found.is_empty());
-            let victim = schema.lineage(record).find(|above| !plan.records[*above].error_found.is_empty()).or(by_map);
-            let own = &mut plan.records[record];
-            own.victim = victim;
-            own.is_outermost_repeating = outermost == Some(record);
-            own.is_root = info.parent.is_none_or(|parent| schema.layout(parent).is_envelope);
-            own.checks_required =
-                own.is_outermost_repeating && (record + 1..info.end).any(|below| schema.layout(below).required);
-            if let Some(victim) = victim {
-                plan.records[victim].catches_errors = true;
-            }
-        }
-        // Dictionaries and aggregates pass over a bad record only because a walk rejects and reports it.
-        let looked_at = self.uses.iter().filter_map(|used| match &used.subject {
-            Subject::Node(path) if path.side == Side::Source && !path.is_port() && used.place.key != Key::At => {
-                Some(path.port)
-            }
-            _ => None,
-        });
-        let read_by_blocks =
-            schema.ports.iter().flat_map(|port| &port.upstream).filter(|port| schema.ports[**port].is_source());
-        for source in looked_at.chain(read_by_blocks.copied()).collect::<HashSet<PortId>>() {
-            if plan.ports[source].block.as_ref().is_some_and(|block| !block.can_fault) {
-                continue;
-            }
-            let handles_errors =
-                plan.records[schema.ports[source].records.clone()].iter().any(|record| record.victim.is_some());
-            plan.ports[source].is_walked |= handles_errors && !plan.ports[source].is_pulled;
-        }
     }
 }
 
