@@ -9,7 +9,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use super::{Exit, counted, tell};
 use crate::engine::{self, Checked, Problem, Setup, Severity};
 use crate::map::{FileError, Map, Side};
-use crate::script::did_you_mean;
+use crate::script::{did_you_mean, nearest};
 
 #[derive(clap::Args)]
 pub(super) struct MapOptions {
@@ -63,6 +63,11 @@ impl MapOptions {
             .filter_map(|used| if let engine::Subject::Parameter(name) = &used.subject { Some(name) } else { None });
         let known: Vec<&String> = map.parameters.keys().chain(used).collect();
         for (name, _) in self.parameters.iter().filter(|(name, _)| !known.contains(&name)) {
+            // After a slip of the pen, the run would take the map's own value in silence.
+            let unset = map.parameters.keys().filter(|own| self.parameters.iter().all(|(set, _)| set != *own));
+            if let Some(meant) = nearest(name, unset) {
+                return Err(Exit::wrong(format!("the map names no parameter `{name}`; did you mean `{meant}`?")));
+            }
             tell(format_args!("warning: the map names no parameter `{name}`{}", did_you_mean(name, &known)));
         }
         setup.parameters.extend(self.parameters.iter().cloned());

@@ -1,8 +1,12 @@
 //! The command line: one file a subcommand.
 
 mod check;
+mod completions;
+#[cfg(feature = "editor")]
+mod desktop;
 mod eval;
 mod import;
+mod interrupt;
 mod map_file;
 mod new;
 mod preview;
@@ -39,6 +43,11 @@ enum Command {
     Import(import::Import),
     /// Print the value of an expression
     Eval(eval::Eval),
+    /// Print a script that completes commands in a shell
+    Completions(completions::Completions),
+    /// Add the editor to the desktop's menu
+    #[cfg(feature = "editor")]
+    Desktop(desktop::Desktop),
 }
 
 /// Why a command ends with another exit code than 0.
@@ -73,10 +82,17 @@ pub fn main() -> ExitCode {
         Some(Command::New(command)) => command.execute(),
         Some(Command::Import(command)) => command.execute(),
         Some(Command::Eval(command)) => command.execute(),
+        Some(Command::Completions(command)) => command.execute(),
+        #[cfg(feature = "editor")]
+        Some(Command::Desktop(command)) => command.execute(),
         None => open_editor(arguments.file),
     };
     let Err(Exit { code, message }) = result else { return ExitCode::SUCCESS };
     message.into_iter().for_each(|message| tell(format_args!("error: {message}")));
+    if code == report::INTERRUPTED {
+        // A thread that is stuck on a pipe may still hold a file.
+        crate::engine::staging::exit_cleanly(code.into());
+    }
     code.into()
 }
 
@@ -86,7 +102,10 @@ fn open_editor(file: Option<PathBuf>) -> Result<(), Exit> {
         Some(file) if !file.exists() => {
             Err(Exit::wrong(format!("{} is neither a command nor a file; see --help", file.display())))
         }
-        file => crate::editor::launch(file).map_err(Exit::failed),
+        file => {
+            desktop::close_own_console();
+            crate::editor::launch(file).map_err(Exit::failed)
+        }
     }
 }
 

@@ -2,7 +2,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Exit, counted, map_file, tell};
 use crate::edit::{Outlines, fit_widths, new_map, port_name, schema_for, schema_like};
-use crate::engine::{self, Setup, same_file};
+use crate::engine::staging::same_file;
+use crate::engine::{self, Setup};
 use crate::formats::{self, Inferred, schemas};
 use crate::map::{Format, Map, Node, NodePath, Port, Side, paths};
 
@@ -43,7 +44,7 @@ impl New {
         let found = self.infer_sample()?;
         let source = Port {
             name: port_name(&self.sample),
-            file: self.as_written(&self.sample),
+            file: self.as_written(&self.sample, paths::as_port_file),
             format: found.format,
             records: found.records,
             ..Port::default()
@@ -76,8 +77,8 @@ impl New {
         Ok(())
     }
 
-    fn as_written(&self, file: &Path) -> String {
-        paths::as_written(&paths::absolute(file), Some(&paths::absolute(&self.map)))
+    fn as_written(&self, file: &Path, spell: fn(&Path, Option<&Path>) -> String) -> String {
+        spell(&paths::absolute(file), Some(&paths::absolute(&self.map)))
     }
 
     fn infer_sample(&self) -> Result<Inferred, Exit> {
@@ -91,7 +92,7 @@ impl New {
     }
 
     fn empty_target(&self, format: Format) -> Port {
-        Port { name: "out".into(), file: self.as_written(&self.to), format, ..Port::default() }
+        Port { name: "out".into(), file: self.as_written(&self.to, paths::as_port_file), format, ..Port::default() }
     }
 
     fn map_to_schema(&self, source: Port, format: Format, schema: &Path) -> Result<Map, Exit> {
@@ -105,7 +106,7 @@ impl New {
         if root.is_empty() && outline.roots.len() > 1 {
             tell(format_args!("The output starts with {}; --root chooses another.", outline.root));
         }
-        let target = outline.start(self.empty_target(format), self.as_written(schema));
+        let target = outline.start(self.empty_target(format), self.as_written(schema, paths::as_written));
         let mut map = new_map(source, target).map_err(Exit::failed)?;
         let [source, target] = Side::BOTH.map(|side| NodePath::port(side, 0));
         let more = Outlines::of(target.clone(), outline.into()).first_mapping(&map, &source, &target);

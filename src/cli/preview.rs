@@ -1,6 +1,8 @@
 use super::map_file::MapOptions;
 use super::{Exit, counted, print, tell};
-use crate::engine::{Control, Outcome, Previewer};
+use crate::engine::{Control, Outcome, Previewer, Setup};
+use crate::formats::database::Address;
+use crate::map::Map;
 
 #[derive(clap::Args)]
 pub(super) struct Preview {
@@ -9,11 +11,32 @@ pub(super) struct Preview {
     /// How many records of each source to read
     #[arg(long, value_name = "N", default_value_t = 1000)]
     records: usize,
+    /// Connect to the database servers that the map names
+    #[arg(long)]
+    connect: bool,
+}
+
+/// Looking at a map from elsewhere must tell nobody anything. A server that `--source` names is the user's own choice.
+fn refuse_servers(map: &Map, setup: &Setup) -> Result<(), Exit> {
+    for port in map.sources.iter().filter(|port| !setup.files.contains_key(&port.name)) {
+        if let Some(Ok(Address::Server(server))) = setup.database(map, port) {
+            let sent = setup.environment_sent(map, port).join(", ");
+            let sent = if sent.is_empty() { sent } else { format!(", and send it {sent} from your environment") };
+            return Err(Exit::wrong(format!(
+                "the source {} would connect to {server}{sent}; add --connect to allow that",
+                port.name
+            )));
+        }
+    }
+    Ok(())
 }
 
 impl Preview {
     pub fn execute(self) -> Result<(), Exit> {
         let (checked, setup) = self.map.open(&[])?;
+        if !self.connect {
+            refuse_servers(checked.map(), &setup)?;
+        }
         let preview = Previewer::default().preview(&checked, &setup, self.records, &Control::default());
         let Some(output) = preview.output else { return Ok(()) };
         let targets =

@@ -1,17 +1,18 @@
 //! What is said about a run: its summary, its exit code and its `--report` file.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indicatif::HumanCount;
 
 use super::{Exit, counted, tell};
-use crate::engine::{Outcome, Rejection, Report, Setup};
+use crate::engine::staging::{Staged, same_file};
+use crate::engine::{Failure, Outcome, Rejection, Report, Setup};
 use crate::map::Map;
 
 pub(super) const INTERRUPTED: u8 = 130;
 const SHOWN_REJECTIONS: usize = 5;
+const PIECE_BYTES: usize = 256 << 10;
+const OPENING: &[u8] = b"{\n  \"rejections\": [";
 
 pub(super) fn exit_for(outcome: &Outcome) -> Result<(), Exit> {
     match outcome {
@@ -66,10 +67,10 @@ pub(super) fn tell_summary(report: &Report) {
 
 /// The report as JSON. Rejections are written as they come, so that any number of them fits.
 pub(super) struct ReportFile {
-    path: PathBuf,
-    out: BufWriter<File>,
+    staged: Staged,
+    bytes: Vec<u8>,
     rejections: u64,
-    state: io::Result<()>,
+    state: Result<(), Failure>,
 }
 
 impl ReportFile {
@@ -77,30 +78,30 @@ impl ReportFile {
         let sources = map.sources.iter().filter_map(|source| setup.source_files(map, source).ok()).flatten();
         let rejects = map.sources.iter().filter_map(|source| setup.rejects_file(map, source).ok().flatten());
         let targets = map.targets.iter().filter_map(|target| setup.target_file(map, target).ok());
-        if sources
-            .chain(rejects)
-            .chain(targets)
-            .chain(setup.map_file.clone())
-            .any(|file| crate::engine::same_file(path, &file))
-        {
+        if sources.chain(rejects).chain(targets).chain(setup.map_file.clone()).any(|file| same_file(path, &file)) {
             return Err(Exit::wrong(format!(
                 "{} is one of the run's own files; give the report another",
                 path.display()
             )));
         }
-        let mut out =
-            BufWriter::new(File::create(path).map_err(|error| Exit::wrong(format!("{}: {error}", path.display())))?);
-        let state = out.write_all(b"{\n  \"rejections\": [");
-        Ok(Self { path: path.into(), out, rejections: 0, state })
+        let staged = Staged::create(path, false).map_err(Exit::wrong)?;
+        Ok(Self { staged, bytes: OPENING.into(), rejections: 0, state: Ok(()) })
     }
 
     pub fn add(&mut self, rejection: &Rejection) {
-        if self.state.is_ok() {
-            let separator = if self.rejections == 0 { "" } else { "," };
-            self.state = write!(self.out, "{separator}\n    ")
-                .and_then(|()| Ok(serde_json::to_writer(&mut self.out, rejection)?));
-            self.rejections += 1;
+        self.bytes.extend(if self.rejections == 0 { "\n    " } else { ",\n    " }.bytes());
+        // Text and numbers always make JSON.
+        drop(serde_json::to_writer(&mut self.bytes, rejection));
+        self.rejections += 1;
+        if self.bytes.len() > PIECE_BYTES {
+            self.state = self.state.clone().and_then(|()| self.staged.flush(&mut self.bytes));
+            self.bytes.clear();
         }
+    }
+
+    pub fn start_over(&mut self) {
+        (self.bytes, self.rejections) = (OPENING.into(), 0);
+        self.state = Staged::create(&self.staged.path, false).map(|fresh| self.staged = fresh);
     }
 
     pub fn finish(mut self, report: &Report) -> Result<(), Exit> {
@@ -126,11 +127,9 @@ impl ReportFile {
             seconds: report.elapsed.as_secs_f64(),
             report,
         };
-        let written = self.state.and_then(|()| {
-            let rest = serde_json::to_string_pretty(&totals)?;
-            writeln!(self.out, "\n  ],{}", rest.trim_start_matches('{'))?;
-            self.out.flush()
-        });
-        written.map_err(|error| Exit::failed(format!("{}: {error}", self.path.display())))
+        let rest = serde_json::to_string_pretty(&totals).map_err(Exit::failed)?;
+        self.bytes.extend(format!("\n  ],{}\n", rest.trim_start_matches('{')).bytes());
+        let written = self.state.and_then(|()| self.staged.flush(&mut self.bytes));
+        written.and_then(|()| self.staged.prepare()).and_then(|()| self.staged.commit()).map_err(Exit::failed)
     }
 }

@@ -52,6 +52,11 @@ impl Listener for Terminal {
     fn logged(&mut self, line: &LogLine) {
         self.bar.suspend(|| tell(format_args!("{}: {}", line.level, line.text)));
     }
+
+    fn started_over(&mut self) {
+        self.bar.suspend(|| tell("starting over, to leave out all that blocks make of the rejected records"));
+        self.report.iter_mut().for_each(ReportFile::start_over);
+    }
 }
 
 impl Run {
@@ -67,10 +72,10 @@ impl Run {
                 "the target {name} is a database, which --into cannot put in a folder; give it --target {name}=URL"
             )));
         }
+        let control = Control::default();
+        super::interrupt::cancels(control.clone());
         let report_file =
             self.report.as_deref().map(|path| ReportFile::create(path, checked.map(), &setup)).transpose()?;
-        let control = Control::default();
-        cancel_on_interrupt(control.clone());
         let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {binary_bytes_per_sec}  {eta} left");
         let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let mut terminal = Terminal { bar: bar.clone(), report: report_file };
@@ -102,15 +107,4 @@ impl Run {
         }
         Ok(())
     }
-}
-
-/// The first interrupt ends the run cleanly. A second one does not wait for that.
-fn cancel_on_interrupt(control: Control) {
-    // Without a handler an interrupt still commits nothing; it only leaves the staged files behind.
-    drop(ctrlc::set_handler(move || {
-        if control.is_cancelled() {
-            std::process::exit(report::INTERRUPTED.into());
-        }
-        control.cancel();
-    }));
 }

@@ -26,6 +26,9 @@ const NAME: &str = "Fieldloom";
 pub fn launch(path: Option<PathBuf>) -> Result<(), String> {
     let viewport = egui::ViewportBuilder::default()
         .with_title(NAME)
+        // A desktop finds the entry, and with it the icon, by this name.
+        .with_app_id(env!("CARGO_PKG_NAME"))
+        .with_icon(eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default())
         .with_inner_size(theme::size::WINDOW)
         .with_min_inner_size(theme::size::WINDOW_MIN);
     let native = eframe::NativeOptions { viewport, renderer: eframe::Renderer::Glow, ..Default::default() };

@@ -4,9 +4,11 @@ use std::path::Path;
 
 use super::plan::{Plan, Script};
 use super::schema::PortId;
-use super::{Setup, TargetSample, same_file};
+use super::setup::parameters_in;
+use super::staging::same_file;
+use super::{Setup, TargetSample};
 use crate::formats::database::{Address, Dialect, Statement, TableDesign, Template};
-use crate::map::{Database, Map, Mode, Place, Port};
+use crate::map::{Database, Item, Map, Mode, Place, Port};
 
 /// What gives a hole in SQL its value.
 #[derive(Debug)]
@@ -65,6 +67,29 @@ impl Setup {
     pub fn unallowed_server(&self, map: &Map, port: &Port) -> Option<String> {
         let Ok(Address::Server(server)) = self.database(map, port)? else { return None };
         Some(server.to_string()).filter(|name| self.allowed_servers.as_ref().is_some_and(|all| !all.contains(name)))
+    }
+
+    /// The variables of the environment whose values connecting to a port's server would send there.
+    pub fn environment_sent(&self, map: &Map, port: &Port) -> Vec<String> {
+        fn queries<'a>(items: &'a [Item], found: &mut Vec<&'a str>) {
+            for record in items.iter().filter_map(Item::as_record) {
+                found.push(&record.query);
+                queries(&record.items, found);
+            }
+        }
+        let Some(settings) = port.format.database() else { return Vec::new() };
+        let mut texts = vec![self.files.get(&port.name).unwrap_or(&settings.url).as_str()];
+        queries(&port.records, &mut texts);
+        let named = texts.iter().flat_map(|text| parameters_in(text).map(|name| &text[name]));
+        let mut names: Vec<&str> =
+            named.filter(|name| !self.parameters.contains_key(*name) && !map.parameters.contains_key(*name)).collect();
+        if let Some(Ok(Address::Server(server))) = self.database(map, port) {
+            names.extend(server.password_variable);
+        }
+        names.retain(|name| std::env::var_os(name).is_some());
+        names.sort_unstable();
+        names.dedup();
+        names.into_iter().map(String::from).collect()
     }
 }
 

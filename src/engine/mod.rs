@@ -17,12 +17,12 @@ mod run;
 mod sample;
 mod schema;
 mod setup;
+pub mod staging;
 #[expect(dead_code, reason = "nothing reads the notes yet")]
 mod trace;
 mod turn;
 
 pub use check::{Checked, check};
-pub use output::same_file;
 pub use preview::{Previewer, evaluate};
 pub use problem::{Problem, Severity, Spelling, Subject, Use};
 pub use report::{BlockCounts, Failure, Listener, LogLine, Outcome, Rejection, Report, SourceCounts, TargetCounts};

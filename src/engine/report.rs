@@ -12,8 +12,11 @@ use crate::map::Place;
 pub struct Report {
     pub map: String,
     pub outcome: Outcome,
-    /// Whether the targets were replaced. If not, every file is as it was.
+    /// Whether the targets were replaced. If not, and not in part, every file is as it was.
     pub committed: bool,
+    /// The commit itself failed halfway, and the failure names what is done.
+    #[serde(rename = "committed_in_part", skip_serializing_if = "std::ops::Not::not")]
+    pub is_committed_in_part: bool,
     /// The sources, then the Memory targets that were walked.
     pub sources: Vec<SourceCounts>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -55,6 +58,12 @@ pub enum Outcome {
     Stopped { code: i64 },
     Failed(Failure),
     Cancelled,
+}
+
+impl Outcome {
+    pub(super) fn commits(&self) -> bool {
+        matches!(self, Self::Completed | Self::Terminated | Self::Stopped { code: 0 })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -157,6 +166,9 @@ pub trait Listener: Send {
     fn rejected(&mut self, _rejection: &Rejection) {}
 
     fn logged(&mut self, _line: &LogLine) {}
+
+    /// What has been heard so far is void, and will come again as far as it still holds.
+    fn started_over(&mut self) {}
 }
 
 impl Listener for () {}

@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::map::{Map, Port};
+use crate::map::{Map, Port, paths};
 use crate::script::did_you_mean;
 
 /// The file that stands for standard input or output.
 pub(super) const STANDARD_STREAM: &str = "-";
 
-/// The bytes of each `NAME` in `$(NAME)`.
+/// The bytes of each `NAME` in `$(NAME)`. `$((` stands for `$(` itself.
 pub(super) fn parameters_in(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     text.match_indices("$(").filter_map(|(at, opener)| {
         let start = at + opener.len();
         let length = text[start..].find([')', '$'])?;
-        text[start + length..].starts_with(')').then_some(start..start + length)
+        (text[start + length..].starts_with(')') && !text[start..].starts_with('(')).then_some(start..start + length)
     })
 }
 
@@ -38,6 +38,8 @@ pub struct Setup {
     pub allowed_servers: Option<Vec<String>>,
     /// Nothing shows that a database has changed, so a preview reads it again when this has.
     pub database_age: u64,
+    /// A real run sets it. Anything else only looks, and leaves no trace.
+    pub is_run: bool,
 }
 
 impl Setup {
@@ -68,13 +70,14 @@ impl Setup {
 
     /// `text` with each `$(NAME)` replaced by that parameter.
     pub(super) fn expand(&self, map: &Map, text: &str) -> Result<String, String> {
+        let plain = |part: &str| part.replace("$((", "$(");
         let (mut expanded, mut copied) = (String::new(), 0);
         for name in parameters_in(text) {
-            expanded += &text[copied..name.start - "$(".len()];
+            expanded += &plain(&text[copied..name.start - "$(".len()]);
             copied = name.end + ")".len();
             expanded += &self.parameter(map, &text[name])?;
         }
-        Ok(expanded + &text[copied..])
+        Ok(expanded + &plain(&text[copied..]))
     }
 
     /// The folder that a port's file is relative to, and the file.
@@ -85,8 +88,18 @@ impl Setup {
         match self.files.get(&port.name) {
             Some(url) if url.contains("://") => Err(format!("{} is no database, and needs a file", port.name)),
             Some(file) => Ok((Path::new(""), file.clone())),
-            None => Ok((self.folder(), self.expand(map, &port.file)?)),
+            None => self.beside_map(map, &port.file),
         }
+    }
+
+    fn beside_map(&self, map: &Map, text: &str) -> Result<(&Path, String), String> {
+        let advise = |error: String| {
+            let is_a_name = self.folder().join(text).exists();
+            if is_a_name { format!("{error}; in a file's name, write $(( for $(") } else { error }
+        };
+        let expanded = self.expand(map, text).map_err(advise)?;
+        let (folder, file) = paths::shortened(self.folder(), &expanded);
+        Ok((folder, file.into()))
     }
 
     /// A target's file, or with `file_per` its folder.
@@ -101,7 +114,7 @@ impl Setup {
     }
 
     pub fn rejects_file(&self, map: &Map, port: &Port) -> Result<Option<PathBuf>, String> {
-        let file = || Ok(self.redirected(self.folder().join(self.expand(map, &port.rejects)?)));
+        let file = || self.beside_map(map, &port.rejects).map(|(folder, file)| self.redirected(folder.join(file)));
         (!port.rejects.is_empty()).then(file).transpose()
     }
 
@@ -165,6 +178,18 @@ impl Control {
     #[inline]
     pub fn is_cancelled(&self) -> bool {
         self.0.cancelled.load(Relaxed)
+    }
+
+    /// Does work that may block for ever, such as reading a pipe. A cancelled run leaves it behind, and gets `None`.
+    pub(super) fn wait_for<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+        let (done, result) = std::sync::mpsc::channel();
+        std::thread::spawn(move || drop(done.send(work())));
+        loop {
+            match result.recv_timeout(std::time::Duration::from_millis(20)) {
+                Err(std::sync::mpsc::RecvTimeoutError::Timeout) if !self.is_cancelled() => {}
+                ended => return ended.ok(),
+            }
+        }
     }
 
     pub fn progress(&self) -> Progress {

@@ -7,16 +7,27 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 /// One record of one source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Spring(pub u64);
 
 impl Spring {
     const ORDINAL_BITS: u32 = 46;
     const ATTACHED: u64 = 1 << 63;
+    const LINE: u64 = 1 << 62;
 
     #[inline]
     pub fn new(port: usize, ordinal: u64) -> Self {
         Self((port as u64) << Self::ORDINAL_BITS | ordinal)
+    }
+
+    /// No record, but the line of the one that comes next: the right half of a flat join's pair.
+    #[inline]
+    pub fn of_line(line: u64) -> Self {
+        Self(Self::LINE | line)
+    }
+
+    pub fn as_line(self) -> Option<u64> {
+        (self.0 & Self::LINE != 0).then(|| self.ordinal())
     }
 
     pub fn port(self) -> usize {
@@ -74,6 +85,14 @@ impl Provenance {
     #[inline]
     pub fn of(&self, node: usize) -> &[Spring] {
         &self.springs[self.range(node)]
+    }
+
+    /// The file and the line of each right record that flat joins have made part of a node.
+    pub fn joined(&self, node: usize) -> impl Iterator<Item = (Arc<str>, u64)> {
+        self.of(node).windows(2).filter_map(|pair| {
+            let line = pair[0].as_line()?;
+            Some((self.files.as_ref()?.of(pair[1])?, line))
+        })
     }
 
     #[inline]

@@ -16,6 +16,25 @@ pub fn absolute(path: &Path) -> PathBuf {
     plain
 }
 
+/// `folder` and `file` with no `o/..` between them, unless `o` is a link, whose parent lies elsewhere.
+pub fn shortened<'a, 'b>(mut folder: &'a Path, mut file: &'b str) -> (&'a Path, &'b str) {
+    while let Some(rest) = file.strip_prefix("..").and_then(|rest| rest.strip_prefix(std::path::is_separator))
+        && let (Some(parent), Some(_)) = (folder.parent(), folder.file_name())
+        && folder.symlink_metadata().is_ok_and(|about| about.is_dir())
+        && rest != "-"
+        && !rest.starts_with(std::path::is_separator)
+    {
+        (folder, file) = (parent, rest);
+    }
+    (folder, file)
+}
+
+/// The file that a map in `folder` means.
+pub fn joined(folder: &Path, file: &str) -> PathBuf {
+    let (folder, file) = shortened(folder, file);
+    folder.join(file)
+}
+
 /// A typed or pasted path, which may be quoted, start with `~`, or be relative to `folder`.
 pub fn typed(text: &str, folder: &Path) -> PathBuf {
     let path = Path::new(text.trim().trim_matches('"'));
@@ -34,8 +53,23 @@ pub fn as_written(file: &Path, map_file: Option<&Path>) -> String {
     let relative = near.into_iter().find_map(|(folder, up)| Some(Path::new(up).join(file.strip_prefix(folder).ok()?)));
     match relative {
         Some(path) if path.as_os_str().is_empty() => ".".into(),
-        path => path.as_deref().unwrap_or(file).to_string_lossy().into_owned(),
+        // A map that is written on Windows finds its files elsewhere too.
+        Some(path) => path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        None => file.to_string_lossy().into_owned(),
     }
+}
+
+/// A path in which `$(` begins no parameter.
+fn escaped(path: &Path) -> PathBuf {
+    path.to_string_lossy().replace("$(", "$((").into()
+}
+
+/// As [`as_written`], for a key that takes parameters. A `$(` in the part of `file` that exists is none.
+pub fn as_port_file(file: &Path, map_file: Option<&Path>) -> String {
+    let existing = file.ancestors().find(|part| !part.to_string_lossy().contains("$(") || part.exists());
+    let rest = existing.and_then(|existing| file.strip_prefix(existing).ok()).unwrap_or(file);
+    let whole: PathBuf = existing.map(escaped).unwrap_or_default().components().chain(rest.components()).collect();
+    as_written(&whole, map_file.map(escaped).as_deref())
 }
 
 /// Rewrites the paths of a map that moves from the folder `from` to the file `to`, so that they name the same files.
@@ -43,22 +77,25 @@ pub fn relocate(map: &mut Map, from: &Path, to: &Path) {
     let parameters = map.parameters.clone();
     // A parameter at the start may hold a whole folder, unless the map itself says that it does not.
     let is_anchored = |text: &str| match text.strip_prefix("$(").and_then(|rest| rest.split_once(')')) {
+        Some((name, _)) if name.starts_with('(') => false,
         Some((name, _)) => parameters.get(name).is_none_or(|value| Path::new(value).is_absolute()),
         None => text.is_empty() || text == "-",
     };
+    let moved = |text: &str, from: &Path, to: &Path| as_written(&absolute(&from.join(text)), Some(to));
+    let (escaped_from, escaped_to) = (escaped(from), escaped(to));
     for side in Side::BOTH {
         for port in map.ports_mut(side) {
             if let super::Format::Database(settings) = &mut port.format
                 && let Some(file) = settings.file().filter(|file| !is_anchored(file))
             {
-                *settings = super::Database::of_file(&as_written(&absolute(&from.join(file)), Some(to)));
+                *settings = super::Database::of_file(&moved(file, &escaped_from, &escaped_to));
             }
-        }
-        let files = map.ports_mut(side).iter_mut().flat_map(|port| {
-            [&mut port.file, &mut port.rejects].into_iter().chain(port.schema.as_mut().map(|schema| &mut schema.file))
-        });
-        for text in files.filter(|text| !is_anchored(text)) {
-            *text = as_written(&absolute(&from.join(&*text)), Some(to));
+            for text in [&mut port.file, &mut port.rejects].into_iter().filter(|text| !is_anchored(text)) {
+                *text = moved(text, &escaped_from, &escaped_to);
+            }
+            if let Some(schema) = port.schema.as_mut().filter(|schema| !schema.file.is_empty()) {
+                schema.file = moved(&schema.file, from, to);
+            }
         }
     }
 }

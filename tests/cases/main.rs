@@ -9,6 +9,8 @@ mod layout;
 mod program;
 mod random;
 mod reference;
+#[cfg(unix)]
+mod safety;
 mod samples;
 mod servers;
 mod system;
@@ -31,6 +33,8 @@ fn main() -> ExitCode {
         functions::trials,
         reference::trials,
         system::trials,
+        #[cfg(unix)]
+        safety::trials,
         threads::trials,
         random::trials,
     ];

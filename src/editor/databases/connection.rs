@@ -188,8 +188,9 @@ impl ConnectionForm {
 fn file_row(ui: &mut Ui, settings: &mut Database, around: Surroundings<'_>) {
     let input = TextInput::new("Database file").hint("A path, such as shop.db");
     if let Some(text) = settled(ui, "File", input, settings.file().unwrap_or_default()) {
-        let is_path = !text.trim().is_empty() && !text.contains("$(");
-        let file = if is_path { paths::as_written(&paths::typed(&text, around.folder), around.map_file) } else { text };
+        let is_path = !text.trim().is_empty() && (!text.contains("$(") || paths::typed(&text, around.folder).exists());
+        let file =
+            if is_path { paths::as_port_file(&paths::typed(&text, around.folder), around.map_file) } else { text };
         *settings = Database::of_file(file.trim());
     }
 }

@@ -1,13 +1,13 @@
 //! What the user has said about servers. It lasts while the map is open, and is never saved.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use egui::Context;
 
 use crate::editor::commands::Command;
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{colors, font, size};
-use crate::editor::widgets::{Step, TextInput, Wizard, form_row, hint, styled};
+use crate::editor::widgets::{Step, TextInput, Wizard, form_row, hint, notice, styled};
 use crate::engine::Setup;
 use crate::formats::database::Address;
 use crate::map::{Map, Port, Side};
@@ -82,7 +82,7 @@ pub fn failed_login(work: &Workspace) -> Option<(Need, &str)> {
 pub fn ask_to_connect(needs: Vec<Need>, then: Option<Command>) -> impl Dialog {
     let mut logins = Logins::default();
     needs.iter().for_each(|need| logins.allow(need.server.clone()));
-    move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
+    move |ctx: &Context, work: &Workspace, out: &mut Outbox| {
         let is_entered = ctx.input(|input| input.key_pressed(egui::Key::Enter));
         let mut is_submitted = false;
         let step = Wizard::single("Connect to a server?", size::DIALOG_PATH, "Connect").show(ctx, |ui| {
@@ -96,6 +96,13 @@ pub fn ask_to_connect(needs: Vec<Need>, then: Option<Command>) -> impl Dialog {
                         input.request_focus();
                     }
                 }
+            }
+            let (map, setup) = (work.map(), work.setup());
+            let asked = map.all_ports().filter(|(_, port)| Need::of(map, port, &setup).is_some_and(|need| needs.contains(&need)));
+            let sent: BTreeSet<String> = asked.flat_map(|(_, port)| setup.environment_sent(map, port)).collect();
+            if !sent.is_empty() {
+                let names = Vec::from_iter(sent).join(", ");
+                notice(ui, &format!("Connecting sends the value of {names} from your environment."), colors(ui).amber);
             }
             hint(ui, "The preview only reads; a run also writes. A password is kept until the map is closed, and never saved.");
             Ok(())

@@ -107,7 +107,7 @@ fn summary(ui: &mut Ui, report: &Report) {
         let files = report.targets.iter().filter(|target| !target.in_memory);
         lines(ui, "Written", files.map(|target| format!("{}: {}", target.file, counted(target.written, "record"))));
         lines(ui, "New tables", report.targets.iter().flat_map(|target| target.created.clone()));
-    } else {
+    } else if !report.is_committed_in_part {
         hint(ui, "Nothing was written: every file and table is as it was.");
     }
     lines(

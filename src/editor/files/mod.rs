@@ -3,12 +3,13 @@
 mod recovery;
 mod watch;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 pub use recovery::{Recovered, Recovery};
 pub use watch::{Change, Watcher};
 
+use crate::engine::staging;
 use crate::map::Map;
 pub use crate::map::paths;
 use crate::samples::Sample;
@@ -23,24 +24,11 @@ pub fn load(path: &Path) -> Result<Map, String> {
 
 pub fn save(path: &Path, map: &Map) -> Result<(), String> {
     let text = map.to_ron().map_err(|error| error.to_string())?;
-    replace(path, &text).map_err(|error| format!("{}: {error}", path.display()))
+    replace(path, &text).map_err(|error| error.to_string())
 }
 
-/// Leaves the old content or the new, never a part. A link is followed, and permissions stay.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let old = std::fs::metadata(&path).ok().map(|old| old.permissions());
-    if old.as_ref().is_some_and(std::fs::Permissions::readonly) {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
-    }
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let mut staged = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
-    if let Some(old) = old {
-        staged.as_file().set_permissions(old)?;
-    }
-    staged.write_all(text.as_bytes())?;
-    staged.as_file().sync_all()?;
-    staged.persist(&path).map(drop).map_err(|failure| failure.error)
+    staging::replace(path, text.as_bytes()).map_err(|failure| io::Error::other(failure.message))
 }
 
 /// Writes a sample's files beneath `home`, and returns its map. A copy that the user has changed is left alone.

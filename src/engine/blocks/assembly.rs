@@ -151,7 +151,7 @@ impl Assembly {
     }
 
     #[inline]
-    fn spring(&mut self, spring: Spring) {
+    pub fn spring(&mut self, spring: Spring) {
         match &mut self.packed {
             Some(packed) => {
                 packed.push(SPRING);

@@ -51,6 +51,12 @@ impl Instance {
         format!("{}, line {}", self.batch.file_of(self.index), self.node().line)
     }
 
+    /// `orders.csv, line 3, joined with prices.csv, line 8`
+    pub fn places(&self) -> String {
+        let joined = self.batch.provenance.joined(self.index);
+        joined.fold(self.place(), |places, (file, line)| format!("{places}, joined with {file}, line {line}"))
+    }
+
     /// Hands `take` the records of sources that this one of `port` stands for: itself, unless it is a block's.
     #[inline]
     pub fn each_spring(&self, port: usize, mut take: impl FnMut(Spring)) {

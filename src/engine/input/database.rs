@@ -79,8 +79,14 @@ impl Opener<'_> {
                 || scanned.chain(looked_up).any(|record| info.records.contains(&record))
                 || self.is_locked_by_run();
             let (name, control) = (address.to_string(), self.control.clone());
-            let request =
-                Request { address, layout: Arc::clone(&info.layout), queries: self.queries()?, most_rows, wanted };
+            let request = Request {
+                address,
+                is_preview: !self.setup.is_run,
+                layout: Arc::clone(&info.layout),
+                queries: self.queries()?,
+                most_rows,
+                wanted,
+            };
             let source = Source::new(request, is_read_again, Arc::new(move || control.is_cancelled()));
             Ok(SourceFile::of_database(name.into(), source))
         };

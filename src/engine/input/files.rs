@@ -1,16 +1,16 @@
 //! Reads a source's files one after another.
 
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tempfile::{NamedTempFile, TempPath};
-
-use super::Held;
+use super::{Held, Opener};
 use crate::engine::plan::Plan;
 use crate::engine::row_host::RowHost;
 use crate::engine::schema::PortId;
 use crate::engine::setup::STANDARD_STREAM;
+use crate::engine::staging::Scratch;
 use crate::engine::turn::Spares;
 use crate::engine::{Control, Failure};
 use crate::formats::{self, Batch, Chooser, Reader};
@@ -20,7 +20,7 @@ use crate::value::{Value, ValueError};
 pub(in crate::engine) struct SourceFile {
     pub path: PathBuf,
     /// A copy of what can be read only once, such as a pipe. Readers and aggregates may go back.
-    copy: Option<TempPath>,
+    copy: Option<Scratch>,
     database: Option<formats::database::Source>,
     bytes: u64,
 }
@@ -34,25 +34,32 @@ impl SourceFile {
         self.database.iter().for_each(formats::database::Source::read_ahead);
     }
 
-    pub fn open(path: PathBuf) -> Result<Self, Failure> {
-        Self::measured(&path).map_err(|error| Failure::of_file(&path, error))
-    }
-
-    fn measured(path: &Path) -> io::Result<Self> {
-        let copied = |path: &Path, input: &mut dyn io::Read| {
-            let mut copy = NamedTempFile::new()?;
-            let bytes = io::copy(input, &mut copy)?;
-            Ok(Self { path: path.into(), copy: Some(copy.into_temp_path()), database: None, bytes })
-        };
-        if path == Path::new(STANDARD_STREAM) {
-            return copied(Path::new("standard input"), &mut io::stdin().lock());
-        }
-        match path.metadata()? {
-            metadata if metadata.is_file() => {
-                Ok(Self { path: path.into(), copy: None, database: None, bytes: metadata.len() })
+    pub fn open(path: PathBuf, opener: Opener<'_>) -> Result<Self, Failure> {
+        let is_standard = path == Path::new(STANDARD_STREAM);
+        let name = if is_standard { "standard input".into() } else { path.clone() };
+        if !is_standard {
+            let about = path.metadata().map_err(|error| Failure::of_file(&path, error))?;
+            if about.is_file() {
+                return Ok(Self { path, copy: None, database: None, bytes: about.len() });
             }
-            _ => copied(path, &mut std::fs::File::open(path)?),
+            // A device may have no end, and what is read from a pipe is lost to its real reader.
+            let is_asked_for = opener.setup.files.contains_key(&opener.plan.port(opener.port).name);
+            if !about.is_dir() && !opener.setup.is_run && !is_asked_for {
+                return Err(Failure::of_file(&path, "a preview does not read a device or a pipe that the map names"));
+            }
         }
+        let copy = Scratch::temporary().map_err(|error| Failure::of_file(&std::env::temp_dir(), error))?;
+        let kept = copy.path().to_owned();
+        let copied = opener.control.wait_for(move || {
+            let mut kept = File::options().write(true).open(kept)?;
+            if is_standard {
+                io::copy(&mut io::stdin().lock(), &mut kept)
+            } else {
+                io::copy(&mut File::open(path)?, &mut kept)
+            }
+        });
+        let bytes = copied.ok_or_else(|| Failure::new("cancelled"))?.map_err(|error| Failure::of_file(&name, error))?;
+        Ok(Self { path: name, copy: Some(copy), database: None, bytes })
     }
 }
 
@@ -126,7 +133,8 @@ impl FileFeed {
                 Some(open) => open,
                 None if let Some(database) = &file.database => (database.reader(), file.path.to_string_lossy().into()),
                 None => {
-                    let (port, path) = (self.plan.port(self.port), file.copy.as_deref().unwrap_or(&file.path));
+                    let (port, path) =
+                        (self.plan.port(self.port), file.copy.as_ref().map_or(file.path.as_path(), Scratch::path));
                     let mut layout = Arc::clone(&self.plan.schema.ports[self.port].layout);
                     if self.plan.ports[self.port].is_widened {
                         (layout, self.undeclared) = formats::widened(port, path).map_err(failed)?;

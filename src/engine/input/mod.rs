@@ -70,7 +70,8 @@ impl Source {
             return Ok(Arc::clone(self.files.insert([database?].into())));
         }
         let paths = opener.setup.source_files(&opener.plan.map, opener.plan.port(opener.port)).map_err(Failure::new)?;
-        let files: Arc<[SourceFile]> = paths.into_iter().map(SourceFile::open).collect::<Result<_, _>>()?;
+        let files: Arc<[SourceFile]> =
+            paths.into_iter().map(|path| SourceFile::open(path, opener)).collect::<Result<_, _>>()?;
         Ok(Arc::clone(self.files.insert(files)))
     }
 

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Row, Rows, Sink, Staged};
+use super::{Row, Rows, Sink};
 use crate::engine::Failure;
 use crate::engine::plan::Plan;
 use crate::engine::schema::PortId;
+use crate::engine::staging::{Staged, replaced_file};
 use crate::formats::{self, Writer};
 use crate::map::Mode;
 use crate::value::Value;
@@ -64,9 +65,12 @@ impl FileSink {
         }
         let (port, layout) = (self.plan.port(self.port), &self.plan.schema.ports[self.port].layout);
         let path = self.path.as_ref().map(|path| if self.is_split { path.join(name) } else { path.clone() });
+        if let (Some(folder), Some(file), true) = (&self.path, &path, self.is_split) {
+            refuse_way_out(folder, file)?;
+        }
         let appends = port.mode == Some(Mode::Append);
         let staged = path.as_deref().map(|path| Staged::create(path, appends)).transpose()?;
-        let existing = path.as_deref().filter(|_| appends && staged.as_ref().is_some_and(Staged::is_renamed));
+        let existing = path.as_deref().filter(|_| appends && staged.as_ref().is_some_and(|own| own.folder().is_some()));
         let writer = formats::open_writer(&port.format, layout, existing).map_err(|error| self.failure(error))?;
         self.current = self
             .documents
@@ -107,6 +111,16 @@ impl FileSink {
         }
         Ok(())
     }
+}
+
+/// The data chooses the names, so a link or a pipe that lies in the folder must not take a file out of it.
+fn refuse_way_out(folder: &Path, file: &Path) -> Result<(), Failure> {
+    let is_special = file.symlink_metadata().is_ok_and(|about| !about.is_file() && !about.is_dir());
+    let stays_inside = || Some(replaced_file(file)?.starts_with(Path::new(".").join(folder).canonicalize().ok()?));
+    if is_special && stays_inside() != Some(true) {
+        return Err(Failure::of_file(file, "it leads out of the target's folder"));
+    }
+    Ok(())
 }
 
 impl Sink for FileSink {

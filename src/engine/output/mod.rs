@@ -9,7 +9,6 @@ mod files;
 mod order;
 mod outlet;
 mod rows;
-mod staged;
 mod tape;
 
 use std::sync::Arc;
@@ -18,8 +17,6 @@ pub(super) use conform::{conform, conform_in_place};
 pub(super) use files::FileSink;
 pub(super) use outlet::{Backlog, Outlet};
 pub(super) use rows::{Row, Rows};
-pub use staged::same_file;
-pub(super) use staged::{Staged, replaced_file};
 pub(super) use tape::{Tape, spill_failure};
 
 use super::fold::Index;

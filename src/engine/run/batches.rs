@@ -118,7 +118,7 @@ snapshot!(RunSnapshot of Run {
     event_parameter: Text,
 } but not {
     // `Snapshot` and `restore` see to these in ways of their own.
-    ports, machine, groups, counters, rejections, log, listener, failure, trouble, culprit, rejecting_event,
+    ports, machine, groups, counters, rejections, attempt, log, listener, failure, trouble, culprit, rejecting_event,
     // The undo mark brings these back.
     undo, totals, dictionaries, databases,
     // No visit changes these.
@@ -158,6 +158,7 @@ struct Snapshot {
     groups: GroupsState,
     counters: counters::Given,
     rejections: usize,
+    culprits: usize,
     log: usize,
     next: usize,
     allowance: u64,
@@ -240,6 +241,7 @@ impl Run<'_> {
             groups: self.groups.state(),
             counters: self.counters.given(),
             rejections: self.rejections.len(),
+            culprits: self.attempt.found.len(),
             log: self.log.len(),
             next: walk.cursor.next,
             allowance: walk.allowance,
@@ -256,6 +258,7 @@ impl Run<'_> {
         self.groups.restore(snapshot.groups);
         self.counters.restore(snapshot.counters);
         self.rejections.truncate(snapshot.rejections);
+        self.attempt.found.truncate(snapshot.culprits);
         self.log.truncate(snapshot.log);
         self.listener.held = None;
         (self.failure, self.trouble, self.culprit, self.rejecting_event) = (None, None, None, None);

@@ -1,12 +1,18 @@
 //! A real run: its files are staged as it goes, and put in place only when all of it has worked.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use super::Run;
-use crate::engine::output::{FileSink, Outlet, Pipeline, Staged, replaced_file};
+use super::blocks::Attempt;
+use super::counters::Counters;
+use super::roles::Roles;
+use crate::engine::output::{FileSink, Outlet, Pipeline};
+use crate::engine::staging::{self, Staged};
 use crate::engine::{Checked, Control, Failure, Listener, Outcome, Report, Setup};
-use crate::formats::database::Transaction;
-use crate::map::{Key, Map, Owner, Port};
+use crate::formats::database::{self, Transaction};
+use crate::map::{Key, Owner};
 
 /// Runs a map to its end. Every file is then either wholly new or as it was.
 pub fn run(checked: &Checked, setup: &Setup, control: &Control) -> Report {
@@ -14,24 +20,51 @@ pub fn run(checked: &Checked, setup: &Setup, control: &Control) -> Report {
 }
 
 pub fn run_with(checked: &Checked, setup: &Setup, control: &Control, listener: &mut dyn Listener) -> Report {
-    let (plan, mut new_folders, mut roles) = (&checked.plan, Vec::new(), Roles::default());
-    let (mut outlets, opened) = match open_targets(checked, setup, control, &mut new_folders, &mut roles) {
+    let (setup, started) = (Setup { is_run: true, ..setup.clone() }, Instant::now());
+    let (mut new_folders, mut next) = (Vec::new(), Attempt::default());
+    let report = loop {
+        match attempt(checked, &setup, control, listener, &mut new_folders, next) {
+            ControlFlow::Break(report) => break report,
+            ControlFlow::Continue(another) => next = another,
+        }
+        listener.started_over();
+    };
+    if !report.committed {
+        new_folders.iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
+    }
+    Report { elapsed: started.elapsed(), ..report }
+}
+
+/// Ends with a report, unless the run must start over: see [`Attempt`].
+fn attempt(
+    checked: &Checked,
+    setup: &Setup,
+    control: &Control,
+    listener: &mut dyn Listener,
+    new_folders: &mut Vec<PathBuf>,
+    attempt: Attempt,
+) -> ControlFlow<Report, Attempt> {
+    let (plan, mut roles) = (&checked.plan, Roles::default());
+    let (mut outlets, opened) = match open_targets(checked, setup, control, new_folders, &mut roles) {
         Ok(outlets) => (outlets, Ok(())),
         Err(failure) => (Vec::new(), Err(failure)),
     };
     let mut run = Run::new(plan, setup, control, listener, &mut outlets);
-    run.counters.must_lock = true;
+    run.begin(attempt);
     let opened = opened.and_then(|()| run.open_all_rejects()).and_then(|()| run.open_databases());
-    let outcome = opened.map_or_else(Outcome::Failed, |()| run.execute());
-    let commits = matches!(outcome, Outcome::Completed | Outcome::Terminated | Outcome::Stopped { code: 0 });
-    let own_files = commits.then(|| run.finish_databases().and_then(|()| run.stage_own_files()));
-    let (mut report, started) = (run.report(outcome), run.started);
+    let mut outcome = opened.map_or_else(Outcome::Failed, |()| run.execute());
+    if let Some(another) = run.next_attempt(&mut outcome) {
+        return ControlFlow::Continue(another);
+    }
+    let rejects = outcome.commits().then(|| run.finish_databases().and_then(|()| run.finish_all_rejects()));
+    let mut report = run.report(outcome);
     // The counters stay locked until the commit is over.
-    let (totals, _counters) = (std::mem::take(&mut run.totals), std::mem::take(&mut run.counters));
+    let (totals, counters) = (std::mem::take(&mut run.totals), std::mem::take(&mut run.counters));
     let transactions = std::mem::take(&mut run.databases.transactions);
     drop(run);
-    let committed = own_files.map(|files| {
-        let mut files = files?;
+    let mut done = Vec::new();
+    let committed = rejects.map(|rejects| {
+        let (rejects, mut files) = (rejects?, Vec::new());
         for (port, outlet) in outlets.drain(..).enumerate().filter_map(|(port, outlet)| Some((port, outlet?))) {
             for file in outlet.finish(&totals)?.into_values().filter_map(|document| document.staged) {
                 // Only now are the names that `file_per` gives known.
@@ -41,19 +74,22 @@ pub fn run_with(checked: &Checked, setup: &Setup, control: &Control, listener: &
                 files.push(file);
             }
         }
-        commit(files, transactions, control)
+        // A rejects file that was mended and run again must last until its records are in the targets.
+        files.extend(rejects);
+        commit(&counters, transactions, files, control, &mut done)
     });
-    drop(outlets);
     match committed {
         Some(Ok(())) => report.committed = true,
+        Some(Err(failure)) if !done.is_empty() => {
+            report.outcome =
+                Outcome::Failed(Failure::new(format!("{failure}. Already committed: {}", done.join(", "))));
+            report.is_committed_in_part = true;
+        }
         Some(Err(_)) if control.is_cancelled() => report.outcome = Outcome::Cancelled,
         Some(Err(failure)) => report.outcome = Outcome::Failed(failure),
         None => {}
     }
-    if !report.committed {
-        new_folders.iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
-    }
-    Report { elapsed: started.elapsed(), ..report }
+    ControlFlow::Break(report)
 }
 
 fn open_targets(
@@ -99,51 +135,6 @@ fn create_folder(path: &Path, new_folders: &mut Vec<PathBuf>) -> Result<(), Fail
     std::fs::create_dir_all(path).map_err(|error| Failure::of_file(path, error))
 }
 
-/// The files that a run reads or writes, each with its role.
-#[derive(Default)]
-struct Roles(foldhash::HashMap<PathBuf, String>);
-
-impl Roles {
-    /// Refuses to write one file twice, or over a source or the map. Only a rejects file that was mended and is run
-    /// again may be both read and replaced.
-    fn of(map: &Map, setup: &Setup) -> Result<Self, Failure> {
-        let mut roles = Self::default();
-        roles.0.extend(setup.map_file.as_deref().and_then(replaced_file).map(|file| (file, "the map".into())));
-        let mut rejects = Vec::new();
-        for source in &map.sources {
-            let own = setup.rejects_file(map, source).map_err(Failure::new)?;
-            let is_run_again = setup.files.contains_key(&source.name) || source.file.contains("$(");
-            let mended = own.as_deref().filter(|_| is_run_again).and_then(replaced_file);
-            let files = setup.source_files(map, source).unwrap_or_default();
-            let files =
-                files.iter().filter_map(|file| replaced_file(file)).filter(|file| Some(file) != mended.as_ref());
-            roles.0.extend(files.map(|file| (file, format!("the source {}", source.name))));
-            rejects.extend(own.map(|file| (file, format!("the rejects file of {}", source.name))));
-        }
-        for target in map.targets.iter().filter(|target| target.format.database().is_some()) {
-            let file = setup.target_file(map, target).ok().and_then(|file| replaced_file(&file));
-            roles.0.extend(file.map(|file| (file, format!("the target {}", target.name))));
-        }
-        let has_one_file = |target: &&Port| target.format.capabilities().has_file && target.file_per.trim().is_empty();
-        for target in map.targets.iter().filter(has_one_file) {
-            roles
-                .write(&setup.target_file(map, target).map_err(Failure::new)?, format!("the target {}", target.name))?;
-        }
-        rejects.into_iter().try_for_each(|(file, role)| roles.write(&file, role))?;
-        Ok(roles)
-    }
-
-    fn write(&mut self, file: &Path, role: String) -> Result<(), Failure> {
-        match replaced_file(file).and_then(|real| self.0.insert(real, role.clone())) {
-            Some(other) => Err(Failure::of_file(
-                file,
-                format_args!("it is both {other} and {role}; give {role} a file of its own"),
-            )),
-            None => Ok(()),
-        }
-    }
-}
-
 impl Run<'_> {
     fn open_all_rejects(&mut self) -> Result<(), Failure> {
         let map = &self.plan.map;
@@ -155,40 +146,49 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The counters come first: a number may be skipped, but must never be given twice.
-    fn stage_own_files(&mut self) -> Result<Vec<Staged>, Failure> {
-        let mut files: Vec<Staged> = self.counters.stage()?.into_iter().collect();
-        for port in 0..self.ports.len() {
-            files.extend(self.finish_rejects(port)?);
-        }
-        Ok(files)
+    fn finish_all_rejects(&mut self) -> Result<Vec<Staged>, Failure> {
+        (0..self.ports.len()).filter_map(|port| self.finish_rejects(port).transpose()).collect()
     }
 }
 
-fn commit(mut files: Vec<Staged>, transactions: Vec<Transaction>, control: &Control) -> Result<(), Failure> {
-    files.iter_mut().try_for_each(Staged::prepare)?;
+/// Goes from what can still fail to what hardly can. `done` gets the name of each thing that is committed.
+fn commit(
+    counters: &Counters,
+    transactions: Vec<Transaction>,
+    mut files: Vec<Staged>,
+    control: &Control,
+    done: &mut Vec<String>,
+) -> Result<(), Failure> {
+    let cancelled = || Failure::new("cancelled");
+    let _turns = staging::prepare_all(&mut files, control)?;
     if control.is_cancelled() {
-        return Err(Failure::new("cancelled"));
+        return Err(cancelled());
     }
-    // What is copied can still fail, so it goes before any file is replaced.
-    files.sort_by_key(Staged::is_renamed);
-    let mut done: Vec<String> = Vec::new();
-    let mut note = |name: String, result: Result<(), Failure>| {
-        result.map_err(|failure| match done.as_slice() {
-            [] => failure,
-            done => Failure::new(format!("{failure}. Already committed: {}", done.join(", "))),
-        })?;
-        done.push(name);
-        Ok(())
-    };
+    // A kill may make a counter skip numbers, but never give one twice.
+    counters.save()?;
     for mut transaction in transactions {
         let name = transaction.address.to_string();
-        let committed =
-            transaction.commit().map_err(|error| Failure::new(format!("{name}: the commit failed: {error}")));
-        note(name, committed)?;
+        if let Err(error) = transaction.commit() {
+            // A server whose connection is lost may have committed all the same.
+            if done.is_empty() && matches!(error, database::Error::Refused(_)) {
+                counters.take_back();
+            }
+            return Err(Failure::new(format!("{name}: the commit failed: {error}")));
+        }
+        done.push(name);
     }
+    files.sort_by_key(|file| file.folder().is_some());
     for file in files {
-        note(file.path.display().to_string(), file.commit())?;
+        let name = file.path.display().to_string();
+        let committed = match file.folder() {
+            Some(_) => file.commit(),
+            None => control.wait_for(|| file.commit()).ok_or_else(cancelled)?,
+        };
+        if committed.is_err() && done.is_empty() {
+            counters.take_back();
+        }
+        committed?;
+        done.push(name);
     }
     Ok(())
 }

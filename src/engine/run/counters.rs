@@ -1,16 +1,15 @@
 //! `Counter`: numbers that go on from run to run. They are kept in a file beside the map.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Flow, Run};
 use crate::engine::Failure;
-use crate::engine::output::Staged;
+use crate::engine::staging::{self, Lock};
 use crate::script::Interrupt;
 use crate::value::ValueError;
 
@@ -26,10 +25,14 @@ struct Stored {
 
 #[derive(Default)]
 pub(super) struct Counters {
-    /// A real run locks the counters from its first use to its end, so that no two runs give the same number.
-    pub must_lock: bool,
-    lock: Option<File>,
+    /// A real run locks the counters from its first use to its end, so that no two runs give the same number. With
+    /// the lock goes what their file held then.
+    lock: Option<(Lock, Option<Vec<u8>>)>,
     used: Option<(PathBuf, Stored)>,
+}
+
+pub(super) fn file_of(map_file: &Path) -> PathBuf {
+    map_file.with_extension("counters")
 }
 
 fn load(path: &Path) -> Result<Stored, Failure> {
@@ -58,14 +61,21 @@ impl Counters {
         self.used = used;
     }
 
-    /// The counters' new file, if the run used any.
-    pub fn stage(&self) -> Result<Option<Staged>, Failure> {
-        let Some((path, stored)) = &self.used else { return Ok(None) };
+    /// Writes the counters' file, if the run used any.
+    pub fn save(&self) -> Result<(), Failure> {
+        let Some((path, stored)) = &self.used else { return Ok(()) };
         let text =
             ron::ser::to_string_pretty(stored, Default::default()).map_err(|error| Failure::of_file(path, error))?;
-        let mut staged = Staged::create(path, false)?;
-        staged.flush(&mut (text + "\n").into_bytes())?;
-        Ok(Some(staged))
+        staging::replace(path, (text + "\n").as_bytes())
+    }
+
+    /// Undoes [`Self::save`]. If that fails too, numbers are only skipped.
+    pub fn take_back(&self) {
+        match (&self.used, &self.lock) {
+            (Some((path, _)), Some((_, Some(before)))) => drop(staging::replace(path, before)),
+            (Some((path, _)), Some((_, None))) => drop(staging::replaced_file(path).map(fs::remove_file)),
+            _ => {}
+        }
     }
 }
 
@@ -83,34 +93,19 @@ impl Run<'_> {
 
     fn open_counters(&mut self) -> Flow<(PathBuf, Stored)> {
         let path = match &self.setup.map_file {
-            Some(map_file) => map_file.with_extension("counters"),
-            None if self.counters.must_lock => {
+            Some(map_file) => file_of(map_file),
+            None if self.setup.is_run => {
                 return Err(self.fail(Failure::new("save the map first: its counters are kept beside it")));
             }
             None => return Ok((PathBuf::new(), Stored { version: VERSION, counters: BTreeMap::new() })),
         };
-        if self.counters.must_lock {
+        if self.setup.is_run {
             // The counters' own file is replaced on commit, so it cannot carry the lock.
-            self.counters.lock = Some(self.lock(&path.with_extension("counters.lock"))?);
+            let lock = staging::replaced_file(&path).as_ref().unwrap_or(&path).with_extension("counters.lock");
+            let lock = Lock::take(&lock, self.control).map_err(|error| self.fail(Failure::of_file(&lock, error)))?;
+            self.counters.lock = Some((lock.ok_or(Interrupt::Cancelled)?, fs::read(&path).ok()));
         }
         let stored = load(&path).map_err(|failure| self.fail(failure))?;
         Ok((path, stored))
-    }
-
-    /// Waits for a lock, for as long as the run is not cancelled.
-    fn lock(&mut self, path: &Path) -> Flow<File> {
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .open(path)
-            .map_err(|error| self.fail(Failure::of_file(path, error)))?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::Error(error)) => return Err(self.fail(Failure::of_file(path, error))),
-                Err(TryLockError::WouldBlock) if self.control.is_cancelled() => return Err(Interrupt::Cancelled),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-            }
-        }
     }
 }

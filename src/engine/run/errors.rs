@@ -46,7 +46,8 @@ impl Run<'_> {
 
     /// An error with all that is known of its place.
     fn described(&mut self, error: &ValueError) -> Failure {
-        let record = self.visited.map(|record| format!("{}: ", self.seen[record].instance.place())).unwrap_or_default();
+        let record =
+            self.visited.map(|record| format!("{}: ", self.seen[record].instance.places())).unwrap_or_default();
         match self.culprit.take() {
             Some(script) => {
                 let message =
@@ -136,7 +137,7 @@ impl Run<'_> {
         let name = field.map(|field| format!(", field {}", schema.field(field).name)).unwrap_or_default();
         let path = field.map_or_else(|| schema.records[*record].path.clone(), |field| schema.field_path(field));
         let failure = Failure {
-            message: format!("{}{name}: {}", instance.place(), fault.error),
+            message: format!("{}{name}: {}", instance.places(), fault.error),
             place: Some(Owner::Node(path).at(Key::Whole)),
         };
         Some(Defect { record: *record, lineage: lineage.to_vec(), error: fault.error.clone(), failure })
@@ -276,10 +277,13 @@ impl Run<'_> {
         let by_action = self.rejecting_event.take().map(|event| Owner::Event(event).at(Key::Whole));
         let cause = self.culprit.take().map(|script| script.place.clone()).or(by_action);
         self.watch_fate(|run| Kind::Rejected(run.rejection(record, code, error.clone(), cause.clone()).into()));
-        if self.rejections.len() < Report::KEPT || self.listener.wants_rejections() {
+        let is_multiplied = self.is_multiplied(port);
+        if self.rejections.len() < Report::KEPT || self.listener.wants_rejections() || is_multiplied {
             let rejection = self.rejection(record, code, error, cause);
-            self.listener.rejected(&rejection);
-            self.rejections.extend((self.rejections.len() < Report::KEPT).then_some(rejection));
+            if is_multiplied {
+                self.note_culprit(record, rejection.clone())?;
+            }
+            self.report_rejection(rejection);
         }
         let answering =
             plan.records[record].rejected.iter().filter(|(_, reason)| reason.is_none_or(|reason| reason == code));
@@ -288,6 +292,11 @@ impl Run<'_> {
             Ok(()) | Err(Interrupt::Reject(_) | Interrupt::Discard) => Ok(()),
             Err(interrupt) => self.outside_record(interrupt),
         }
+    }
+
+    pub(super) fn report_rejection(&mut self, rejection: Rejection) {
+        self.listener.rejected(&rejection);
+        self.rejections.extend((self.rejections.len() < Report::KEPT).then_some(rejection));
     }
 
     fn rejection(&self, record: RecordId, code: i64, error: Option<Failure>, cause: Option<Place>) -> Rejection {

@@ -19,6 +19,7 @@ mod properties;
 mod read;
 mod rejects;
 mod relay;
+mod roles;
 mod scripts;
 mod undo;
 mod walk;
@@ -196,6 +197,7 @@ pub(super) struct Run<'a> {
     /// By the site that counts.
     serials: foldhash::HashMap<usize, i64>,
     counters: counters::Counters,
+    attempt: blocks::Attempt,
     ledger: Arc<blocks::Ledger>,
     pub databases: databases::Databases,
 
@@ -266,6 +268,7 @@ impl<'a> Run<'a> {
             skipped_memory_rows: None,
             serials: Default::default(),
             counters: counters::Counters::default(),
+            attempt: blocks::Attempt::default(),
             ledger: Arc::default(),
             databases: databases::Databases::default(),
             culprit: None,
@@ -382,6 +385,7 @@ impl<'a> Run<'a> {
             map: self.setup.map_name(&plan.map),
             outcome,
             committed: false,
+            is_committed_in_part: false,
             sources: sources.collect(),
             blocks,
             targets: targets.collect(),

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::{Flow, PortState, Run};
 use crate::engine::Failure;
 use crate::engine::input::Instance;
-use crate::engine::output::Staged;
 use crate::engine::schema::{PortId, RecordId};
+use crate::engine::staging::Staged;
 use crate::formats::{self, RejectsWriter};
 
 const PIECE_BYTES: usize = 256 << 10;

@@ -233,6 +233,9 @@ impl Run<'_> {
     /// Raises the error of a record that is bad.
     #[inline(always)]
     pub(super) fn examine(&mut self, walk: &Walk, record: RecordId, end: u32) -> Flow {
+        if self.attempt.withholds() {
+            self.withhold(record)?;
+        }
         if self.plan.records[record].checks_required || end == Node::CONTINUES || !walk.cursor.batch.faults.is_empty() {
             self.note_row(walk.port, walk.cursor.ordinal() - 1);
             self.raise_defect(record)?;

@@ -315,8 +315,7 @@ impl<'a> Run<'a> {
     fn file_name(&mut self, script: &'a Script) -> Flow<Value> {
         let value = self.value(script)?;
         let name = value.to_text().map_err(|error| self.blame(script, error))?;
-        let is_path = name.contains(['/', '\\']) || (cfg!(windows) && name.contains(':'));
-        if is_path || name.trim_matches(['.', ' ']).is_empty() || name.len() > 255 || name.contains(char::is_control) {
+        if !crate::engine::staging::is_plain_name(&name) {
             let message = format!("{} cannot be the name of a file inside the target's folder", value.quoted());
             return Err(self.blame(script, ValueError::new(ErrorCode::RefusedWrite, message)));
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::Dialect;
-use crate::map::{Database, credentials_in, password_in};
+use crate::map::{Database, credentials_in, password_in, paths};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -22,6 +22,8 @@ pub struct Server {
     pub dialect: Dialect,
     pub user: String,
     pub(super) password: Option<String>,
+    /// Where the password is looked for in the environment, as the URL has none.
+    pub password_variable: Option<&'static str>,
     /// A name, an IP address, or the path of a socket.
     pub host: String,
     pub port: u16,
@@ -95,7 +97,7 @@ impl Address {
         match (Dialect::of_url(url), url.split_once(':')) {
             (Some(Dialect::Sqlite), Some((_, file))) => match file.strip_prefix("//").unwrap_or(file) {
                 "" | ":memory:" => Err("the URL needs a file, as in sqlite:shop.db".into()),
-                file => Ok(Self::Sqlite(folder.join(file))),
+                file => Ok(Self::Sqlite(paths::joined(folder, file))),
             },
             (Some(dialect), Some((_, rest))) if rest.starts_with("//") => {
                 Server::parse(dialect, url, folder).map(|server| Self::Server(server.into()))
@@ -127,6 +129,7 @@ impl Server {
             dialect,
             user: decoded(user),
             password: password.filter(|password| !password.is_empty()).map(decoded),
+            password_variable: None,
             host: if host.is_empty() { "localhost".into() } else { decoded(host.trim_matches(['[', ']'])) },
             port: if is_postgres { 5432 } else { 3306 },
             database: decoded(database),
@@ -140,8 +143,9 @@ impl Server {
         for (key, value) in [("port", port)].into_iter().filter(|_| !port.is_empty()).chain(settings) {
             server.set(&key.to_ascii_lowercase().replace(['-', '_'], ""), decoded(value), folder)?;
         }
-        let from_environment = || std::env::var(if is_postgres { "PGPASSWORD" } else { "MYSQL_PWD" }).ok();
-        server.password = server.password.or_else(from_environment);
+        server.password_variable =
+            server.password.is_none().then_some(if is_postgres { "PGPASSWORD" } else { "MYSQL_PWD" });
+        server.password = server.password.or_else(|| std::env::var(server.password_variable?).ok());
         if !is_postgres && server.database.is_empty() {
             return Err("the URL needs a database, as in mysql://user@host/shop".into());
         }

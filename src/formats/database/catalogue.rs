@@ -88,7 +88,7 @@ pub struct Catalogue {
 
 impl Catalogue {
     pub fn open(address: &Address, is_cancelled: Cancelled) -> Result<Self, Error> {
-        connect(address, Access::Read, is_cancelled).map(|(connection, _watch)| Self { connection, _watch })
+        connect(address, Access::Look, is_cancelled).map(|(connection, _watch)| Self { connection, _watch })
     }
 
     pub fn tables(&mut self) -> Result<Vec<TableName>, Error> {

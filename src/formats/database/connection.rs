@@ -49,6 +49,8 @@ impl From<std::io::Error> for Error {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
+    /// Reading that leaves no trace, even at the price of a wrong picture while another program writes.
+    Look,
     Read,
     Write,
 }
@@ -96,7 +98,10 @@ pub(super) trait Connection: Send {
     fn execute(&mut self, sql: &str, values: &[Value]) -> Result<u64, Error>;
 
     /// The first row that a statement gives. Unlike a query, it may change data.
-    fn first_row(&mut self, sql: &str, values: &[Value]) -> Result<Option<Vec<Value>>, Error>;
+    fn first_row(&mut self, sql: &str, values: &[Value]) -> Result<Option<Vec<Value>>, Error> {
+        // Some constraints are checked only after the last row.
+        Ok(self.rows(sql, values)?.into_iter().next())
+    }
 
     fn query(&mut self, sql: &str, values: &[Value], take: Take<'_>) -> Result<(), Error>;
 

@@ -133,7 +133,7 @@ impl MySql {
         };
         let mut own = connected.map_err(cause)?;
         let begin = match access {
-            Access::Read => {
+            Access::Look | Access::Read => {
                 "SET net_write_timeout = 3600; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; \
                  START TRANSACTION WITH CONSISTENT SNAPSHOT"
             }
@@ -163,10 +163,6 @@ impl Connection for MySql {
     fn execute(&mut self, sql: &str, values: &[Value]) -> Result<u64, Error> {
         self.query(sql, values, &mut |_| ControlFlow::Continue(()))?;
         Ok(self.connection.affected_rows())
-    }
-
-    fn first_row(&mut self, sql: &str, values: &[Value]) -> Result<Option<Vec<Value>>, Error> {
-        Ok(self.rows(sql, values)?.into_iter().next())
     }
 
     fn query(&mut self, sql: &str, values: &[Value], take: Take<'_>) -> Result<(), Error> {

@@ -123,7 +123,7 @@ impl Postgres {
         server.password.iter().for_each(|password| _ = config.password(password));
         let tls = MakeRustlsConnect::new(super::tls::configuration(server)?);
         let mut client = config.connect(tls.clone()).map_err(|error| cause(&error))?;
-        let mode = if access == Access::Read { " ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "" };
+        let mode = if access != Access::Write { " ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "" };
         let begin = format!(
             "BEGIN{mode}; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; \
              SET LOCAL cursor_tuple_fraction = 1; SET LOCAL bytea_output = hex"

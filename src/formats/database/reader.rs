@@ -19,6 +19,7 @@ pub(super) const BYTES_IN_MEMORY: usize = 4 << 20;
 #[derive(Clone, Debug)]
 pub struct Request {
     pub address: Address,
+    pub is_preview: bool,
     pub layout: Arc<Layout>,
     /// For each record. With none, it is the table that its `path` names.
     pub queries: Vec<Option<Query>>,
@@ -75,7 +76,8 @@ pub(super) fn read(
     is_cancelled: Cancelled,
     deliver: &mut dyn FnMut(Batch) -> bool,
 ) -> Result<(), Error> {
-    let (mut connection, _watch) = connect(&request.address, Access::Read, is_cancelled)?;
+    let access = if request.is_preview { Access::Look } else { Access::Read };
+    let (mut connection, _watch) = connect(&request.address, access, is_cancelled)?;
     let readings = prepare(connection.as_mut(), request)?;
     request.most_rows.map_or(Ok(()), |most| connection.limit_rows(most))?;
     let mut walker = Walker { request, readings, open: Vec::new(), batch: Batch::default(), bytes: 0, deliver };

@@ -188,7 +188,13 @@ impl Transaction {
         }
         self.connection.lock().script("COMMIT")?;
         self.is_committed = true;
-        Ok(())
+        // A failed run removes the empty file that it made, and SQLite does not notice that of an empty one.
+        match &self.address {
+            Address::Sqlite(file) if !file.exists() => {
+                Err(Error::Fatal("the file was removed during the run, so nothing is kept; run again".into()))
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -45,7 +45,7 @@ impl DatabasePage {
     /// The source, as the map at `map_file` would hold it.
     pub fn port(&self, map_file: Option<&Path>) -> Port {
         let settings = match self.settings.file().filter(|file| !file.contains("$(")) {
-            Some(file) => Database::of_file(&paths::as_written(&paths::absolute(file.as_ref()), map_file)),
+            Some(file) => Database::of_file(&paths::as_port_file(&paths::absolute(file.as_ref()), map_file)),
             None => self.settings.clone(),
         };
         let name = self.picker.address().map_or_else(String::new, |address| port_name(address.to_string().as_ref()));

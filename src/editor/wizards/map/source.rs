@@ -81,7 +81,7 @@ impl SourcePage {
         }
         let port = self.draft.work.map().sources.first().cloned().unwrap_or_default();
         let schema = port.schema.map(|own| SchemaFile { file: paths::as_written(own.file.as_ref(), map_file), ..own });
-        Port { file: paths::as_written(&self.path, map_file), schema, ..port }
+        Port { file: paths::as_port_file(&self.path, map_file), schema, ..port }
     }
 
     pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {

@@ -161,7 +161,7 @@ impl TargetPage {
     /// Adds the target to the base map, mapped by name.
     pub fn edit(&self) -> Edit {
         let Choices { name, format, source, adds_events, .. } = self.choices.clone();
-        let file = paths::as_written(&self.input.path(&self.folder()), self.draft.work.file.as_deref());
+        let file = paths::as_port_file(&self.input.path(&self.folder()), self.draft.work.file.as_deref());
         let file = if format.capabilities().has_file { file } else { String::new() };
         let copied = self.base.sources.get(source).filter(|_| self.choices.schema == Schema::Source);
         let format = copied.into_iter().fold(format, |format, source| format.with_names_of(&source.format));
@@ -297,7 +297,7 @@ impl TargetPage {
             file.set_extension("db");
         }
         self.choices.format =
-            Format::Database(Database::of_file(&paths::as_written(&file, self.draft.work.file.as_deref())));
+            Format::Database(Database::of_file(&paths::as_port_file(&file, self.draft.work.file.as_deref())));
     }
 
     /// Shows a part of the picker, if the target is a database.

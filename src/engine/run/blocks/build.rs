@@ -7,19 +7,19 @@ use super::join::Right;
 use super::stream::Sequel;
 use crate::engine::Failure;
 use crate::engine::blocks::{
-    Assembly, BlockPlan, FieldRule, Fill, Group, Key, KeyPart, Pass, Pivot, Shape, Sorter, Test, Unpivot, Work,
+    Assembly, BlockPlan, FieldRule, Fill, Group, Key, KeyPart, Pass, Shape, Sorter, Test, Work,
 };
-use crate::engine::output::{conform, spill_failure};
+use crate::engine::output::spill_failure;
 use crate::engine::plan::Script;
 use crate::engine::run::groups::same_key;
 use crate::engine::run::keys::KeyLog;
 use crate::engine::run::{Flow, Run};
 use crate::engine::schema::{PortId, RecordId};
+use crate::formats::Batch;
 use crate::formats::cell::{CellReader, CellRules};
-use crate::formats::{Batch, FieldLayout};
 use crate::map::{self, Owner};
 use crate::script::{Expr, Host, Interrupt, Program};
-use crate::value::{ErrorCode, Type, Value, ValueError, quoted};
+use crate::value::{Type, Value, ValueError};
 
 pub(super) struct Builder<'b, 'a> {
     pub run: &'b mut Run<'a>,
@@ -31,9 +31,9 @@ pub(super) struct Builder<'b, 'a> {
     pub right: Option<Box<Right<'a>>>,
     pub key: Key,
     /// One for each of the plan's parsers, and where they put what they read.
-    readers: Vec<CellReader>,
-    cell: Batch,
-    columns: Vec<Option<Value>>,
+    pub readers: Vec<CellReader>,
+    pub cell: Batch,
+    pub columns: Vec<Option<Value>>,
 }
 
 /// What a pass remembers from one record to the next.
@@ -237,70 +237,6 @@ impl<'a> Builder<'_, 'a> {
         Ok(())
     }
 
-    /// A value that a dictionary or a parser refuses stays as it is, and makes its record a bad one.
-    fn field(&mut self, index: usize, rule: &'a FieldRule) -> Flow {
-        let mut value = match &rule.fill {
-            Fill::Input(slot) => self.run.input(*slot)?,
-            Fill::Constant(value) => value.clone(),
-            Fill::Script(script) => self.field_value(script)?,
-        };
-        let mut change = || {
-            if let Some(dictionary) = rule.dictionary {
-                value = self.run.lookup(dictionary, &value)?;
-            }
-            if let Some(parser) = rule.parser {
-                value = self.parse(parser, &value)?;
-            }
-            if rule.is_required && value.is_null() {
-                return Err(ValueError::new(ErrorCode::BadValue, "the field is required, and its value is Null").into());
-            }
-            Ok(())
-        };
-        match change() {
-            Err(Interrupt::Error(error)) => self.out.fault(Some(index), error),
-            other => other?,
-        }
-        self.out.value(&value);
-        Ok(())
-    }
-
-    fn field_value(&mut self, script: &'a Script) -> Flow<Value> {
-        match self.run.value(script)? {
-            Value::Array(_) => Err(self.run.blame(script, ValueError::bad_argument("a field cannot hold an array"))),
-            value => Ok(value),
-        }
-    }
-
-    fn parse(&mut self, parser: usize, value: &Value) -> Flow<Value> {
-        let field = &self.plan.parsers[parser];
-        let is_temporal = |kind: Option<Type>| kind.is_some_and(Type::is_temporal);
-        // A date's mask reads a number such as 20260131 too.
-        let is_read = matches!(value, Value::Text(_) | Value::Null)
-            || (field.mask.is_some() && is_temporal(field.kind) && !is_temporal(value.kind()));
-        match field.kind {
-            Some(Type::Text) if field.mask.is_some() || field.scale.is_some() => {
-                let value = conform(field, value.clone())?;
-                Ok(if value.is_null() { value } else { field.shown(&value).into() })
-            }
-            _ if is_read => {
-                self.cell.clear();
-                let text = value.to_text()?;
-                self.readers[parser].observe(&text);
-                if let Err(unsettled) = self.readers[parser].push(&text, &mut self.cell) {
-                    let place =
-                        self.run.visited.map(|record| self.run.seen[record].instance.place()).unwrap_or_default();
-                    return Err(self.fail(format!("{place}: block {}, {}", self.name(), unsettled.0)));
-                }
-                self.cell
-                    .faults
-                    .pop()
-                    .map_or_else(|| Ok(self.cell.values.pop().unwrap_or_default()), |fault| Err(fault.error.into()))
-            }
-            _ if field.mask.is_none() => Ok(conform(field, value.clone())?),
-            _ => Ok(conform(&FieldLayout { mask: None, ..field.clone() }, value.clone())?),
-        }
-    }
-
     #[inline]
     fn end_group(&mut self, memory: &mut Memory<'a>) {
         if std::mem::take(&mut memory.is_in_group) {
@@ -328,46 +264,5 @@ impl<'a> Builder<'_, 'a> {
             memory.is_in_group = true;
         }
         self.record(&group.member)
-    }
-
-    fn pivot(&mut self, pivot: &'a Pivot, parent: RecordId) -> Flow {
-        let (wanted, port) = ([pivot.child], self.run.plan.schema.records[parent].port);
-        self.columns.resize(pivot.columns.len(), None);
-        let mut stream = self.stream(Some(parent), &wanted, false)?;
-        while self.advance(&mut stream, &wanted)?.is_some() {
-            self.run.visited = Some(pivot.child);
-            let (name, value) = (self.run.value(&pivot.name)?, self.field_value(&pivot.value)?);
-            let (name, instance) = (name.to_text()?, &self.run.seen[pivot.child].instance);
-            self.out.springs_of(port, instance);
-            let cause = match pivot.columns.get(&name).map(|column| self.columns[*column].replace(value)) {
-                Some(None) => continue,
-                Some(Some(_)) => "comes twice for one record of",
-                None => "is not among the columns of",
-            };
-            let message = format!(
-                "the name {} on line {} {cause} the block {}",
-                quoted(&name),
-                instance.node().line,
-                self.name()
-            );
-            self.out.fault(None, ValueError::new(ErrorCode::BadValue, message));
-        }
-        self.columns.drain(..).for_each(|value| self.out.value(&value.unwrap_or_default()));
-        Ok(())
-    }
-
-    fn unpivot(&mut self, unpivot: &Unpivot, from: RecordId) -> Flow {
-        let (schema, instance) = (&self.run.plan.schema, &self.run.seen[from].instance);
-        let listed = unpivot.columns.iter().map(|(name, field)| (name, *field));
-        let undeclared = instance.batch.undeclared.iter().zip(schema.layout(from).fields.len() as u32..);
-        for (name, field) in listed.chain(undeclared.filter(|_| unpivot.columns.is_empty())) {
-            if unpivot.keeps_nulls || !instance.value(field).is_null() {
-                self.out.open_as(unpivot.entry, schema.records[from].port, instance)?;
-                self.out.value(name);
-                self.out.value(instance.value(field));
-                self.out.close();
-            }
-        }
-        Ok(())
     }
 }

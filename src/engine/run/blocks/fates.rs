@@ -17,7 +17,7 @@ use crate::formats::{FileNames, Spring};
 
 #[derive(Clone, Default)]
 pub(in crate::engine) struct Fates {
-    used: Bits,
+    pub(super) used: Bits,
     discarded: Bits,
     pub rejected: Bits,
 }
@@ -65,14 +65,18 @@ impl Run<'_> {
     #[inline(never)]
     pub(in crate::engine::run) fn note_used(&mut self, record: RecordId) {
         let (port, ports) = (self.plan.schema.records[record].port, &mut self.ports);
-        self.seen[record].instance.each_spring(port, |spring| ports[spring.port()].fates.used.insert(spring.ordinal()));
+        self.seen[record].instance.each_spring(port, |spring| {
+            if spring.as_line().is_none() {
+                ports[spring.port()].fates.used.insert(spring.ordinal());
+            }
+        });
     }
 
     /// The records of the sources that the open record and its descendants stand for.
-    fn springs_in_tree(&mut self, record: RecordId) -> Flow<Vec<Spring>> {
+    pub(super) fn springs_in_tree(&mut self, record: RecordId) -> Flow<Vec<Spring>> {
         let (port, mut springs) = (self.plan.schema.records[record].port, Vec::new());
         self.each_in_tree(record, &self.seen[record].instance.clone(), &mut |_, _, instance| {
-            instance.each_spring(port, |spring| springs.push(spring));
+            instance.each_spring(port, |spring| springs.extend(spring.as_line().is_none().then_some(spring)));
             Ok(ControlFlow::Continue(()))
         })?;
         let is_attached = springs.first().is_some_and(|first| first.is_attached());

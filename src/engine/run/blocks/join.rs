@@ -316,7 +316,7 @@ impl<'a> Builder<'_, 'a> {
         if join.is_flat && matches.peek().is_some() {
             return matches.try_for_each(|mut packed| {
                 self.open(left)?;
-                Assembly::head(&mut packed);
+                self.out.spring(Spring::of_line(Assembly::head(&mut packed).1));
                 self.out.unpack_own(&mut packed)?;
                 self.passes(&left.children, false)?;
                 self.out.unpack(packed)

@@ -1,9 +1,12 @@
 //! Blocks at work. Each reading of a block is a run of its own on a thread of its own, which evaluates the block's
 //! expressions as the main run does an event's, and hands over batches as a reader does.
 
+mod attempt;
 mod build;
 mod fates;
+mod fields;
 mod join;
+mod pivot;
 mod recipe;
 mod stream;
 
@@ -13,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::JoinHandle;
 
+pub(in crate::engine) use attempt::Attempt;
 pub(super) use fates::{Fates, Ledger};
 pub(in crate::engine) use join::KeptRight;
 pub(in crate::engine) use recipe::Recipe;

@@ -1,3 +1,5 @@
+mod traceless;
+
 use std::path::Path;
 use std::time::Duration;
 
@@ -5,6 +7,7 @@ use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, OpenFlags, Statement};
 
+use self::traceless::{RunsConnection, traceless};
 use super::Dialect;
 use super::column::Column;
 use super::connection::{Access, Connection, Error, Insert, RowError, Take, float, hexadecimal, text};
@@ -15,6 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Sqlite {
     connection: rusqlite::Connection,
+    _of_run: Option<RunsConnection>,
 }
 
 fn bind(statement: &mut Statement<'_>, values: &[Value], scratch: &mut Vec<u8>) -> rusqlite::Result<()> {
@@ -43,7 +47,9 @@ impl Sqlite {
     pub fn open(file: &Path, access: Access) -> Result<Self, Error> {
         let fatal = |cause: String| Error::Fatal(cause.split(" (os error").next().unwrap_or_default().into());
         let (flags, needed, begin) = match access {
-            Access::Read => (OpenFlags::SQLITE_OPEN_READ_ONLY, file, "BEGIN; SELECT count(*) FROM sqlite_schema"),
+            Access::Look | Access::Read => {
+                (OpenFlags::SQLITE_OPEN_READ_ONLY, file, "BEGIN; SELECT count(*) FROM sqlite_schema")
+            }
             Access::Write => (
                 OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE,
                 file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")),
@@ -53,16 +59,30 @@ impl Sqlite {
         // SQLite itself says only that it cannot open the file. An absolute path is never taken for a `file:` URI.
         let file =
             needed.metadata().and_then(|_| std::path::absolute(file)).map_err(|error| fatal(error.to_string()))?;
+        if file.metadata().is_ok_and(|about| !about.is_file()) {
+            return Err(fatal("this is not a file".into()));
+        }
+        let (file, first) = (access == Access::Look).then(|| traceless(&file)).flatten().unwrap_or((file, ""));
+        let of_run = (access != Access::Look).then(RunsConnection::count);
         let open = || {
-            let connection = rusqlite::Connection::open_with_flags(file, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+            let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_URI;
+            let connection = rusqlite::Connection::open_with_flags(file, flags)?;
+            connection.execute_batch(first)?;
             connection.busy_timeout(PATIENCE)?;
             connection.set_prepared_statement_cache_capacity(128);
             // Otherwise a misspelt column in double quotes reads as text.
             connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML, access == Access::Write)?;
             connection.execute_batch(begin)?;
-            Ok(Self { connection })
+            Ok(Self { connection, _of_run: of_run })
         };
-        open().map_err(|error: rusqlite::Error| fatal(error.to_string()))
+        open().map_err(|error: rusqlite::Error| match error.sqlite_error().map(|error| error.extended_code.get()) {
+            Some(rusqlite::ffi::SQLITE_READONLY_ROLLBACK) => fatal(
+                "a write to it was cut off, and reading does not undo that; run the writing map again, or open the file \
+                 once with sqlite3"
+                    .into(),
+            ),
+            _ => fatal(error.to_string()),
+        })
     }
 
     fn error(&self, error: rusqlite::Error) -> Error {
@@ -128,11 +148,6 @@ impl Connection for Sqlite {
         let before = self.connection.total_changes();
         self.each_row(sql, values, &mut |_| std::ops::ControlFlow::Continue(()))?;
         Ok(self.connection.total_changes() - before)
-    }
-
-    fn first_row(&mut self, sql: &str, values: &[Value]) -> Result<Option<Vec<Value>>, Error> {
-        // Some constraints are checked only after the last row.
-        Ok(self.rows(sql, values)?.into_iter().next())
     }
 
     fn query(&mut self, sql: &str, values: &[Value], take: Take<'_>) -> Result<(), Error> {
