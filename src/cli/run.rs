@@ -11,7 +11,8 @@ use super::{Exit, counted, tell};
 use crate::engine::{self, Control, Listener, LogLine, Rejection};
 use crate::map::Port;
 
-const STRICT_WITH_REJECTS: u8 = 3;
+/// The targets are committed, so running again would not do, and yet something needs a look.
+const COMMITTED_BUT: u8 = 3;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
@@ -97,13 +98,17 @@ impl Run {
         });
         report::tell_summary(&report);
         let saved = terminal.report.map_or(Ok(()), |file| file.finish(&report));
-        report::exit_for(&report.outcome).and(saved)?;
+        report::exit_for(&report.outcome)?;
+        saved.map_err(|exit| Exit {
+            code: COMMITTED_BUT,
+            message: exit.message.map(|message| format!("{message}; the targets are committed")),
+        })?;
         if self.strict && report.rejected() > 0 {
             let message = format!(
                 "{} rejected, and --strict is set; the targets are committed",
                 counted(report.rejected(), "record")
             );
-            return Err(Exit { code: STRICT_WITH_REJECTS, message: Some(message) });
+            return Err(Exit { code: COMMITTED_BUT, message: Some(message) });
         }
         Ok(())
     }

@@ -23,18 +23,21 @@ pub fn discard(value: impl Send + 'static) {
     drop(std::thread::Builder::new().spawn(move || drop(value)));
 }
 
+/// A panic in `work` becomes its error.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(format!("Fieldloom met an internal error: {}", cause.unwrap_or("no cause was given")))
+    })
+}
+
 impl<T: Send + 'static> Job<T> {
-    /// A panic in `work` becomes its error.
     pub fn spawn(ctx: &Context, work: impl FnOnce() -> Result<T, String> + Send + 'static) -> Self {
         let (sender, receiver) = channel();
         let (ctx, token) = (ctx.clone(), token(ctx));
         // If no thread can be started, the sender is dropped, and `poll` reports that.
         let _ = std::thread::Builder::new().spawn(move || {
-            let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-                let cause =
-                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-                Err(format!("Fieldloom met an internal error: {}", cause.unwrap_or("no cause was given")))
-            });
+            let result = guarded(work);
             if sender.send(result).is_ok() {
                 ctx.request_repaint();
             }

@@ -21,6 +21,8 @@ use std::path::PathBuf;
 pub use app::{Editor, Options};
 
 const NAME: &str = "Fieldloom";
+/// What `Modifiers::COMMAND` is called on the keyboard.
+const COMMAND_KEY: &str = if cfg!(target_os = "macos") { "Cmd" } else { "Ctrl" };
 
 /// Opens the window, on a map or a data file if one is given, and returns when it closes.
 pub fn launch(path: Option<PathBuf>) -> Result<(), String> {

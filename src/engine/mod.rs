@@ -7,6 +7,7 @@ mod dataset;
 mod fold;
 mod input;
 mod output;
+mod patterns;
 mod plan;
 mod preview;
 mod preview_blocks;

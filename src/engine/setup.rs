@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use super::patterns;
 use crate::map::{Map, Port, paths};
 use crate::script::did_you_mean;
 
@@ -126,13 +127,9 @@ impl Setup {
         }
         let (folder, file) = self.located(map, port)?;
         let path = if file == STANDARD_STREAM { PathBuf::from(&file) } else { folder.join(&file) };
-        if !file.contains(['*', '?', '[']) || path.exists() {
+        if !patterns::is_pattern(&file) || path.exists() {
             return Ok(vec![path]);
         }
-        let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(&file);
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let matches =
-            glob::glob_with(&pattern.to_string_lossy(), options).map_err(|error| format!("{file}: {}", error.msg))?;
         let targets = map.targets.iter().filter_map(|target| self.target_file(map, target).ok());
         let rejects = map.sources.iter().filter_map(|source| self.rejects_file(map, source).ok().flatten());
         let written: Vec<PathBuf> = targets.chain(rejects).filter_map(|file| file.canonicalize().ok()).collect();
@@ -141,7 +138,7 @@ impl Setup {
                 .iter()
                 .any(|own| own.file_name() == file.file_name() && file.canonicalize().is_ok_and(|file| file == *own))
         };
-        let mut files = matches.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
+        let mut files = patterns::matching(folder, &file)?;
         files.retain(|file| !file.is_dir() && !is_written(file));
         if files.is_empty() { Err(format!("no file matches {}", path.display())) } else { Ok(files) }
     }

@@ -87,6 +87,15 @@ fn unsaved_work_outlives_a_crash() {
 }
 
 #[test]
+fn unsaved_work_is_offered_at_a_start_with_a_map() {
+    let Window { harness, folder } = edited();
+    drop(harness);
+    let mut window = Window::launch_in(folder, Some("map.ron"));
+    window.click("Recover");
+    assert_eq!(window.value("/out/Row/Item"), "item");
+}
+
+#[test]
 fn files_that_change_on_disk_are_noticed() {
     let mut window = Window::orders();
     std::fs::write(window.file("orders.csv"), format!("{ORDERS_CSV}9,cap,1,1.00\n")).unwrap();

@@ -220,7 +220,9 @@ impl Editor {
         if let Some(found) = Job::take(&mut self.documents.rereading) {
             self.compare_with_disk(found);
         }
+        // A map that is about to be opened would close the question.
         if self.documents.loading.is_none()
+            && self.out.0.is_empty()
             && let Some(Ok(Some(recovered))) = Job::take(&mut self.documents.search)
         {
             self.out.open(dialogs::recover(recovered));

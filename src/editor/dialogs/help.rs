@@ -2,6 +2,7 @@
 
 use egui::Context;
 
+use crate::editor::COMMAND_KEY;
 use crate::editor::commands::Command;
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{colors, font, size};
@@ -18,7 +19,7 @@ pub fn shortcuts(ctx: &Context, _: &Workspace, _: &mut Outbox) -> bool {
     let bound = Command::all().filter(|(_, command)| command.shortcut().is_some());
     let mut rows: Vec<_> =
         bound.map(|(menu, command)| (menu.title(), command.text(), command.shortcut_text(ctx))).collect();
-    rows.extend(IN_TREES.map(|(text, keys)| ("Trees".into(), text, keys.into())));
+    rows.extend(IN_TREES.map(|(text, keys)| ("Trees".into(), text, keys.replace("Ctrl", COMMAND_KEY))));
     let columns = [
         Column::fixed("Where", size::COLUMN),
         Column::growing("Command", size::COLUMN_WIDE, 1.0),

@@ -9,6 +9,7 @@ use std::thread::JoinHandle;
 
 use serde::{Deserialize, Serialize};
 
+use crate::editor::job::guarded;
 use crate::map::Map;
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +51,7 @@ fn remove(copy: &Path) {
 }
 
 impl Recovery {
-    pub fn start(home: &Path, on_error: impl Fn(io::Error) + Send + 'static) -> Self {
+    pub fn start(home: &Path, on_error: impl Fn(String) + Send + 'static) -> Self {
         let (sender, receiver) = channel::<Unsaved>();
         let folder = folder(home);
         let writer = std::thread::spawn(move || {
@@ -70,7 +71,7 @@ impl Recovery {
                     let map = map.to_ron().map_err(io::Error::other)?;
                     super::replace(&copy, &serde_json::to_string(&Kept { file, map })?)
                 };
-                if let Err(error) = write()
+                if let Err(error) = guarded(|| write().map_err(|error| error.to_string()))
                     && let Some(tell_once) = on_error.take()
                 {
                     tell_once(error);

@@ -58,7 +58,9 @@ impl SourceFile {
                 io::copy(&mut File::open(path)?, &mut kept)
             }
         });
-        let bytes = copied.ok_or_else(|| Failure::new("cancelled"))?.map_err(|error| Failure::of_file(&name, error))?;
+        let bytes = copied.ok_or_else(|| Failure::new("cancelled"))?.map_err(|error| {
+            Failure::of_file(if error.kind() == io::ErrorKind::StorageFull { copy.path() } else { &name }, error)
+        })?;
         Ok(Self { path: name, copy: Some(copy), database: None, bytes })
     }
 }

@@ -4,10 +4,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::Run;
-use super::blocks::Attempt;
 use super::counters::Counters;
 use super::roles::Roles;
+use super::{Attempt, Run};
 use crate::engine::output::{FileSink, Outlet, Pipeline};
 use crate::engine::staging::{self, Staged};
 use crate::engine::{Checked, Control, Failure, Listener, Outcome, Report, Setup};

@@ -30,7 +30,7 @@ mod write;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub(super) use blocks::{BlockFeed, KeptRight, Recipe};
+pub(super) use blocks::{Attempt, BlockFeed, KeptRight, Recipe};
 pub use commit::{run, run_with};
 pub(super) use dictionaries::Entries;
 

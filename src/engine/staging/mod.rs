@@ -98,7 +98,10 @@ impl Staged {
     /// Adds to the content. The file is not kept open, since `file_per` may stage thousands.
     pub fn append(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Failure> {
         let written = File::options().append(true).open(self.content.path()).and_then(|mut file| write(&mut file));
-        written.map_err(|error| Failure::of_file(&self.path, error))
+        // What waits for a stream lies in the temporary folder, and that is the one to lack room.
+        written.map_err(|error| {
+            Failure::of_file(if self.replaces.is_some() { &self.path } else { self.content.path() }, error)
+        })
     }
 
     pub fn flush(&mut self, bytes: &mut Vec<u8>) -> Result<(), Failure> {

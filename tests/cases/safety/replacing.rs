@@ -1,6 +1,8 @@
 //! What replacing a file keeps, and what stands in its way.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -16,8 +18,11 @@ pub const TESTS: &[Test] = &[
     ("a_source_behind_a_link_is_refused", a_source_behind_a_link_is_refused),
     ("file_per_stays_in_its_folder", file_per_stays_in_its_folder),
     ("names_that_differ_in_case", names_that_differ_in_case),
+    ("a_pattern_takes_names_in_any_encoding", a_pattern_takes_names_in_any_encoding),
     ("read_only", read_only),
     ("no_room", no_room),
+    #[cfg(target_os = "linux")]
+    ("a_lost_report_is_no_failed_run", a_lost_report_is_no_failed_run),
     ("closed_pipe", closed_pipe),
     ("redirected_output_is_added_to", redirected_output_is_added_to),
     ("runs_at_once", runs_at_once),
@@ -87,6 +92,30 @@ fn names_that_differ_in_case(folder: &Path) -> Verdict {
     let ignores_case = folder.join("MAP.RON").exists();
     expect_exit(ignores_case.into(), folder, "run map.ron --source in=-", "n\nAcme\nACME\n")?;
     assert_eq!(files_under(&folder.join("parts")).len(), if ignores_case { 0 } else { 2 });
+    Ok(())
+}
+
+fn a_pattern_takes_names_in_any_encoding(folder: &Path) -> Verdict {
+    write_copying_map(folder, r#"file: "-""#)?;
+    fs::create_dir_all(folder.join("in/deep"))?;
+    for (name, text) in [("in/a.csv", "n\na\n"), ("in/deep/z.csv", "n\nz\n"), ("in/.hidden.csv", "n\nhidden\n")] {
+        fs::write(folder.join(name), text)?;
+    }
+    // Some file systems take only UTF-8.
+    let latin = fs::write(folder.join(OsStr::from_bytes(b"in/b\xFC.csv")), "n\nb\n").map_or("", |()| "b\n");
+    for (pattern, deep) in [("in/*.csv", ""), ("in/**/*.csv", "z\n")] {
+        let printed = expect_exit(0, folder, &format!("run map.ron --source in={pattern}"), "")?.stdout;
+        assert_eq!(printed, format!("n\na\n{latin}{deep}"));
+    }
+    Ok(())
+}
+
+/// Exit code 1 would invite running it again.
+#[cfg(target_os = "linux")]
+fn a_lost_report_is_no_failed_run(folder: &Path) -> Verdict {
+    write_copying_map(folder, r#"file: "out.csv", mode: Append"#)?;
+    assert!(expect_exit(3, folder, "run map.ron --report /dev/full", "")?.stderr.contains("targets are committed"));
+    assert_eq!(read(folder, "out.csv"), NEW);
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use egui::{Align, Context, Id, LayerId, Layout, Popup, PopupKind};
 
 use super::annotate::carry_out;
 use crate::edit::{Rearrangement, Spot, rearrange, rearrangements};
+use crate::editor::COMMAND_KEY;
 use crate::editor::state::{Outbox, Workspace};
 use crate::editor::widgets::menu_item;
 use crate::map::{Map, NodePath, Side};
@@ -22,7 +23,7 @@ fn ways(ctx: &Context, map: &Map, dragged: &[NodePath], spot: &Spot) -> Vec<Rear
 
 pub fn advice(ctx: &Context, map: &Map, dragged: &[NodePath], spot: &Spot) -> String {
     match ways(ctx, map, dragged, spot)[..] {
-        [Rearrangement::Move] => "Move here; with Ctrl, copy".into(),
+        [Rearrangement::Move] => format!("Move here; with {COMMAND_KEY}, copy"),
         [only] => only.text(),
         _ => "Drop to choose".into(),
     }

@@ -11,6 +11,7 @@ use egui::{Align, Context, Id, Key, Label, Layout, Modifiers, ScrollArea, Ui};
 use self::live::{LiveValue, Query};
 use self::palette::{Insertion, Palette};
 use crate::edit::{Edit, skeleton};
+use crate::editor::COMMAND_KEY;
 use crate::editor::job::{Job, discard};
 use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{self, colors, font, icons, size};
@@ -189,8 +190,14 @@ impl ScriptEditor {
 
     fn editor(&mut self, ui: &mut Ui, sample: &Sample<'_>) {
         let (colors, head) = (colors(ui), strip(ui, size::CONTROL));
-        let keys =
-            paint_text(ui, head, Align::Max, "Ctrl+Space completes · Ctrl+Enter is OK", font::small(), colors.faint);
+        let keys = paint_text(
+            ui,
+            head,
+            Align::Max,
+            &format!("Ctrl+Space completes · {COMMAND_KEY}+Enter is OK"),
+            font::small(),
+            colors.faint,
+        );
         let title = title_of(self.checked.map(), &self.place);
         paint_text(ui, head.with_max_x(keys.left() - size::PAD), Align::Min, &title, font::body(), colors.muted);
         ui.add_space(size::GAP);
