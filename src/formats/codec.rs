@@ -4,11 +4,21 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Admission, Chooser, Inferred, Layout, ReadError, Reader, RejectsWriter, Watch, Writer};
+use super::{Admission, Chooser, Inferred, Layout, ReadError, Reader, RejectsWriter, Watch, Writer, text};
 use crate::map::{Item, Side};
+use crate::value::spelling::DecimalMark;
 
 /// What a format cannot do with a port's settings or schema, and the `NodePath::items` where that is.
 pub type Misfit = (Vec<usize>, String);
+
+/// What is wrong with the `encoding` and the `decimal` that formats of text have.
+pub(super) fn text_problems(encoding: &str, decimal: Option<char>) -> impl Iterator<Item = String> {
+    let is_bad_mark = decimal.is_some_and(|mark| DecimalMark::from_char(mark).is_none());
+    text::encoding(encoding)
+        .err()
+        .into_iter()
+        .chain(is_bad_mark.then(|| "the `decimal` mark must be '.' or ','".into()))
+}
 
 pub trait Codec {
     fn reader(&self, layout: &Arc<Layout>, path: &Path, chooser: Option<Chooser>)

@@ -85,12 +85,11 @@ pub fn problems(port: &Port, side: Side) -> Vec<Misfit> {
     let mut problems = codec(&port.format).map(|codec| codec.misfits(&layout, side)).unwrap_or_default();
     for record in &layout.records {
         for field in &record.fields {
-            let items = || [record.items.as_slice(), &[field.item]].concat();
             let of_reading = if side == Side::Source { CellReader::problems(field) } else { Vec::new() };
             let of_keys = foreign_key(&port.format, field)
                 .or_else(|| super::implied::problem(field, side))
                 .or_else(|| super::allowed::problem(field, side));
-            problems.extend(of_reading.into_iter().chain(of_keys).map(|message| (items(), message)));
+            problems.extend(of_reading.into_iter().chain(of_keys).map(|message| (record.items_of(field), message)));
         }
     }
     problems

@@ -155,6 +155,13 @@ impl Layout {
     }
 }
 
+impl RecordLayout {
+    /// The `NodePath::items` of one of its fields.
+    pub fn items_of(&self, field: &FieldLayout) -> Vec<usize> {
+        [self.items.as_slice(), &[field.item]].concat()
+    }
+}
+
 impl FieldLayout {
     pub fn of(field: &Field, item: usize) -> Self {
         Self {

@@ -259,3 +259,9 @@ fn a_number_typed_as_text_counts_among_numbers_unless_it_is_a_code() {
     assert_eq!(kinds, [Some(Type::Decimal), None, None]);
     assert_eq!(read(&port, &content), ["5|90210|7", "-1234.50|00501|8"]);
 }
+
+#[test]
+fn a_sheet_that_lacks_even_its_header_fails() {
+    assert_ends_with_words(&sheet("", r#"Field(name: "a")"#), xlsx("", ""), &["\"S\" is empty"]);
+    assert_eq!(read(&sheet("header: false", r#"Field(name: "a")"#), xlsx("", "")), [""; 0]);
+}

@@ -16,6 +16,7 @@ use std::sync::Arc;
 pub(super) use rejects::header_of;
 
 use super::cell::CellRules;
+use super::codec::text_problems;
 use super::{
     Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RejectsWriter, Watch, Writer, text,
 };
@@ -87,13 +88,9 @@ fn setting_problems(settings: &Delimited) -> Vec<String> {
             "the `quote` must be an ASCII sign such as \" or '",
         ),
         (settings.delimiter.is_none() && quote == ',', "a comma as the `quote` needs another `delimiter`"),
-        (
-            settings.decimal.is_some_and(|mark| DecimalMark::from_char(mark).is_none()),
-            "the `decimal` mark must be '.' or ','",
-        ),
     ];
     let failed = checks.into_iter().filter(|(fails, _)| *fails).map(|(_, message)| message.to_owned());
-    failed.chain(text::encoding(&settings.encoding).err()).collect()
+    failed.chain(text_problems(&settings.encoding, settings.decimal)).collect()
 }
 
 fn check_settings(settings: &Delimited) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Interchanges, groups and messages: their headers, and what their trailers must say.
 
-use super::segment::Address;
+use super::address::Address;
 use crate::map::Standard;
 use crate::value::Text;
 

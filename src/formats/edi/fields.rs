@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::segment::{Address, Segments};
+use super::address::Address;
+use super::segment::Segments;
 use crate::formats::cell::{CellReader, CellRules, Unsettled};
 use crate::formats::{Batch, FieldLayout, RecordLayout};
 use crate::value::mask::Mask;
 use crate::value::spelling::DecimalMark;
-use crate::value::{Type, Value, quoted};
+use crate::value::{Date, Type, Value, quoted};
 
 /// How the standards spell dates and times, each known by its length.
 static TEMPORAL_MASKS: LazyLock<Vec<(bool, Mask)>> = LazyLock::new(|| {
@@ -32,6 +33,8 @@ struct Element {
     spelling: Spelling,
     /// An empty value is Null, with no rule to apply.
     is_optional: bool,
+    /// It is a Date with no mask.
+    takes_date: bool,
     reader: CellReader,
 }
 
@@ -51,6 +54,7 @@ impl SegmentReader {
                 Some(Type::Time) if field.mask.is_none() => Spelling::Time,
                 _ => Spelling::AsItStands,
             },
+            takes_date: field.kind == Some(Type::Date) && field.mask.is_none(),
             is_optional: field.on_empty.is_null() && !field.required,
             reader: CellReader::new(field, index, &rules),
         };
@@ -71,6 +75,12 @@ impl SegmentReader {
                 }
                 continue;
             };
+            if element.takes_date
+                && let Some(date) = compact_date(&text.as_bytes()[cell.range.clone()])
+            {
+                batch.values.push(Value::Date(date));
+                continue;
+            }
             let is_plain = match element.spelling {
                 Spelling::AsItStands => true,
                 Spelling::Number => {
@@ -96,6 +106,15 @@ impl SegmentReader {
         }
         outcome
     }
+}
+
+/// `20260131`, as nearly all dates are spelled.
+#[inline]
+fn compact_date(bytes: &[u8]) -> Option<Date> {
+    let digits = <[u8; 8]>::try_from(bytes).ok()?.map(|byte| byte.wrapping_sub(b'0'));
+    let pair = |at: usize| (digits[at] * 10 + digits[at + 1]) as i8;
+    digits.iter().all(|digit| *digit <= 9).then_some(())?;
+    Date::new(i16::from(pair(0)) * 100 + i16::from(pair(2)), pair(4), pair(6)).ok()
 }
 
 /// Spells a number with a point and a date as ISO.

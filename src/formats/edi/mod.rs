@@ -1,5 +1,6 @@
 //! EDIFACT and X12: segments of elements, in envelopes that count them.
 
+mod address;
 mod charset;
 mod envelope;
 mod fields;
@@ -20,8 +21,9 @@ pub use charset::standard_of;
 pub(super) use placing::counterparts;
 pub use syntax::Syntax;
 
+use self::address::Address;
 use self::envelope::Role;
-use self::segment::{Address, is_tag};
+use self::segment::is_tag;
 use super::{
     Admission, Chooser, Codec, Inferred, Layout, Misfit, ReadError, Reader, RecordLayout, RejectsWriter, Watch, Writer,
     text,
@@ -101,7 +103,7 @@ fn record_misfits(standard: Standard, layout: &Layout, record: &RecordLayout, si
             Some(Some(other)) if side == Side::Target => format!("{other} is also written at {}", field.path),
             Some(_) => continue,
         };
-        misfits.push(([record.items.as_slice(), &[field.item]].concat(), message));
+        misfits.push((record.items_of(field), message));
     }
     misfits
 }

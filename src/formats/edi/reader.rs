@@ -3,10 +3,11 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
+use super::address::Address;
 use super::envelope::{Envelope, Envelopes, Level, Role};
 use super::fields::SegmentReader;
 use super::placing::{Places, nesting};
-use super::segment::{Address, Context, Segments};
+use super::segment::{Context, Segments};
 use super::{Syntax, charset, tag_of};
 use crate::formats::choice::{Choice, unchosen};
 use crate::formats::text::{self, Pause, Position, Scanner, StreamReader, TextInput};
@@ -47,7 +48,7 @@ struct SegmentScanner {
     segments: Segments,
     places: Places,
     readers: Vec<SegmentReader>,
-    /// For each record, whether it starts a tree that a batch holds whole.
+    /// For each record, whether it has children, and starts a tree that a batch holds whole.
     is_root: Vec<bool>,
     chooser: Option<Chooser>,
     progress: Progress,
@@ -67,7 +68,10 @@ pub fn open(
     let segments = Segments::new(standard, Syntax::of_settings(standard, settings).map_err(ReadError::Whole)?);
     let (envelopes, preamble, nesting) = (Envelopes::default(), Arc::default(), nesting(standard, layout));
     let progress = Progress { envelopes, last: None, count: 0, preamble, is_passing: false, is_foreign: false };
-    let is_root = |record: usize| nesting.lineage(record).filter(|at| !nesting.records[*at].is_envelope).eq([record]);
+    let is_root = |record: usize| {
+        !nesting.records[record].children.is_empty()
+            && nesting.lineage(record).filter(|at| !nesting.records[*at].is_envelope).eq([record])
+    };
     let scanner = SegmentScanner {
         standard,
         settings: settings.clone(),
@@ -236,8 +240,7 @@ impl SegmentScanner {
         }
         if level == Level::Message {
             self.progress.is_passing = record.is_none() && is_declared;
-            let is_whole = |record: &usize| self.is_root[*record] && !self.layout.records[*record].children.is_empty();
-            self.message = record.filter(is_whole).map(|_| first_node);
+            self.message = record.filter(|record| self.is_root[*record]).map(|_| first_node);
         } else if (level, self.standard) == (Level::Interchange, Standard::Edifact) {
             let named = charset::named(&self.segments.text(text, Address::of(1)), "");
             let is_first = self.progress.count == 0 || named.is_empty() || !self.settings.encoding.is_empty();

@@ -1,10 +1,10 @@
 //! Cuts text into segments, and each segment into the values at its addresses.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 
 use super::Syntax;
+use super::address::Address;
 use super::envelope::{Level, Role};
 use super::syntax::ISA_ELEMENTS;
 use crate::formats::ReadError;
@@ -12,55 +12,6 @@ use crate::formats::text::{Position, count_line_ends};
 use crate::limits::MAX_SEGMENT_BYTES;
 use crate::map::Standard;
 use crate::value::quoted;
-
-const MAX_INDEX: u64 = 999;
-
-/// An element, its repetition and its component, each from 1, packed so that addresses sort in the file's order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Address(u64);
-
-impl Address {
-    const REPETITION: u64 = 1 << 21;
-    const ELEMENT: u64 = 1 << 42;
-
-    pub const fn new(element: u64, repetition: u64, component: u64) -> Self {
-        Self(element * Self::ELEMENT + repetition * Self::REPETITION + component)
-    }
-
-    /// The element's first component, which is the element itself where it has no others.
-    pub const fn of(element: u64) -> Self {
-        Self::new(element, 1, 1)
-    }
-
-    /// `3`, `2.1` or `1[2].1`.
-    pub fn parse(path: &str) -> Option<Self> {
-        let (element, component) = path.split_once('.').unwrap_or((path, "1"));
-        let (element, repetition) =
-            element.strip_suffix(']').map_or(Some((element, "1")), |rest| rest.split_once('['))?;
-        let index = |digits: &str| digits.trim().parse().ok().filter(|index| (1..=MAX_INDEX).contains(index));
-        Some(Self::new(index(element)?, index(repetition)?, index(component)?))
-    }
-
-    pub fn parts(self) -> [u64; 3] {
-        [self.0 / Self::ELEMENT, self.0 % Self::ELEMENT / Self::REPETITION, self.0 % Self::REPETITION]
-    }
-
-    pub fn has_path(self) -> bool {
-        self.parts().iter().all(|index| *index <= MAX_INDEX)
-    }
-}
-
-/// As a path. The alternate form gives the first component too.
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [element, repetition, component] = self.parts();
-        write!(f, "{element}")?;
-        if repetition > 1 {
-            write!(f, "[{repetition}]")?;
-        }
-        if component > 1 || f.alternate() { write!(f, ".{component}") } else { Ok(()) }
-    }
-}
 
 pub fn is_tag(text: &str) -> bool {
     (2..=3).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
@@ -251,10 +202,10 @@ impl Segments {
             } else if index > from && address >= Address::of(1) {
                 self.cells.push(Cell { address, range: from..index, is_escaped });
             }
-            address.0 = match class {
-                Some(Class::Element) => (address.0 | (Address::ELEMENT - 1)) + 1 + Address::of(0).0,
-                Some(Class::Repetition) => (address.0 | (Address::REPETITION - 1)) + 2,
-                Some(Class::Component) => address.0 + 1,
+            address = match class {
+                Some(Class::Element) => address.next_element(),
+                Some(Class::Repetition) => address.next_repetition(),
+                Some(Class::Component) => address.next_component(),
                 Some(_) => break Some(index + usize::from(self.context.syntax.terminator != b'\n')),
                 None => break None,
             };
@@ -292,7 +243,7 @@ impl Segments {
     #[inline(always)]
     pub fn tag<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let tag = &text[self.tag.clone()];
-        if self.has_escapes { tag.replace(['\r', '\n'], "").into() } else { tag.into() }
+        if self.has_escapes && !is_tag(tag) { tag.replace(['\r', '\n'], "").into() } else { tag.into() }
     }
 
     #[inline]
@@ -307,13 +258,17 @@ impl Segments {
 
     /// Appends the cell's value, without release characters and line breaks.
     pub fn unescape(&self, text: &str, cell: &Cell, out: &mut String) {
-        let (release, is_wrapped) =
-            (self.context.syntax.release.map(char::from), self.context.syntax.terminator != b'\n');
-        let mut letters =
-            text[cell.range.clone()].chars().filter(|letter| !(is_wrapped && matches!(letter, '\r' | '\n')));
-        while let Some(letter) = letters.next() {
-            out.extend(if Some(letter) == release { letters.next() } else { Some(letter) });
+        let (mut from, mut is_released) = (cell.range.start, false);
+        for (at, byte) in (from..).zip(&text.as_bytes()[cell.range.clone()]) {
+            let class = self.classes[usize::from(*byte)];
+            let releases = class == Class::Release && !is_released;
+            if releases || class == Class::Wrap {
+                out.push_str(&text[from..at]);
+                from = at + 1;
+            }
+            is_released = releases || (is_released && class == Class::Wrap);
         }
+        out.push_str(&text[from..cell.range.end]);
     }
 
     /// The value at `address`, which may be empty.

@@ -1,6 +1,6 @@
 //! What is known of the commonest segments with no definition at hand: which start groups, and names for their values.
 
-use super::segment::Address;
+use super::address::Address;
 use crate::map::Standard;
 
 /// Each tag that starts a group, and the tags that the group usually holds, in their usual order.

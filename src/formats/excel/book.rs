@@ -7,11 +7,11 @@ use std::path::Path;
 
 use super::binary::Binary;
 use super::ods::{self, Ods};
-use super::package::Package;
+use super::package::{Package, too_large};
 use super::row::{self, Kind};
 use super::xlsx::Xlsx;
 use crate::formats::ReadError;
-use crate::limits::MAX_ROW_BYTES;
+use crate::limits::{MAX_ROW_BYTES, MAX_UNPACKED_BYTES};
 
 pub const HAS_PASSWORD: &str = "the workbook has a password; save a copy without one";
 
@@ -67,6 +67,8 @@ pub struct Book {
     waiting: Option<(u32, String)>,
     last_row: u32,
     has_ended: bool,
+    /// The text that the sheet's rows have come to. One shared or merged text may stand in any number of cells.
+    text_bytes: u64,
 }
 
 impl Book {
@@ -88,7 +90,17 @@ impl Book {
             }
         };
         let (names, merges, filling) = (sheets.names(), Vec::new(), Vec::new());
-        Ok(Self { sheets, names, fills_merged, merges, filling, waiting: None, last_row: 0, has_ended: true })
+        Ok(Self {
+            sheets,
+            names,
+            fills_merged,
+            merges,
+            filling,
+            waiting: None,
+            last_row: 0,
+            has_ended: true,
+            text_bytes: 0,
+        })
     }
 
     pub fn begin(&mut self, sheet: usize) -> Result<(), ReadError> {
@@ -97,6 +109,7 @@ impl Book {
             self.merges.sort_by_key(|merge| std::cmp::Reverse(*merge.rows.start()));
         }
         (self.filling, self.waiting, self.last_row, self.has_ended) = (Vec::new(), None, 0, false);
+        self.text_bytes = 0;
         self.sheets.begin(sheet)
     }
 
@@ -107,6 +120,10 @@ impl Book {
             let start = rows.text.len();
             let next = if self.fills_merged { self.filled_row(&mut rows.text) } else { self.plain_row(&mut rows.text) };
             let Some(number) = next? else { break };
+            self.text_bytes += (rows.text.len() - start) as u64;
+            if self.text_bytes > MAX_UNPACKED_BYTES {
+                return Err(too_large(MAX_UNPACKED_BYTES));
+            }
             if row::texts(&rows.text[start..]).any(|(_, text)| !text.trim().is_empty()) {
                 rows.rows.push((number, start..rows.text.len()));
             } else {

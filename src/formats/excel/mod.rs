@@ -3,6 +3,7 @@
 mod binary;
 mod book;
 mod infer;
+mod markup;
 mod ods;
 mod output;
 mod package;

@@ -3,7 +3,8 @@
 use quick_xml::events::{BytesStart, Event};
 
 use super::book::{HAS_PASSWORD, Merge, Sheets, check_row};
-use super::package::{Package, Xml, attribute, damaged, push_text, too_large};
+use super::markup::{Xml, attribute, push_text};
+use super::package::{Package, damaged, too_large};
 use super::row::{self, Kind, MAX_COLUMNS, MAX_ROWS};
 use super::serial::{self, Shown};
 use crate::formats::ReadError;

@@ -91,6 +91,10 @@ impl OpenSheet {
         let (fields, name) = (&layout.records[record].fields, book.names[sheet].clone());
         let (mut rows, mut preamble) = (book.rows(HEADER_ROWS + SETTLING_ROWS, OPENING_BYTES)?, Arc::default());
         let mut columns = fixed_columns(settings, fields).unwrap_or_default();
+        // One of several sheets may well have nothing in it.
+        if rows.rows.is_empty() && columns.is_empty() && settings.header && layout.top.len() == 1 {
+            return Err(ReadError::Whole(format!("the sheet {} is empty: it has no header row", quoted(&name))));
+        }
         let headers = rows.iter().take(HEADER_ROWS).map(|(number, row)| (header_of(row, fields), number, row));
         let likest = || headers.enumerate().min_by_key(|(_, (header, ..))| std::cmp::Reverse(header.likeness(fields)));
         if let Some((index, (header, number, row))) = (columns.is_empty() && settings.header).then(likest).flatten() {

@@ -105,12 +105,22 @@ pub fn spell(number: f64, shown: Shown, is_1904: bool, out: &mut String) -> Kind
             time if day == 0 && (shown == Shown::Time || !is_1904) => (Kind::Moment, write!(out, "{time}")),
             _ => (Kind::Moment, iso(moment, out)),
         },
+        // Most numbers are shortest spelled with few enough digits, which is quicker to find.
+        _ if push_shortest(number, out) => (Kind::Number, Ok(())),
         _ => {
             let rounded = format!("{number:.0$e}", DIGITS - 1).parse().ok().filter(|rounded: &f64| rounded.is_finite());
             (Kind::Number, write!(out, "{}", rounded.unwrap_or(number) + 0.0))
         }
     };
     kind
+}
+
+/// Appends `number` only if it needs no rounding.
+fn push_shortest(number: f64, out: &mut String) -> bool {
+    let start = out.len();
+    let fits = write!(out, "{number}").is_ok() && is_plain(&out[start..]);
+    out.truncate(if fits { out.len() } else { start });
+    fits
 }
 
 /// With a time only if it has one.

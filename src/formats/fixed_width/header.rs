@@ -3,13 +3,11 @@
 use super::cell_rules;
 use super::lines::{Line, Lines, START};
 use super::record::RecordReader;
+use crate::formats::header::HEADER_ROWS;
 use crate::formats::text::{Position, TextInput};
 use crate::formats::{Layout, ReadError};
 use crate::map::FixedWidth;
 use crate::value::quoted;
-
-/// The header is among this many lines.
-pub const HEADER_LINES: usize = 50;
 
 pub struct Header {
     pub text: String,
@@ -34,7 +32,7 @@ pub fn find(
     let mut reader = RecordReader::new(record, lines, &cell_rules(settings));
     let text_of = |line: &Line| &input.text()[line.range.clone()];
     let key = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
-    let top: Vec<Line> = lines.starting(input, START).take(HEADER_LINES).collect();
+    let top: Vec<Line> = lines.starting(input, START).take(HEADER_ROWS).collect();
     let named = top.iter().position(|line| {
         let cells = reader.cells(text_of(line)).zip(&record.fields);
         cells.filter(|(cell, field)| key(cell) == key(&field.path)).count() * 2 > record.fields.len()

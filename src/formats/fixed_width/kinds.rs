@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::breaks::{Columns, runs, tallies};
-use super::header::{HEADER_LINES, is_rule};
+use super::header::is_rule;
+use crate::formats::header::HEADER_ROWS;
 
 const MAX_RECORD_TYPES: usize = 20;
 const MAX_TAG: usize = 4;
@@ -41,7 +42,7 @@ pub fn header_index(texts: &[&str], lines: &[Columns]) -> Option<usize> {
         }
         (count, typed, runs(&data).len())
     };
-    (0..texts.len().min(HEADER_LINES))
+    (0..texts.len().min(HEADER_ROWS))
         .filter(|index| is_names(texts[*index]))
         .filter_map(|index| {
             let (count, typed, columns) = named(index);

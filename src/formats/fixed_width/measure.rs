@@ -20,6 +20,7 @@ impl Measure {
         Self::new(settings.unit, text::encoding(&settings.encoding).unwrap_or(UTF_8))
     }
 
+    #[inline]
     pub fn of(self, letter: char) -> usize {
         match self {
             Self::Bytes(encoding) if encoding == UTF_8 => letter.len_utf8(),
@@ -53,6 +54,16 @@ impl Measure {
             return (width, width);
         }
         let mut taken = 0;
+        if let Self::Characters = self {
+            // As many bytes as characters are lacking never hold too many.
+            let mut at = 0;
+            while taken < width && at < text.len() {
+                let end = text.len().min(at + width - taken);
+                taken += text.as_bytes()[at..end].iter().filter(|byte| !(0x80..0xC0).contains(*byte)).count();
+                at = text.ceil_char_boundary(end);
+            }
+            return (at, taken);
+        }
         for (at, letter) in text.char_indices() {
             if taken >= width {
                 return (at, taken);

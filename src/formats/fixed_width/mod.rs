@@ -10,7 +10,9 @@ mod nacha;
 mod reader;
 mod record;
 mod rejects;
+mod ruler;
 mod seams;
+mod tags;
 mod writer;
 
 use std::io;
@@ -18,10 +20,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use infer::is_fixed_width;
-pub use lines::{SampleLine, sample_lines};
 pub use measure::Measure;
+pub use ruler::{SampleLine, sample_lines};
 
 use super::cell::CellRules;
+use super::codec::text_problems;
 use super::{
     Admission, Chooser, Codec, FieldLayout, Inferred, Layout, Misfit, ReadError, Reader, RecordLayout, RejectsWriter,
     Watch, Writer, choice, text,
@@ -61,10 +64,8 @@ impl Codec for FixedWidth {
     }
 
     fn misfits(&self, layout: &Layout, side: Side) -> Vec<Misfit> {
-        let is_bad_mark = self.decimal.is_some_and(|mark| DecimalMark::from_char(mark).is_none());
-        let of_settings =
-            [text::encoding(&self.encoding).err(), is_bad_mark.then(|| "the `decimal` mark must be '.' or ','".into())];
-        let mut misfits: Vec<Misfit> = of_settings.into_iter().flatten().map(|message| (Vec::new(), message)).collect();
+        let mut misfits: Vec<Misfit> =
+            text_problems(&self.encoding, self.decimal).map(|message| (Vec::new(), message)).collect();
         if side == Side::Source {
             misfits.extend(choice::rivals(layout));
         } else if self.header && layout.records.len() > 1 {
@@ -78,7 +79,7 @@ impl Codec for FixedWidth {
             for (index, field) in record.fields.iter().enumerate() {
                 let title = (self.header && side == Side::Target).then(|| measure.width(&field.path));
                 let message = field_misfit(field, index + 1 == record.fields.len(), title);
-                misfits.extend(message.map(|message| ([record.items.as_slice(), &[field.item]].concat(), message)));
+                misfits.extend(message.map(|message| (record.items_of(field), message)));
             }
         }
         misfits

@@ -4,9 +4,11 @@ use std::sync::Arc;
 use super::cell_rules;
 use super::header::{self, is_rule};
 use super::lines::{self, Line, Lines, START};
-use super::record::{RecordReader, Tags};
+use super::record::RecordReader;
+use super::tags::Tags;
 use crate::formats::cell::SETTLING_ROWS;
 use crate::formats::choice::{Choice, unchosen};
+use crate::formats::header::HEADER_ROWS;
 use crate::formats::text::{Pause, Position, Scanner, StreamReader, TextInput};
 use crate::formats::tree::TreeBuilder;
 use crate::formats::{Batch, Chooser, Layout, ReadError, Reader};
@@ -34,7 +36,7 @@ pub fn open(
 ) -> Result<Box<dyn Reader>, ReadError> {
     let (mut input, lines) = lines::open(path, settings, 0)?;
     let lines = lines.fitted(input.text(), layout);
-    let wanted = header::HEADER_LINES + SETTLING_ROWS;
+    let wanted = HEADER_ROWS + SETTLING_ROWS;
     while input.has_more() && input.text().len() < SETTLING_BYTES && lines.starting(&input, START).nth(wanted).is_none()
     {
         input.advance(0, 1)?;

@@ -15,7 +15,7 @@ pub fn misfits(dialect: Dialect, layout: &Layout, side: Side) -> Vec<Misfit> {
         problems.extend(shared_slot(layout, slot, side, is_any_line));
     }
     for (record, slots) in layout.records.iter().zip(&keys.records) {
-        let of_field = |field: usize| [record.items.as_slice(), &[record.fields[field].item]].concat();
+        let of_field = |field: usize| record.items_of(&record.fields[field]);
         for (index, field) in record.fields.iter().enumerate() {
             if let Some(kind) = field.kind.filter(|kind| field.raw && *kind != Type::Text) {
                 problems.push((of_field(index), format!("a `raw` field holds JSON as Text, so it cannot be {kind}")));

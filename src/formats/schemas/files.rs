@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::SchemaError;
 use crate::formats::text;
 use crate::formats::xml::declared_encoding;
-use crate::limits::MAX_SCHEMA_BYTES;
+use crate::limits::{MAX_SCHEMA_BYTES, MAX_SCHEMA_PARTS};
 
 pub fn read(file: &Path) -> Result<String, SchemaError> {
     let about = std::fs::metadata(file).map_err(|error| SchemaError::new(file, error))?;
@@ -15,6 +15,10 @@ pub fn read(file: &Path) -> Result<String, SchemaError> {
         return Err(SchemaError::new(file, format!("a schema file can have at most {} MiB", MAX_SCHEMA_BYTES >> 20)));
     }
     let bytes = std::fs::read(file).map_err(|error| SchemaError::new(file, error))?;
+    // Each tag or list entry takes some hundred bytes once it is parsed.
+    if memchr::memchr2_iter(b'<', b',', &bytes).nth(MAX_SCHEMA_PARTS).is_some() {
+        return Err(SchemaError::new(file, format!("a schema file can have at most {MAX_SCHEMA_PARTS} parts")));
+    }
     let encoding = declared_encoding(file).map_err(|error| SchemaError::new(file, error))?;
     match text::encoding(encoding).map_err(|error| SchemaError::new(file, error))?.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),

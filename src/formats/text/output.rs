@@ -2,7 +2,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::formats::Admission;
 use crate::value::{ErrorCode, Value, ValueError, quoted};
@@ -13,13 +13,22 @@ pub struct TextOutput {
     /// What must come before the first text: a byte order mark, or the end of an unfinished line.
     lead: &'static str,
     is_first_text: bool,
+    /// These two are kept for their memory.
+    text: String,
+    units: Vec<u16>,
 }
 
 impl TextOutput {
     /// For a new file. UTF-16 always gets a byte order mark, and UTF-8 gets one if `marked`.
     pub fn new(encoding: &'static Encoding, marked: bool) -> Self {
         let marked = is_utf16(encoding) || (marked && encoding == UTF_8);
-        Self { encoding, lead: if marked { "\u{FEFF}" } else { "" }, is_first_text: true }
+        Self {
+            encoding,
+            lead: if marked { "\u{FEFF}" } else { "" },
+            is_first_text: true,
+            text: String::new(),
+            units: Vec::new(),
+        }
     }
 
     /// For a port's `encoding` setting, after the bytes of `existing`, whose byte order mark overrules the setting.
@@ -67,21 +76,40 @@ impl TextOutput {
         if self.lead.is_empty() && self.encoding.is_ascii_compatible() && out[start..].is_ascii() {
             return Ok(());
         }
-        let text = [std::mem::take(&mut self.lead), &String::from_utf8_lossy(&out[start..])].concat();
+        let spelled = simdutf8::basic::from_utf8(&out[start..]).map_err(io::Error::other)?;
+        self.text.clear();
+        self.text.extend([std::mem::take(&mut self.lead), spelled]);
         out.truncate(start);
-        // The library decodes UTF-16 but does not encode it.
+        // The library decodes UTF-16 but does not encode it as bytes.
         if is_utf16(self.encoding) {
-            let bytes = if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-            out.extend(text.encode_utf16().flat_map(bytes));
+            self.units.resize(self.text.len(), 0);
+            let count = encoding_rs::mem::convert_str_to_utf16(&self.text, &mut self.units);
+            let swap = if self.encoding == UTF_16BE { 8 } else { 0 };
+            out.resize(start + 2 * count, 0);
+            for (bytes, unit) in out[start..].as_chunks_mut().0.iter_mut().zip(&self.units) {
+                *bytes = unit.rotate_left(swap).to_le_bytes();
+            }
             return Ok(());
         }
-        let (bytes, _, has_unmappable) = self.encoding.encode(&text);
-        if has_unmappable {
-            let message = format!("{} cannot be written in the encoding {}", quoted(&text), self.encoding.name());
+        if !encode(self.encoding, &self.text, |bytes| out.extend_from_slice(bytes)) {
+            let message = format!("{} cannot be written in the encoding {}", quoted(&self.text), self.encoding.name());
             return Err(io::Error::new(io::ErrorKind::InvalidData, message));
         }
-        out.extend_from_slice(&bytes);
         Ok(())
+    }
+}
+
+/// Hands over the bytes of `text` in pieces, and says whether the encoding has all of its characters.
+#[inline]
+fn encode(encoding: &'static Encoding, mut text: &str, mut take: impl FnMut(&[u8])) -> bool {
+    let (mut encoder, mut piece) = (encoding.new_encoder(), [0; 256]);
+    loop {
+        let (outcome, read, written) = encoder.encode_from_utf8_without_replacement(text, &mut piece, true);
+        take(&piece[..written]);
+        if outcome != EncoderResult::OutputFull {
+            return outcome == EncoderResult::InputEmpty;
+        }
+        text = &text[read..];
     }
 }
 
@@ -99,7 +127,9 @@ pub fn admission(setting: &str) -> Option<Admission> {
         _ => char::MAX,
     };
     let setting = setting.to_owned();
-    let fits = move |text: &str| text.chars().all(|letter| letter <= highest) && !encoding.encode(text).2;
+    let fits = move |text: &str| {
+        (highest == char::MAX || text.chars().all(|letter| letter <= highest)) && encode(encoding, text, |_| ())
+    };
     Some(Box::new(move |_, _, value| match value {
         Value::Text(text) if !text.is_ascii() && !fits(text) => {
             let letter = text.chars().find(|letter| !fits(letter.encode_utf8(&mut [0; 4]))).unwrap_or_default();

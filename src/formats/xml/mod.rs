@@ -11,6 +11,7 @@ mod entities;
 mod infer;
 mod path;
 mod pattern;
+mod pen;
 mod reader;
 mod rejects;
 mod scan;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 pub(super) use syntax::find_special;
 pub(super) use window::declared_encoding;
 
+use super::codec::text_problems;
 use super::{
     Admission, Chooser, Codec, Inferred, Layout, Member, Misfit, ReadError, Reader, RejectsWriter, Watch, Writer, text,
 };
@@ -104,12 +106,8 @@ fn setting_problems(settings: &Xml) -> Vec<String> {
         };
         Some(format!("the prefix {} {cause}", quoted(prefix)))
     };
-    let mut problems: Vec<String> = settings.namespaces.iter().filter_map(namespace_problem).collect();
-    problems.extend(text::encoding(&settings.encoding).err());
-    if settings.decimal.is_some() && decimal_mark(settings).is_none() {
-        problems.push("the `decimal` mark must be '.' or ','".into());
-    }
-    problems
+    let of_namespaces = settings.namespaces.iter().filter_map(namespace_problem);
+    of_namespaces.chain(text_problems(&settings.encoding, settings.decimal)).collect()
 }
 
 /// A pattern or a template, or else the first thing that is wrong with it or with the settings.
@@ -127,5 +125,5 @@ fn members(layout: &Layout, record: Option<usize>) -> impl Iterator<Item = Membe
 
 fn field_misfit(layout: &Layout, record: usize, field: usize, message: String) -> Misfit {
     let record = &layout.records[record];
-    ([record.items.as_slice(), &[record.fields[field].item]].concat(), message)
+    (record.items_of(&record.fields[field]), message)
 }

@@ -9,7 +9,7 @@ use crate::formats::{Layout, Member, Misfit};
 use crate::map::Xml;
 
 /// Up to this many names are searched in turn, and more through an index.
-const FEW_NAMES: usize = 8;
+const FEW_NAMES: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /// A field, by its record and its place in that.
 #[derive(Clone, Copy)]
@@ -28,25 +28,24 @@ struct Entry<T> {
 #[derive(Default)]
 pub struct Named<T> {
     entries: Vec<Entry<T>>,
-    by_local: HashMap<String, Vec<usize>>,
+    by_local: HashMap<Vec<u8>, Vec<usize>>,
 }
 
 impl<T> Named<T> {
     /// A name with a namespace goes before one that takes any.
     #[inline(always)]
     pub fn find<'a>(&self, local: &[u8], namespace: impl Fn() -> &'a str) -> Option<&T> {
-        let mut loose = None;
-        let mut is_exact = |index: &usize| match &self.entries[*index] {
-            entry if !is_same(entry.local.as_bytes(), local) => false,
-            Entry { namespace: Some(wanted), .. } => is_same_namespace(wanted, namespace()),
-            _ => loose.replace(*index).is_some(),
-        };
-        let exact = if self.entries.len() <= FEW_NAMES {
-            (0..self.entries.len()).find(&mut is_exact)
-        } else {
-            self.by_local.get(std::str::from_utf8(local).ok()?)?.iter().copied().find(&mut is_exact)
-        };
-        exact.or(loose).map(|index| &self.entries[index].item)
+        let (mut loose, is_few) = (None, self.entries.len() <= FEW_NAMES.len());
+        let like_named = if is_few { &FEW_NAMES[..self.entries.len()] } else { &self.by_local.get(local)?[..] };
+        for entry in like_named.iter().map(|index| &self.entries[*index]) {
+            match &entry.namespace {
+                _ if is_few && !is_same(entry.local.as_bytes(), local) => {}
+                Some(wanted) if is_same_namespace(wanted, namespace()) => return Some(&entry.item),
+                Some(_) => {}
+                None => loose = Some(&entry.item),
+            }
+        }
+        loose
     }
 
     pub fn items(&self) -> impl Iterator<Item = &T> {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use super::entities::{Entities, forbidden, with_line_feeds};
 use super::syntax::{
@@ -356,7 +356,7 @@ impl Scanner {
     /// Takes the tag's declarations of namespaces, and refuses unknown prefixes and an attribute that stands twice.
     fn check_names(&mut self) -> Result<(), Stop> {
         let (text, attributes) = (self.window.text.as_str(), &self.attributes);
-        let mut seen = (attributes.len() > FEW_ATTRIBUTES).then(HashSet::default);
+        let mut seen = (attributes.len() > FEW_ATTRIBUTES).then(|| HashSet::with_capacity(attributes.len()));
         let is_declaration = |name: Name| name.whole(text) == "xmlns" || name.prefix(text) == "xmlns";
         let known = self.state.bindings.len();
         for (index, Attribute { name, value }) in attributes.iter().enumerate() {

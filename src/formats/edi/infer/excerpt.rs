@@ -3,8 +3,9 @@
 use foldhash::HashSet;
 
 use super::is_number;
+use crate::formats::edi::address::Address;
 use crate::formats::edi::envelope::Role;
-use crate::formats::edi::segment::{Address, Segments};
+use crate::formats::edi::segment::Segments;
 use crate::formats::infer::SAMPLE_BYTES;
 use crate::formats::text::{Position, TextInput};
 use crate::formats::{ReadError, Watch};

@@ -12,8 +12,9 @@ use foldhash::HashMap;
 
 use self::groups::Groups;
 use self::structure::{ROOT, Structure};
+use super::address::Address;
 use super::envelope::{Level, Role};
-use super::segment::{Address, Segments};
+use super::segment::Segments;
 use super::{Syntax, charset, vocabulary};
 use crate::formats::ReadError;
 use crate::formats::infer::{Inferred, Names, Watch};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::pen::separator_in_data;
+use crate::formats::edi::address::Address;
 use crate::formats::edi::charset::{self, CHARSETS};
-use crate::formats::edi::segment::Address;
 use crate::formats::edi::{Syntax, tag_of};
 use crate::formats::{Admission, Layout, RecordLayout, text};
 use crate::map::{Edi, Standard};

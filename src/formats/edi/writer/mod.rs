@@ -9,9 +9,9 @@ use std::sync::Arc;
 pub use admission::admission;
 pub use pen::Pen;
 
+use super::address::Address;
 use super::envelope::{Envelopes, Level, Role};
 use super::fields::temporal_mask;
-use super::segment::Address;
 use super::syntax::ISA_ELEMENTS;
 use super::{Syntax, charset, tag_of};
 use crate::formats::text::{self, TextOutput};
@@ -183,6 +183,10 @@ fn spell(field: &FieldLayout, value: &Value, mark: DecimalMark, has_short_years:
     let seconds = |time: Time| if time.second() == 0 || has_short_years { 0 } else { 2 };
     let mask = match value {
         _ if field.mask.is_some() => None,
+        Value::Date(date) if date.year() >= 1000 && !has_short_years => {
+            let digits = i32::from(date.year()) * 10_000 + i32::from(date.month()) * 100 + i32::from(date.day());
+            return out.extend_from_slice(itoa::Buffer::new().format(digits).as_bytes());
+        }
         Value::Date(_) => temporal_mask(false, if has_short_years { 6 } else { 8 }),
         Value::Time(time) => temporal_mask(true, 4 + seconds(*time)),
         Value::DateTime(moment) => temporal_mask(false, 12 + seconds(moment.local.time())),

@@ -3,8 +3,8 @@
 use std::io;
 
 use crate::formats::edi::Syntax;
+use crate::formats::edi::address::Address;
 use crate::formats::edi::envelope::{Envelopes, Level};
-use crate::formats::edi::segment::Address;
 use crate::map::{SegmentBreak, Standard};
 use crate::value::quoted;
 

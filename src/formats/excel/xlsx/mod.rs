@@ -8,7 +8,8 @@ use foldhash::HashMap;
 use quick_xml::events::{BytesStart, Event};
 
 use super::book::{Merge, Sheets, check_row};
-use super::package::{Package, Xml, attribute, damaged};
+use super::markup::{Xml, attribute};
+use super::package::{Package, damaged};
 use super::row::{self, Kind, MAX_ROWS};
 use super::serial::{self, Shown};
 use crate::formats::ReadError;

@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use crate::formats::ReadError;
-use crate::formats::excel::package::{Package, Xml, attribute};
+use crate::formats::excel::markup::{Xml, attribute};
+use crate::formats::excel::package::Package;
 use crate::formats::excel::serial::Shown;
 
 pub struct Relation {

@@ -4,7 +4,8 @@ use quick_xml::events::Event;
 
 use super::cell::plain_text;
 use crate::formats::ReadError;
-use crate::formats::excel::package::{Xml, damaged};
+use crate::formats::excel::markup::Xml;
+use crate::formats::excel::package::damaged;
 use crate::limits::MAX_SHARED_BYTES;
 
 /// Appends the text of the `si` or `is` element that has just begun, without its phonetic hints.

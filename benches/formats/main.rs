@@ -1,19 +1,23 @@
-//! Times the program reading and writing each file format, at a small and a large size.
+//! Times the program reading and writing each file format, at a small and a large size, and then on unusual contents.
 //!
 //! `cargo bench --bench formats [-- NAME]` runs the cases whose name holds NAME. `SMALL_MB` (1),
-//! `LARGE_MB` (500) and `EXCEL_ROWS` (500000) set the sizes, and `FIELDLOOM` names another build to time. The files go
+//! `LARGE_MB` (500), `UNUSUAL_MB` (20) and `EXCEL_ROWS` (500000) set the sizes, and `FIELDLOOM` names another build to time. The files go
 //! in the folder for temporary files.
 //!
 //! Writing is timed from a CSV file. Reading converts every field and writes only a count.
 
+mod contents;
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::fs;
 
-use support::{FIELDS, MB, Measure, setting, write_rows};
+use contents::Content;
+use support::{MB, Measure, setting};
 
 /// A row's size in each format is learnt from this many.
 const MODEL_ROWS: u64 = 2000;
+const ROWS_FILE: &str = "rows.csv";
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -32,7 +36,7 @@ type Header = (&'static str, &'static [(&'static str, &'static str)]);
 const EDIFACT: &[Header] = &[
     (
         "UNB",
-        &[("1.1", "UNOC"), ("1.2", "3"), ("2", "US"), ("3", "THEM"), ("4.1", "260131"), ("4.2", "0900"), ("5", "1")],
+        &[("1.1", "UNOA"), ("1.2", "3"), ("2", "US"), ("3", "THEM"), ("4.1", "260131"), ("4.2", "0900"), ("5", "1")],
     ),
     ("UNH", &[("2.1", "ORDERS"), ("2.2", "D"), ("2.3", "96A"), ("2.4", "UN")]),
 ];
@@ -68,9 +72,11 @@ const CASES: &[Case] = &[
 
 impl Case {
     /// The port, and the address of its rows. A target's fields copy those of the source `in`.
-    fn port(&self, name: &str) -> (String, String) {
+    fn port(&self, name: &str, content: &Content) -> (String, String) {
+        let is_read_back = name == "in" && self.file != ROWS_FILE;
         let value = |text: &str| if name == "out" { format!(", value: {text:?}") } else { String::new() };
-        let field = |((name, kind, width), number): ((&str, &str, usize), usize)| {
+        let field = |((name, kind, width), number): (&(String, &str, usize), usize)| {
+            let kind = if content.has_rejects && !is_read_back { "Text" } else { kind };
             let place = match self.shape {
                 Shape::Segments(_) => format!(r#", path: "{number}""#),
                 _ if self.format == "FixedWidth()" => format!(", width: {width}"),
@@ -78,7 +84,7 @@ impl Case {
             };
             format!("Field(name: {name:?}, type: {kind}{place}{})", value(name))
         };
-        let fields = FIELDS.into_iter().zip(1..).map(field).collect::<Vec<_>>().join(", ");
+        let fields = content.fields.iter().zip(1..).map(field).collect::<Vec<_>>().join(", ");
         let row = format!(r#"Record(name: "Row", items: [{fields}])"#);
         let headed = |inner: String, (tag, elements): &Header| {
             let element = |(path, text): &(&str, &str)| {
@@ -98,16 +104,19 @@ impl Case {
                 headers.iter().map(|(tag, _)| format!("{tag}/")).collect::<String>() + "Row",
             ),
         };
-        let Self { file, format, .. } = self;
+        let (file, has_encoding) = (self.file, self.file != ROWS_FILE && self.name != "Excel");
+        let settings = if has_encoding { format!("(encoding: {:?})", content.encoding) } else { "()".into() };
+        let rejects = if content.has_rejects && is_read_back { r#", rejects: "rejects""# } else { "" };
+        let format = self.format.replace("()", &settings) + rejects;
         (
             format!("(name: {name:?}, file: {file:?}, format: {format}, records: [{records}])"),
             format!("/{name}/{address}"),
         )
     }
 
-    fn writing_map(&self) -> String {
+    fn writing_map(&self, content: &Content) -> String {
         let ((source, at), (target, to)) =
-            (case("", "Delimited()", "rows.csv", Shape::Table).port("in"), self.port("out"));
+            (case("", "Delimited()", ROWS_FILE, Shape::Table).port("in", content), self.port("out", content));
         let mut events = vec![event(&at, &to, "RecordStarted", "OutputRecord()")];
         if let Shape::Segments(_) = self.shape {
             let on = r#"GroupStarted(expression: "Int(id / 100)", runs: true)"#;
@@ -116,8 +125,8 @@ impl Case {
         map(&source, &target, &events)
     }
 
-    fn reading_map(&self) -> String {
-        let (source, at) = self.port("in");
+    fn reading_map(&self, content: &Content) -> String {
+        let (source, at) = self.port("in", content);
         let target = r#"(name: "out", file: "count.csv", format: Delimited(header: false), records: [
             Record(name: "R", items: [Field(name: "rows", aggregate: Count)])])"#;
         let events = [
@@ -128,12 +137,12 @@ impl Case {
     }
 
     /// Writes a file of so many rows and reads it back. Returns its size and the two measures.
-    fn measure(&self, rows: u64) -> (f64, [Measure; 2]) {
+    fn measure(&self, content: &Content, rows: u64) -> (f64, [Measure; 2]) {
         let folder = tempfile::tempdir().unwrap();
         let folder = folder.path();
-        write_rows(&folder.join("rows.csv"), rows);
-        let measures = [self.writing_map(), self.reading_map()].map(|map| Measure::of(folder, &map));
-        assert_eq!(fs::read_to_string(folder.join("count.csv")).unwrap().trim(), rows.to_string());
+        let sound = content.write(&folder.join(ROWS_FILE), rows);
+        let measures = [self.writing_map(content), self.reading_map(content)].map(|map| Measure::of(folder, &map));
+        assert_eq!(fs::read_to_string(folder.join("count.csv")).unwrap().trim(), sound.to_string());
         (fs::metadata(folder.join(self.file)).unwrap().len() as f64, measures)
     }
 }
@@ -153,12 +162,12 @@ fn main() {
     println!("| Format | Job | Small MB | MB/s | Large MB | MB/s | Seconds | Ratio | Peak MB |");
     println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
     for case in CASES.iter().filter(|case| case.name.to_lowercase().contains(&wanted)) {
-        let row_bytes = case.measure(MODEL_ROWS).0 / MODEL_ROWS as f64;
+        let row_bytes = case.measure(&Content::usual(), MODEL_ROWS).0 / MODEL_ROWS as f64;
         let rows_in = |name: &str, default: f64| setting(name, default) * MB / row_bytes;
         let large_rows =
             if case.name == "Excel" { setting("EXCEL_ROWS", 500_000.0) } else { rows_in("LARGE_MB", 500.0) };
         let [(small_bytes, small), (large_bytes, large)] =
-            [rows_in("SMALL_MB", 1.0), large_rows].map(|rows| case.measure(rows.ceil() as u64));
+            [rows_in("SMALL_MB", 1.0), large_rows].map(|rows| case.measure(&Content::usual(), rows.ceil() as u64));
         for ((job, small), large) in ["write", "read"].into_iter().zip(small).zip(large) {
             let (small_mb, large_mb, seconds) = (small_bytes / MB, large_bytes / MB, large.seconds);
             let (small_rate, large_rate) = (small_mb / small.seconds, large_mb / seconds);
@@ -168,6 +177,29 @@ fn main() {
                 case.name,
                 small_rate / large_rate,
             );
+        }
+    }
+    time_unusual_contents(&wanted);
+}
+
+fn time_unusual_contents(wanted: &str) {
+    println!("\nEach has as many rows as make a CSV file of one size. The ratios are to the time of the usual rows.\n");
+    println!("| Format | Content | Write, seconds | Ratio | Read, seconds | Ratio |");
+    println!("|---|---|--:|--:|--:|--:|");
+    let rows_of = |content: &Content| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        content.write(file.path(), MODEL_ROWS);
+        (setting("UNUSUAL_MB", 20.0) * MB / file.path().metadata().unwrap().len() as f64 * MODEL_ROWS as f64) as u64
+    };
+    for case in
+        CASES.iter().filter(|case| case.name.to_lowercase().contains(wanted) && !matches!(case.shape, Shape::OneParent))
+    {
+        let seconds = |content: &Content| case.measure(content, rows_of(content)).1.map(|measure| measure.seconds);
+        let usual = seconds(&Content::usual());
+        for content in Content::unusual().iter().filter(|content| content.encoding.is_empty() || case.name != "Excel") {
+            let [write, read] = seconds(content);
+            let (name, ratios) = (case.name, [write / usual[0], read / usual[1]]);
+            println!("| {name} | {} | {write:.3} | {:.1} | {read:.3} | {:.1} |", content.name, ratios[0], ratios[1]);
         }
     }
 }
