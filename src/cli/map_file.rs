@@ -75,12 +75,14 @@ impl MapOptions {
     }
 }
 
+pub(super) fn unreadable(path: &Path, error: &FileError) -> Exit {
+    let separator = if let FileError::Syntax { .. } = error { "," } else { ":" };
+    Exit::wrong(format!("{}{separator} {error}", path.display()))
+}
+
 /// Loads and checks a map, and shows its problems. Errors among them end the command.
 pub(super) fn load(path: &Path) -> Result<Checked, Exit> {
-    let map = Map::load(path).map_err(|error| {
-        let separator = if let FileError::Syntax { .. } = error { "," } else { ":" };
-        Exit::wrong(format!("{}{separator} {error}", path.display()))
-    })?;
+    let map = Map::load(path).map_err(|error| unreadable(path, &error))?;
     let checked = engine::check(&map);
     show_problems(path, &checked);
     match checked.problems.iter().filter(|problem| problem.severity == Severity::Error).count() {

@@ -4,7 +4,9 @@ mod check;
 mod completions;
 #[cfg(feature = "editor")]
 mod desktop;
+mod doc;
 mod eval;
+mod fmt;
 mod import;
 mod interrupt;
 mod map_file;
@@ -12,12 +14,15 @@ mod new;
 mod preview;
 mod report;
 mod run;
+mod test;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::words::counted;
 
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
@@ -43,6 +48,12 @@ enum Command {
     Import(import::Import),
     /// Print the value of an expression
     Eval(eval::Eval),
+    /// Run the tests that are kept beside a map, or keep a new one
+    Test(test::Test),
+    /// Write a map's specification, as Markdown or HTML
+    Doc(doc::Doc),
+    /// Give maps the layout that saving does, and keep their comments
+    Fmt(fmt::Fmt),
     /// Print a script that completes commands in a shell
     Completions(completions::Completions),
     /// Add the editor to the desktop's menu
@@ -82,6 +93,9 @@ pub fn main() -> ExitCode {
         Some(Command::New(command)) => command.execute(),
         Some(Command::Import(command)) => command.execute(),
         Some(Command::Eval(command)) => command.execute(),
+        Some(Command::Test(command)) => command.execute(),
+        Some(Command::Doc(command)) => command.execute(),
+        Some(Command::Fmt(command)) => command.execute(),
         Some(Command::Completions(command)) => command.execute(),
         #[cfg(feature = "editor")]
         Some(Command::Desktop(command)) => command.execute(),
@@ -128,9 +142,4 @@ fn print(text: &str) -> Result<(), Exit> {
 /// Prints a line to standard error, where there is nobody left to tell if that fails.
 fn tell(line: impl std::fmt::Display) {
     drop(writeln!(io::stderr(), "{line}"));
-}
-
-/// `1 record`, `2,155 records`.
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }

@@ -65,6 +65,7 @@ commands! {
     File {
         Save "Save" CTRL + S,
         SaveAs "Save as…" CTRL_SHIFT + S,
+        ExportSpecification "Export specification…",
     }
     File {
         Close "Close map" CTRL + W,
@@ -113,11 +114,13 @@ commands! {
     View {
         ShowPreview "Preview",
         ShowPreviewText "Preview as text",
+        ShowProfiles "Column profiles",
         ShowSourceData "Source data",
         ShowRejects "Rejects",
         ShowProblems "Problems" PLAIN + F8,
         ShowFindings "Import findings",
         ShowLog "Log",
+        ShowTests "Tests",
     }
     View {
         PreviousRecord "Previous record" PLAIN + F6,
@@ -167,6 +170,7 @@ commands! {
     Map {
         Run "Run" PLAIN + F5,
         StopPreview "Stop the preview",
+        KeepAsTest "Keep as test…",
     }
     Events {
         AddRecordEvents "Add Record Events…",

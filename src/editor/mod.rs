@@ -8,6 +8,7 @@ mod dialogs;
 mod files;
 mod forms;
 mod job;
+pub mod map_tests;
 mod preview;
 mod schemas;
 pub mod state;

@@ -10,6 +10,7 @@ use super::commands::Command;
 use super::databases::Logins;
 use super::files::{Recovered, paths};
 use super::job::discard;
+use super::map_tests::{TestAction, Verdicts};
 use crate::edit::{Document, Edit, End, Marker, Outlines, Refusal};
 use crate::engine::{Checked, Failure, Outcome, Preview, PreviewOutput, Setup, check};
 use crate::map::{Key, Map, NodePath, Place, Side};
@@ -137,6 +138,7 @@ pub struct Workspace {
     /// Why a port's schema is not among them.
     pub schema_errors: foldhash::HashMap<NodePath, String>,
     pub logins: Logins,
+    pub tests: Verdicts,
     pub selection: Selection,
     pub pane: Pane,
 }
@@ -173,6 +175,7 @@ impl Workspace {
             outlines_serial: 0,
             schema_errors: Default::default(),
             logins: Logins::default(),
+            tests: Verdicts::default(),
             selection: Selection::Map,
             pane: Pane::Trees,
         }
@@ -316,6 +319,7 @@ pub(super) enum Request {
     SampleSize(usize),
     LogIn(Logins),
     ReadSchemas,
+    ChangeTests(TestAction),
     Leave(Destination),
     Enter(Destination),
     Save { to: Option<PathBuf>, then: Option<Destination> },
@@ -372,6 +376,10 @@ impl Outbox {
 
     pub fn set_sample_size(&mut self, records: usize) {
         self.0.push(Request::SampleSize(records));
+    }
+
+    pub fn change_tests(&mut self, action: TestAction) {
+        self.0.push(Request::ChangeTests(action));
     }
 
     pub fn read_schemas_again(&mut self) {

@@ -23,7 +23,7 @@ const KEPT_PER_RECORD: usize = 20;
 /// A preview gives up past this many writes for each record of its sample.
 const WRITES_PER_RECORD: u64 = 1000;
 /// A source that is only searched, and not walked, is sampled this many times as far.
-const SEARCHED_FACTOR: usize = 100;
+pub(super) const SEARCHED_FACTOR: usize = 100;
 
 /// Keeps sources' first records and whole dictionaries from one preview to the next, until their file or settings
 /// change.
@@ -89,8 +89,9 @@ impl Sink for PreviewSink {
 
     fn finish(mut self) -> Result<TargetSample, Failure> {
         for (name, document) in self.file.finish()? {
-            self.sample.text += &if name.is_empty() { name } else { format!("==> {name} <==\n") };
+            self.sample.text += &if name.is_empty() { String::new() } else { format!("==> {name} <==\n") };
             self.sample.text += &formats::written_text(&self.format, &document.bytes);
+            self.sample.files.push((name, document.bytes));
         }
         Ok(self.sample)
     }
@@ -155,8 +156,6 @@ impl Previewer {
                 (file, stamp)
             };
             let has_test = plan.schema.ports[port].layout.records.iter().any(|record| record.has_test);
-            let is_searched = plan.scans.iter().any(|scan| plan.schema.records[scan.record].port == port)
-                && !plan.ports[port].is_walked;
             let key = SourceKey {
                 port: source.clone(),
                 script: if has_test { plan.map.script.clone() } else { String::new() },
@@ -164,7 +163,7 @@ impl Previewer {
                 database: Opener { plan, setup, control, port }.database_inputs(),
                 is_widened: plan.ports[port].is_widened,
                 shown: records,
-                held: records.saturating_mul(if is_searched { SEARCHED_FACTOR } else { 1 }),
+                held: records.saturating_mul(if plan.is_only_searched(port) { SEARCHED_FACTOR } else { 1 }),
             };
             let kept = known.iter().find(|(known, _)| *known == key).map(|(_, sampled)| sampled.clone());
             let sampled = kept.unwrap_or_else(|| sample(Opener { plan, setup, control, port }, &key));
@@ -276,8 +275,14 @@ impl Previewer {
     }
 }
 
+impl Plan {
+    pub(super) fn is_only_searched(&self, port: PortId) -> bool {
+        self.scans.iter().any(|scan| self.schema.records[scan.record].port == port) && !self.ports[port].is_walked
+    }
+}
+
 /// The ordinal at which a sample of about `records` ends: between two trees, where they have a known end.
-fn limit_of(batches: &[Arc<Batch>], records: usize) -> Option<u64> {
+pub(super) fn limit_of(batches: &[Arc<Batch>], records: usize) -> Option<u64> {
     let batch = batches.iter().find(|batch| batch.first_ordinal + batch.nodes.len() as u64 > records as u64)?;
     let wanted = records - batch.first_ordinal as usize;
     let ends = batch.nodes[..wanted].iter().map(|node| node.end).filter(|end| *end != Node::CONTINUES);

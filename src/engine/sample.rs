@@ -57,6 +57,8 @@ pub struct TargetSample {
     pub rows: Vec<TargetRow>,
     /// What the file would hold; with `file_per`, each file under its name. Empty for a Memory target.
     pub text: String,
+    /// The bytes of each file, by its `file_per` name.
+    pub files: Vec<(String, Vec<u8>)>,
     /// More was written than a preview keeps.
     pub is_cut: bool,
 }

@@ -39,6 +39,8 @@ pub struct Setup {
     pub allowed_servers: Option<Vec<String>>,
     /// Nothing shows that a database has changed, so a preview reads it again when this has.
     pub database_age: u64,
+    /// In a map test: what is read in the place of the sources. The environment is then not read either.
+    pub stand_ins: Option<Arc<super::StandIns>>,
     /// A real run sets it. Anything else only looks, and leaves no trace.
     pub is_run: bool,
 }
@@ -63,7 +65,7 @@ impl Setup {
 
     pub fn parameter(&self, map: &Map, name: &str) -> Result<String, String> {
         let given = self.parameters.get(name).or_else(|| map.parameters.get(name)).cloned();
-        given.or_else(|| std::env::var(name).ok()).ok_or_else(|| {
+        given.or_else(|| std::env::var(name).ok().filter(|_| self.stand_ins.is_none())).ok_or_else(|| {
             let nearest = did_you_mean(name, map.parameters.keys());
             format!("the parameter {name} has no value in --set, the map or the environment{nearest}")
         })
@@ -124,6 +126,9 @@ impl Setup {
     pub fn source_files(&self, map: &Map, port: &Port) -> Result<Vec<PathBuf>, String> {
         if port.block().is_some() {
             return Ok(Vec::new());
+        }
+        if let Some(stand_in) = self.stand_in(&port.name) {
+            return stand_in?.files();
         }
         let (folder, file) = self.located(map, port)?;
         let path = if file == STANDARD_STREAM { PathBuf::from(&file) } else { folder.join(&file) };

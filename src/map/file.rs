@@ -11,7 +11,7 @@ use crate::limits::{MAX_MAP_BYTES, MAX_RECORD_DEPTH};
 
 pub const VERSION: u32 = 1;
 
-const INDENT: &str = "    ";
+pub(super) const INDENT: &str = "    ";
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
@@ -25,9 +25,11 @@ pub enum FileError {
     TooLarge,
     #[error("the map cannot be written: {0}")]
     Write(#[from] ron::Error),
+    #[error("the map's comments cannot be kept where they stand")]
+    Comments,
 }
 
-fn options() -> ron::Options {
+pub(crate) fn ron_options() -> ron::Options {
     // The parser counts each list, variant and key, of which a record takes several.
     ron::Options::default()
         .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
@@ -51,14 +53,14 @@ impl Map {
             version: u32,
         }
         let text = text.trim_start_matches('\u{FEFF}');
-        match options().from_str::<Self>(text) {
+        match ron_options().from_str::<Self>(text) {
             Ok(mut map) if map.version == VERSION => {
                 map.derive_blocks();
                 Ok(map)
             }
             Ok(map) => Err(FileError::Version(map.version)),
             // A later version's keys are unknown here, and its version is the better explanation.
-            Err(error) => Err(match options().from_str::<Versioned>(text) {
+            Err(error) => Err(match ron_options().from_str::<Versioned>(text) {
                 Ok(Versioned { version }) if version != VERSION => FileError::Version(version),
                 _ => FileError::Syntax {
                     line: error.span.start.line,
@@ -72,10 +74,28 @@ impl Map {
         }
     }
 
+    /// The text to save, which holds no password.
     pub fn to_ron(&self) -> Result<String, FileError> {
-        if let Some(map) = self.without_passwords() {
-            return map.to_ron();
+        self.without_passwords().as_ref().unwrap_or(self).laid_out()
+    }
+
+    /// The text to save over `old`, whose comments and line ends it keeps.
+    pub fn to_ron_over(&self, old: &str) -> Result<String, FileError> {
+        let new = self.to_ron()?;
+        match Self::from_ron(old) {
+            Ok(map) => with_comments(old, &map.to_ron()?, &new),
+            // In a file that has been broken since it was read, comments go by their places alone.
+            Err(_) => with_comments(old, &new, &new).or(Ok(new)),
         }
+    }
+
+    /// A map's text in the layout that saving gives. Nothing else of it changes.
+    pub fn lay_out(text: &str) -> Result<String, FileError> {
+        let plain = Self::from_ron(text)?.laid_out()?;
+        with_comments(text, &plain, &plain)
+    }
+
+    fn laid_out(&self) -> Result<String, FileError> {
         let mut out = format!("Map(\n{INDENT}version: {},\n", self.version);
         for (key, text) in [("name", &self.name), ("note", &self.note)] {
             write_key(&mut out, key, text, text.is_empty())?;
@@ -92,9 +112,15 @@ impl Map {
     }
 }
 
+fn with_comments(written: &str, saved: &str, edited: &str) -> Result<String, FileError> {
+    let text = super::comments::carried_over(written.trim_start_matches('\u{FEFF}'), saved, edited);
+    let is_same_map = text == edited || Map::from_ron(&text).ok() == Map::from_ron(edited).ok();
+    if is_same_map { Ok(text) } else { Err(FileError::Comments) }
+}
+
 fn one_line(value: &impl Serialize) -> ron::Result<String> {
     let style = ron::ser::PrettyConfig::new().depth_limit(0).escape_strings(false).new_line("\n");
-    options().to_string_pretty(value, style)
+    ron_options().to_string_pretty(value, style)
 }
 
 fn write_key(out: &mut String, key: &str, value: &impl Serialize, is_default: bool) -> ron::Result<()> {

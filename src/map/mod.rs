@@ -5,11 +5,13 @@
 mod block;
 mod block_catalogue;
 mod catalogue;
+mod comments;
 mod dataset;
 mod event;
 mod file;
 mod finding;
 mod format;
+mod outline;
 mod path;
 pub mod paths;
 mod place;
@@ -24,6 +26,7 @@ pub use block_catalogue::{BlockKind, BlockParameter, TreeEditKind};
 pub use catalogue::{ActionKind, Entry, EventKind, Level, Parameter, ParameterKind};
 pub use dataset::Hook;
 pub use event::{Action, Branch, CommandKind, Event, Group, On, Operation, OperationFilter, OutputRecord};
+pub(crate) use file::ron_options;
 pub use file::{FileError, VERSION};
 pub use finding::{Finding, FindingKind};
 pub use format::*;
@@ -114,7 +117,7 @@ impl Default for Dictionary {
     }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

@@ -31,6 +31,9 @@ pub struct Machine {
     pub(super) caught: Option<ValueError>,
     /// The last error, caught or not.
     pub last_error: Option<ValueError>,
+    pub(super) frozen_at: Option<crate::value::DateTime>,
+    /// How many UUIDs a frozen run has been given.
+    pub(super) uuids: u128,
 }
 
 /// What a machine keeps from one evaluation to the next.
@@ -38,7 +41,7 @@ pub struct Variables(Vec<Option<Value>>, Option<ValueError>);
 
 impl Machine {
     pub fn new(library: &Library) -> Self {
-        Self { globals: vec![None; library.globals.len() + 1], ..Self::default() }
+        Self { globals: vec![None; library.globals.len() + 1], frozen_at: library.frozen_at, ..Self::default() }
     }
 
     /// The variable `Value`, which follows the map's own.

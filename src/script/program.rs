@@ -328,6 +328,8 @@ pub struct Library {
     pub functions: Vec<UserFunction>,
     /// Gives the variables their first values.
     pub start: Routine,
+    /// In a map test: what `Now` gives. `Uuid` then counts.
+    pub frozen_at: Option<crate::value::DateTime>,
 }
 
 impl Library {

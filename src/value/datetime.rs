@@ -16,6 +16,12 @@ impl DateTime {
         Self { local: date.to_datetime(time), offset: None }
     }
 
+    /// This machine's, to the second.
+    pub fn now() -> Self {
+        let now = jiff::tz::TimeZone::system().to_datetime(Timestamp::now());
+        Self::new(now.date(), Time::new(now.hour(), now.minute(), now.second(), 0).unwrap_or(now.time()))
+    }
+
     /// The time since 1970, for ordering and differences. With no offset it counts as UTC.
     pub fn since_epoch(self) -> SignedDuration {
         let epoch = jiff::tz::Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH);

@@ -15,6 +15,7 @@ mod samples;
 mod servers;
 mod system;
 mod threads;
+mod versions;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         safety::trials,
         threads::trials,
         random::trials,
+        versions::trials,
     ];
     let trials = trials.iter().flat_map(|family| family()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -55,6 +57,14 @@ fn files_under(folder: &Path) -> Vec<String> {
     }
     found.sort();
     found
+}
+
+fn copy_folder(from: &Path, to: &Path) -> Verdict {
+    for name in files_under(from) {
+        std::fs::create_dir_all(to.join(&name).parent().ok_or("no name")?)?;
+        std::fs::copy(from.join(&name), to.join(&name))?;
+    }
+    Ok(())
 }
 
 /// A test that works in an empty folder of its own.

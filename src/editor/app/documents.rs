@@ -156,8 +156,10 @@ impl Editor {
             paths::relocate(&mut map, &from, &file);
         }
         self.documents.rereading = None;
-        self.documents.saving =
-            Some(Job::spawn(&self.ctx, move || files::save(&file, &map).map(|()| Saved { file, map, revision, then })));
+        let old_file = self.work.file.clone();
+        self.documents.saving = Some(Job::spawn(&self.ctx, move || {
+            files::save(&file, &map, old_file.as_deref()).map(|()| Saved { file, map, revision, then })
+        }));
     }
 
     /// Whether `file` gives the map its first folder, or another.

@@ -9,6 +9,7 @@ use egui::{Context, LayerId, Order, Popup, Ui, ViewportCommand};
 
 use self::documents::Documents;
 use super::commands::Command;
+use super::map_tests::TestWorker;
 use super::preview::PreviewWorker;
 use super::schemas::SchemaReader;
 use super::state::{Destination, Dialog, Outbox, Pane, Request, Selection, Workspace};
@@ -36,6 +37,7 @@ pub struct Editor {
     dialogs: Vec<Box<dyn Dialog>>,
     toast: views::Toast,
     previews: PreviewWorker,
+    tests: TestWorker,
     schemas: SchemaReader,
     documents: Documents,
     title: String,
@@ -60,6 +62,7 @@ impl Editor {
             dialogs: Vec::new(),
             toast: views::Toast::default(),
             previews: PreviewWorker::default(),
+            tests: TestWorker::default(),
             schemas: SchemaReader::default(),
             documents: Documents::new(&ctx, options.home),
             title: String::new(),
@@ -87,7 +90,7 @@ impl Editor {
 
     /// Whether work in the background has yet to report.
     pub fn is_busy(&self) -> bool {
-        job::any_running(&self.ctx) || self.previews.is_running()
+        job::any_running(&self.ctx) || self.previews.is_running() || self.work.tests.is_outdated
     }
 
     fn handle_requests(&mut self) {
@@ -126,6 +129,7 @@ impl Editor {
                 self.work.sample_size = records;
                 self.previews.request(&self.ctx, &self.work);
             }
+            Request::ChangeTests(action) => self.tests.ask(action, &mut self.work),
             Request::ReadSchemas => self.schemas = SchemaReader::default(),
             Request::LogIn(logins) => {
                 self.work.logins.add(logins);
@@ -225,6 +229,7 @@ impl eframe::App for Editor {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.previews.deliver(&self.ctx, &mut self.work);
         self.poll_documents();
+        self.tests.deliver(&self.ctx, &mut self.work, self.previews.is_running(), &mut self.out);
         self.schemas.deliver(&self.ctx, &mut self.work);
         let pressed = self.take_input();
 

@@ -7,7 +7,7 @@ use crate::editor::commands::{Command, Menu};
 use crate::editor::databases::{ask_to_connect, needs};
 use crate::editor::dialogs::{self, Palette, RunDialog};
 use crate::editor::state::{Destination, Pane, Selection};
-use crate::editor::views::{Tab, ViewMode};
+use crate::editor::views::{Look, Tab, ViewMode};
 use crate::editor::wizards::{AutoMap, MapWizard};
 use crate::map::Side;
 
@@ -44,6 +44,8 @@ impl Editor {
             NextRecord => work.stepped_row(1).is_some(),
             StopPreview => work.waiting.is_some(),
             SwitchFieldsAndEvents => self.preferences.mode == ViewMode::Simple,
+            KeepAsTest => !map.targets.is_empty(),
+            ExportSpecification | ShowTests | ShowProfiles => true,
             AutoMap => !map.sources.is_empty() && !map.targets.is_empty(),
             Save | SaveAs | Close | SimpleView | AdvancedView | BlocksView | ShowPreview | ShowPreviewText
             | ShowSourceData | ShowRejects | ShowProblems | ShowLog | AddSource | AddTarget | ShowDatabases
@@ -83,11 +85,27 @@ impl Editor {
             Command::SwitchFieldsAndEvents => self.views.show_events_in_simple_view ^= true,
             Command::AdvancedView => self.preferences.mode = ViewMode::Advanced,
             Command::BlocksView => (self.preferences.mode, self.work.pane) = (ViewMode::Blocks, Pane::Grid),
-            Command::ShowPreview | Command::ShowPreviewText => {
-                self.views.results.tab = Tab::Preview;
-                self.views.results.as_text = command == Command::ShowPreviewText;
+            Command::ShowPreview => self.views.results.show_preview(Look::Records),
+            Command::ShowPreviewText => self.views.results.show_preview(Look::Text),
+            Command::ShowProfiles => self.views.results.show_preview(Look::Profile),
+            Command::ShowTests => {
+                self.views.results.tab = Tab::Tests;
+                self.work.tests.expire();
             }
-            Command::StopPreview => self.previews.stop(&mut self.work),
+            Command::KeepAsTest if self.work.file.is_none() => {
+                self.toast.say("Save the map first: its tests are kept beside it.".into());
+                self.save_map(None, None);
+            }
+            Command::KeepAsTest if self.work.checked.has_errors() => {
+                self.views.results.tab = Tab::Problems;
+                self.toast.say("No test can be kept until the map's errors are mended.".into());
+            }
+            Command::KeepAsTest => self.out.open(dialogs::keep_as_test(&self.work)),
+            Command::ExportSpecification => self.out.open(dialogs::export_specification(&self.work)),
+            Command::StopPreview => {
+                self.previews.stop(&mut self.work);
+                self.tests.stop();
+            }
             Command::ShowSourceData => self.views.results.tab = Tab::Source,
             Command::ShowRejects => self.views.results.tab = Tab::Rejects,
             Command::ShowProblems => self.views.results.tab = Tab::Problems,

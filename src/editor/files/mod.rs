@@ -22,8 +22,10 @@ pub fn load(path: &Path) -> Result<Map, String> {
     Map::load(path).map_err(|error| format!("{}: {error}", path.display()))
 }
 
-pub fn save(path: &Path, map: &Map) -> Result<(), String> {
-    let text = map.to_ron().map_err(|error| error.to_string())?;
+/// The comments in `old_file`, which the map was read from, go along.
+pub fn save(path: &Path, map: &Map, old_file: Option<&Path>) -> Result<(), String> {
+    let old = old_file.and_then(|file| std::fs::read_to_string(file).ok());
+    let text = old.map_or_else(|| map.to_ron(), |old| map.to_ron_over(&old)).map_err(|error| error.to_string())?;
     replace(path, &text).map_err(|error| error.to_string())
 }
 

@@ -16,7 +16,7 @@ use egui::{Align, CentralPanel, Frame, Layout, Rect, Ui, vec2};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::bars::Toast;
-pub(super) use self::results::{RecordTable, Tab, TextView};
+pub(super) use self::results::{Look, RecordTable, Tab, TextView};
 pub(super) use self::trees::{after, listed_fields, map_field};
 use self::{details::Details, events::EventsPane, results::Results, trees::Trees};
 use super::commands::Command;

@@ -18,11 +18,13 @@ pub struct Column {
     /// Its share of the room that is left over.
     pub grow: f32,
     pub align: Align,
+    /// Its title is shown as a warning.
+    pub is_marked: bool,
 }
 
 impl Column {
     pub fn fixed(title: impl Into<String>, width: f32) -> Self {
-        Self { title: title.into(), width, grow: 0.0, align: Align::Min }
+        Self { title: title.into(), width, grow: 0.0, align: Align::Min, is_marked: false }
     }
 
     pub fn growing(title: impl Into<String>, width: f32, grow: f32) -> Self {
@@ -145,7 +147,13 @@ impl<'a> Grid<'a> {
                 let rect = Rect::from_min_size(pos2(origin.x, header.top()), vec2(width, header.height()));
                 let row = GridRow { ui, index: 0, rect, id, visible, columns: self.columns, edges: &edges };
                 for column in row.visible_columns() {
-                    row.text(column, &self.columns[column].title, font::column(), colors(row.ui).muted);
+                    let (own, colors) = (&self.columns[column], colors(row.ui));
+                    row.text(
+                        column,
+                        &own.title,
+                        font::column(),
+                        if own.is_marked { colors.amber } else { colors.muted },
+                    );
                 }
             });
         }

@@ -11,6 +11,7 @@ mod inputs;
 mod panes;
 mod text;
 
+pub use crate::words::{count, counted};
 pub use buttons::{Button, menu_item, segmented, tab};
 pub use dialog::{Answer, DialogFrame, Question, Step, Wizard};
 pub use expression::{ExpressionInput, select, selection};
@@ -22,4 +23,4 @@ pub use forms::{
 pub use grid::{Column, Grid, GridOutput, GridRow, Mark};
 pub use inputs::{TextInput, check_box, dropdown, dropdown_head, form_row, input_frame, paint_check};
 pub use panes::{caption, empty_state, inside, notice, padded, pane_header, pane_header_of_height, strip};
-pub use text::{badge, count, counted, hint, paint_icon, paint_job, paint_text, styled, type_badge};
+pub use text::{badge, hint, paint_icon, paint_job, paint_text, styled, type_badge};

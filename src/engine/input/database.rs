@@ -67,6 +67,10 @@ impl Opener<'_> {
         wanted: Option<(usize, Vec<crate::value::Value>)>,
     ) -> Option<Result<SourceFile, Failure>> {
         let (plan, port) = (self.plan, self.plan.port(self.port));
+        if let Some(stand_in) = port.format.database().and(self.setup.stand_in(&port.name)) {
+            let batch = stand_in.and_then(|stand_in| stand_in.batch(&plan.schema.ports[self.port].layout));
+            return Some(batch.map(|batch| SourceFile::of_batch(&port.name, batch)).map_err(Failure::new));
+        }
         let open = |address: Address| {
             if let Some(server) = self.setup.unallowed_server(&plan.map, port) {
                 return Err(format!("not connected to {server} yet"));

@@ -11,6 +11,7 @@ use crate::engine::row_host::RowHost;
 use crate::engine::schema::PortId;
 use crate::engine::setup::STANDARD_STREAM;
 use crate::engine::staging::Scratch;
+use crate::engine::stand_in::OneBatch;
 use crate::engine::turn::Spares;
 use crate::engine::{Control, Failure};
 use crate::formats::{self, Batch, Chooser, Reader};
@@ -22,12 +23,18 @@ pub(in crate::engine) struct SourceFile {
     /// A copy of what can be read only once, such as a pipe. Readers and aggregates may go back.
     copy: Option<Scratch>,
     database: Option<formats::database::Source>,
+    /// In a map test: a database's records.
+    stand_in: Option<Arc<Batch>>,
     bytes: u64,
 }
 
 impl SourceFile {
     pub fn of_database(name: PathBuf, source: formats::database::Source) -> Self {
-        Self { path: name, copy: None, database: Some(source), bytes: 0 }
+        Self { path: name, copy: None, database: Some(source), stand_in: None, bytes: 0 }
+    }
+
+    pub fn of_batch(name: &str, batch: Batch) -> Self {
+        Self { path: name.into(), copy: None, database: None, stand_in: Some(batch.into()), bytes: 0 }
     }
 
     pub fn read_ahead(&self) {
@@ -40,7 +47,7 @@ impl SourceFile {
         if !is_standard {
             let about = path.metadata().map_err(|error| Failure::of_file(&path, error))?;
             if about.is_file() {
-                return Ok(Self { path, copy: None, database: None, bytes: about.len() });
+                return Ok(Self { path, copy: None, database: None, stand_in: None, bytes: about.len() });
             }
             // A device may have no end, and what is read from a pipe is lost to its real reader.
             let is_asked_for = opener.setup.files.contains_key(&opener.plan.port(opener.port).name);
@@ -61,7 +68,7 @@ impl SourceFile {
         let bytes = copied.ok_or_else(|| Failure::new("cancelled"))?.map_err(|error| {
             Failure::of_file(if error.kind() == io::ErrorKind::StorageFull { copy.path() } else { &name }, error)
         })?;
-        Ok(Self { path: name, copy: Some(copy), database: None, bytes })
+        Ok(Self { path: name, copy: Some(copy), database: None, stand_in: None, bytes })
     }
 }
 
@@ -133,6 +140,9 @@ impl FileFeed {
             let failed = |error| Failure::of_file(&file.path, error);
             let (mut reader, name) = match self.reader.take() {
                 Some(open) => open,
+                None if file.stand_in.is_some() => {
+                    (Box::new(OneBatch(file.stand_in.clone())) as _, file.path.to_string_lossy().into())
+                }
                 None if let Some(database) = &file.database => (database.reader(), file.path.to_string_lossy().into()),
                 None => {
                     let (port, path) =

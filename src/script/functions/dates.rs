@@ -1,8 +1,8 @@
-use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
 
 use super::date_units::{Unit, add, difference, moment};
 use super::{Body, Category, Function, Outcome};
+use crate::script::Machine;
 use crate::value::mask::Mask;
 use crate::value::spelling::DecimalMark;
 use crate::value::{Date, DateTime, Time, Type, Value, ValueError, quoted};
@@ -11,22 +11,23 @@ const fn dated(name: &'static str, parameters: &'static str, call: fn(&[Value]) 
     Function::new(Category::Dates, name, parameters, Body::Pure(call))
 }
 
+const fn clock(name: &'static str, call: fn(&mut Machine, &[Value]) -> Outcome) -> Function {
+    Function::new(Category::Dates, name, "", Body::Stateful(call)).volatile()
+}
+
 const fn part(name: &'static str, call: fn(&[Value]) -> Outcome) -> Function {
     dated(name, "date", call).gives(Type::Integer)
 }
 
 pub(super) static ALL: &[Function] = &[
-    dated("Now", "", |_| Ok(Value::DateTime(now())))
+    clock("Now", |machine, _| Ok(Value::DateTime(now(machine))))
         .gives(Type::DateTime)
-        .volatile()
         .does("This machine's date and time, to the second.", &[("Now() > #2020-01-01#", "true")]),
-    dated("Date", "", |_| Ok(Value::Date(now().local.date())))
+    clock("Date", |machine, _| Ok(Value::Date(now(machine).local.date())))
         .gives(Type::Date)
-        .volatile()
         .does("This machine's date.", &[("Len(Date())", "10")]),
-    dated("Time", "", |_| Ok(Value::Time(now().local.time())))
+    clock("Time", |machine, _| Ok(Value::Time(now(machine).local.time())))
         .gives(Type::Time)
-        .volatile()
         .does("This machine's time of day.", &[("Len(Time())", "8")]),
     part("Year", |a| Unit::Year.of(&a[0])).does("The year.", &[("Year(#2026-01-31#)", "2026")]),
     part("Month", |a| Unit::Month.of(&a[0])).does("The month, from 1.", &[(r#"Month("31 Mar 2026")"#, "3")]),
@@ -109,9 +110,8 @@ pub(super) static ALL: &[Function] = &[
     ),
 ];
 
-fn now() -> DateTime {
-    let now = TimeZone::system().to_datetime(Timestamp::now());
-    DateTime::new(now.date(), Time::new(now.hour(), now.minute(), now.second(), 0).unwrap_or(now.time()))
+fn now(machine: &Machine) -> DateTime {
+    machine.frozen_at.unwrap_or_else(DateTime::now)
 }
 
 fn weekday(arguments: &[Value]) -> Outcome {

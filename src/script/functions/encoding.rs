@@ -3,6 +3,7 @@ use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
 use super::{Body, Category, Function, Outcome};
+use crate::script::Machine;
 use crate::value::{Text, Type, Value, ValueError};
 
 const fn encoding(name: &'static str, parameters: &'static str, call: fn(&[Value]) -> Outcome) -> Function {
@@ -24,10 +25,17 @@ pub(super) static ALL: &[Function] = &[
         "The value as a standard SQL literal.",
         &[(r#"SqlQuote("O'Neil")"#, "'O''Neil'"), ("SqlQuote(1.50)", "1.50"), ("SqlQuote(Null)", "NULL")],
     ),
-    encoding("Uuid", "", |_| Ok(uuid::Uuid::new_v4().to_string().into()))
+    Function::new(Category::Text, "Uuid", "", Body::Stateful(next_uuid))
+        .gives(Type::Text)
         .volatile()
         .does("A new random UUID.", &[("Len(Uuid())", "36"), ("Uuid() = Uuid()", "false")]),
 ];
+
+fn next_uuid(machine: &mut Machine, _: &[Value]) -> Outcome {
+    machine.uuids += 1;
+    let counted = |_| uuid::Builder::from_random_bytes(machine.uuids.to_be_bytes()).into_uuid();
+    Ok(machine.frozen_at.map_or_else(uuid::Uuid::new_v4, counted).to_string().into())
+}
 
 fn encode(arguments: &[Value]) -> Outcome {
     let text = arguments[0].to_text()?;

@@ -87,7 +87,7 @@ pub struct Function {
     /// The result has the type of the main argument.
     pub(super) keeps_type: bool,
     /// The argument through which Null spreads.
-    pub(super) main: Option<usize>,
+    pub main: Option<usize>,
     /// It puts its arguments in order.
     pub(super) orders: bool,
     /// It gives another value at each call.

@@ -2,8 +2,10 @@
 
 mod findings;
 mod lists;
+mod profiles;
 mod syntax;
 mod table;
+mod tests;
 mod text;
 
 use egui::{Align, Layout, Ui, vec2};
@@ -29,12 +31,25 @@ pub enum Tab {
     Problems,
     Findings,
     Log,
+    Tests,
+}
+
+/// How a sample is shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Look {
+    #[default]
+    Records,
+    Text,
+    Profile,
 }
 
 #[derive(Default)]
 pub struct Results {
     pub tab: Tab,
-    pub as_text: bool,
+    /// Of the source and of the target.
+    looks: [Look; 2],
+    profiles: [profiles::Profiles; 2],
+    tests: tests::TestsView,
     /// The source and the target that are shown.
     ports: [usize; 2],
     /// The port of the selection, which `ports` follows when it changes.
@@ -44,6 +59,10 @@ pub struct Results {
 }
 
 impl Results {
+    pub fn show_preview(&mut self, look: Look) {
+        (self.tab, self.looks[Side::Target as usize]) = (Tab::Preview, look);
+    }
+
     pub fn show(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
         let selected = work.selection.path().map(NodePath::root);
         if let Some(port) = selected.as_ref().filter(|_| selected != self.followed) {
@@ -58,7 +77,7 @@ impl Results {
         ui.painter().hline(bar.x_range(), bar.bottom(), (size::HAIRLINE, colors(ui).border));
         let bar = bar.shrink2(vec2(size::PAD, 0.0));
         let end = inside(ui, "tabs", bar, Layout::left_to_right(Align::Center), |ui| self.tabs(ui, work));
-        inside(ui, "tools", bar.with_min_x(end), Layout::right_to_left(Align::Center), |ui| self.tools(ui, work));
+        inside(ui, "tools", bar.with_min_x(end), Layout::right_to_left(Align::Center), |ui| self.tools(ui, work, out));
         let needs = needs(work, &[Side::Source]);
         if let Some(need) = needs.first().filter(|_| matches!(self.tab, Tab::Preview | Tab::Source)) {
             if empty_state(ui, "Not connected yet", &format!("This map reads from {}.", need.server), Some("Connect…"))
@@ -80,6 +99,7 @@ impl Results {
             Tab::Problems => lists::problems(ui, work, out),
             Tab::Findings => findings::show(ui, work, out),
             Tab::Log => lists::log(ui, work),
+            Tab::Tests => self.tests.show(ui, work, out),
         }
     }
 
@@ -106,20 +126,32 @@ impl Results {
                 self.tab = choice;
             }
         }
+        let note = tests::tab_note(ui, work);
+        if tab(ui, "Tests", note.as_ref().map(|(text, color)| (text.as_str(), *color)), self.tab == Tab::Tests)
+            .clicked()
+        {
+            self.tab = Tab::Tests;
+        }
         ui.cursor().left()
     }
 
-    fn tools(&mut self, ui: &mut Ui, work: &Workspace) {
+    fn tools(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
         let side = match self.tab {
             Tab::Preview => Side::Target,
             Tab::Source => Side::Source,
+            Tab::Tests => return self.tests.tools(ui, work, out),
             _ => return,
         };
         let sample =
             work.output().and_then(|output| output.targets.get(self.ports[1])).filter(|_| side == Side::Target);
+        let (look, profiles) = (&mut self.looks[side as usize], &mut self.profiles[side as usize]);
         if side == Side::Target {
-            segmented(ui, &mut self.as_text, &[(true, "Text"), (false, "Records")]);
+            segmented(ui, look, &[(Look::Text, "Text"), (Look::Records, "Records")]);
         }
+        if profiles.switch(ui, *look == Look::Profile) {
+            *look = if *look == Look::Profile { Look::Records } else { Look::Profile };
+        }
+        profiles.follow(ui.ctx(), work, &NodePath::port(side, self.ports[side as usize]), *look == Look::Profile);
         let ports = work.map().ports(side);
         if ports.len() > 1 {
             let names = ports.iter().map(|port| &port.name).enumerate();
@@ -132,7 +164,7 @@ impl Results {
             );
         }
         let Some(sample) = sample else { return };
-        if self.as_text && Button::icon_only(icons::ICON_CONTENT_COPY, "Copy the text").clicked(ui) {
+        if *look == Look::Text && Button::icon_only(icons::ICON_CONTENT_COPY, "Copy the text").clicked(ui) {
             ui.ctx().copy_text(sample.text.clone());
         }
         if work.is_outdated() {
@@ -169,7 +201,10 @@ impl Results {
             None if work.checked.has_errors() => ("No preview yet", "The map has errors.", Some(Command::ShowProblems)),
             None if work.preview_error.is_some() => ("No preview", "The status bar says why.", None),
             None => ("Reading the sources…", "The output shows here in a moment.", None),
-            Some(sample) if (self.as_text || is_database && sample.rows.is_empty()) && !sample.text.is_empty() => {
+            Some(sample)
+                if (self.looks[1] == Look::Text || is_database && sample.rows.is_empty())
+                    && !sample.text.is_empty() =>
+            {
                 return self.text.show_target(ui, work, port);
             }
             Some(sample) if !sample.rows.is_empty() => return self.records(ui, Side::Target, work, out),
@@ -191,6 +226,10 @@ impl Results {
             empty_state(ui, "No source yet", "Its records show here once the map has a source.", None);
             return;
         }
+        if self.looks[side as usize] == Look::Profile {
+            return self.profiles[side as usize].show(ui, work, out);
+        }
+        self.tables[side as usize].nulls = self.profiles[side as usize].nulls();
         let Some(click) = self.tables[side as usize].show(ui, work, &port) else { return };
         click.source_row.into_iter().for_each(|(source, row)| out.show_row(source, row));
         click.field.into_iter().for_each(|field| out.select(Selection::Node(field)));

@@ -80,6 +80,8 @@ pub struct Click {
 
 #[derive(Default)]
 pub struct RecordTable {
+    /// The cells to mark as turned Null.
+    pub(super) nulls: std::sync::Arc<crate::engine::SpreadNulls>,
     built_for: Option<(u64, NodePath)>,
     columns: Vec<Column>,
     /// The record and field of each column after the first.
@@ -171,6 +173,9 @@ impl RecordTable {
         let column = selected.filter(|_| has_moved).and_then(|(record, field)| {
             self.cells.iter().position(|cell| *cell == (record, field.unwrap_or(0))).map(|cell| cell + 1)
         });
+        for (column, cell) in self.columns.iter_mut().skip(1).zip(&self.cells) {
+            column.is_marked = self.nulls.contains_key(cell);
+        }
         let mut click = None;
         let grid = Grid::new(port.side.noun(), &self.columns, self.lines.len()).compact();
         grid.reveal(reveal).reveal_column(column).show(ui, |row| {
@@ -193,6 +198,12 @@ impl RecordTable {
                 let is_chosen = mark == Mark::Related && selected == Some((record, Some(field)));
                 let is_stale = work.is_outdated() && port.side == Side::Target;
                 let rect = cell(row, column, sample, (index, field), is_chosen, is_stale);
+                if let Some(nulls) = self.nulls.get(&(record, field)).filter(|nulls| nulls.rows.contains_key(&index)) {
+                    row.text(column, "Null", font::mono(), colors(row.ui).amber);
+                    if row.ui.rect_contains_pointer(rect) {
+                        response.clone().on_hover_text_at_pointer(nulls.cause(Some(index)));
+                    }
+                }
                 if let Some(fault) = sample.fault(index, field).filter(|_| row.ui.rect_contains_pointer(rect)) {
                     response.clone().on_hover_text_at_pointer(fault);
                 }
