@@ -176,7 +176,7 @@ fn contains(text: &str, lines: &str) -> Verdict {
     Ok(())
 }
 
-pub fn query(database: &Path, sql: &str) -> Verdict<String> {
+fn query(database: &Path, sql: &str) -> Verdict<String> {
     let database = rusqlite::Connection::open(database)?;
     let mut statement = database.prepare(sql)?;
     let columns = statement.column_count();

@@ -1,4 +1,4 @@
-//! The gallery: each sample is sound, is laid out as saving would, and writes its `expected` files.
+//! The gallery: each sample is sound, is laid out as saving would, and passes its map test, whose bytes a run writes too.
 
 use std::fs;
 use std::path::Path;
@@ -7,9 +7,8 @@ use fieldloom::map::Map;
 use fieldloom::samples::{ALL, Sample};
 use libtest_mimic::Trial;
 
-use crate::case::query;
 use crate::program::expect_exit;
-use crate::{ROOT, Verdict, files_under, same, trial};
+use crate::{ROOT, Verdict, copy_folder, files_under, same, trial};
 
 pub fn trials() -> Vec<Trial> {
     let each = ALL.iter().map(|sample| trial(format!("samples/{}", sample.name), |folder| check(sample, folder)));
@@ -25,22 +24,15 @@ fn check(sample: &Sample, folder: &Path) -> Verdict {
     let text = fs::read_to_string(folder.join("map.ron"))?;
     same("the map as saved", &Map::from_ron(&text)?.to_ron()?, &text)?;
     same("the list of problems", &expect_exit(0, folder, "check map.ron", "")?.stderr, "")?;
-    expect_exit(0, folder, "run map.ron", "")?;
+    let tests = folder.join("map.tests");
+    copy_folder(&Path::new(ROOT).join("sample_maps").join(sample.name).join("map.tests"), &tests)?;
+    expect_exit(0, folder, "test map.ron", "")?;
 
-    let expected = Path::new(ROOT).join("sample_maps").join(sample.name).join("expected");
-    let names = files_under(&expected);
-    if names.is_empty() {
-        return Err("it has no expected files".into());
-    }
-    let read = |folder: &Path, name| fs::read(folder.join(name)).map(|bytes| bytes.escape_ascii().to_string());
-    for name in &names {
-        // `shop.db/orders.rows` holds the rows of that table.
-        if let Some((database, table)) = name.strip_suffix(".rows").and_then(|name| name.split_once('/')) {
-            let rows = query(&folder.join(database), &format!("SELECT * FROM {table}"))?;
-            same(name, &rows, &fs::read_to_string(expected.join(name))?)?;
-            continue;
-        }
-        same(name, &read(folder, name)?.replace("\\n", "\n"), &read(&expected, name)?.replace("\\n", "\n"))?;
+    expect_exit(0, folder, "run map.ron", "")?;
+    let read = |file: &Path| fs::read(file).map(|bytes| bytes.escape_ascii().to_string().replace("\\n", "\n"));
+    for target in Map::from_ron(&text)?.targets.iter().filter(|target| target.format.capabilities().has_file) {
+        let kept = Path::new(&target.name).with_extension(Path::new(&target.file).extension().ok_or("no extension")?);
+        same(&target.file, &read(&folder.join(&target.file))?, &read(&tests.join("sample/expected").join(kept))?)?;
     }
     Ok(())
 }

@@ -169,7 +169,7 @@ fn record_types_are_found_and_nested() {
     let order = "HDR1001ACME      20260131\nDTLPEN   0002\nDTLINK   0010\n";
     let records = inferred(&[order, &order.replace("1001ACME", "1002BOLT")].concat()).1;
     assert_eq!(records, "HDR(tag:3 field2:4 field3:10 field4:8 DTL(tag:3 field2:6 field3:4))");
-    let nacha = include_str!("../../sample_maps/payroll_nacha/expected/payroll.ach");
+    let nacha = include_str!("../../sample_maps/payroll_nacha/map.tests/sample/expected/bank.ach");
     assert!(inferred(nacha).1.contains("Entry(tag:1 transaction_code:2"));
     assert_eq!(inferred(&nacha.replace('\n', "")), inferred(nacha));
 }
