@@ -28,7 +28,7 @@ pub const ALL: &[Sample] = &[
     sample!("orders_to_xml", "Orders to XML", "Nesting: order lines become a tree.", ["orders.csv"]),
     sample!("json_to_tables", "Nested JSON to two tables", "Flattening: orders and their lines.", ["orders.json"]),
     sample!("import_template", "Workbook to a template", "Excel: a price list to import.", ["price_list.xlsx"]),
-    sample!("order_totals", "Order totals", "Control breaks: sum the lines of each order.", ["order_lines.csv"]),
+    sample!("order_totals", "Order totals", "Control breaks: a sum for each order.", ["order_lines.csv"]),
     sample!("checked_invoices", "Checked invoices", "Rejects: set bad rows aside, with reasons.", ["invoices.csv"]),
     sample!("country_lookup", "Country lookup", "A dictionary from a second file.", ["contacts.csv", "countries.csv"]),
     sample!("payment_batches", "Payment batches", "Headers that total their details.", ["payments.csv"]),
@@ -44,5 +44,5 @@ pub const ALL: &[Sample] = &[
     sample!("pivot_readings", "Pivot readings", "Blocks: sort, normalize and pivot.", ["readings.csv"]),
     sample!("joined_orders", "Joined orders", "A join: orders with their customers.", ["orders.csv", "customers.csv"]),
     sample!("split_and_merge", "Split and merge", "Blocks: two ways, each with its own rule.", ["parcels.csv"]),
-    sample!("stock_alerts", "Stock alerts", "A user-defined event, raised from two places.", ["stock.csv"]),
+    sample!("stock_alerts", "Stock alerts", "A user-defined event, raised twice.", ["stock.csv"]),
 ];

@@ -105,6 +105,10 @@ commands! {
         SwitchFieldsAndEvents "Switch Fields / Events" CTRL + Num3,
     }
     View {
+        SwitchPane "Go to the trees or the grid" CTRL + J,
+        GoToDetails "Go to Details" CTRL + P,
+    }
+    View {
         FoldAll "Fold all" CTRL + OpenBracket,
         UnfoldAll "Unfold all" CTRL + CloseBracket,
         SecondView "Second view",
@@ -217,7 +221,8 @@ impl Command {
         let mut bound: Vec<_> = bound.chain([(Self::Redo, KeyboardShortcut::new(CTRL, Key::Y))]).collect();
         // A shortcut also matches with Shift held, so those that need it go first.
         bound.sort_by_key(|(_, shortcut)| !shortcut.modifiers.shift);
-        bound.retain(|(command, _)| listens(*command));
+        let is_shifted = ctx.input(|input| input.modifiers.shift);
+        bound.retain(|(command, shortcut)| listens(*command) && !(is_shifted && shortcut.modifiers == PLAIN));
         let pressed =
             |(_, shortcut): &(Self, KeyboardShortcut)| ctx.input_mut(|input| input.consume_shortcut(shortcut));
         bound.into_iter().find(pressed).map(|(command, _)| command)

@@ -8,6 +8,7 @@ mod dialogs;
 mod files;
 mod forms;
 mod job;
+mod keyboard;
 pub mod map_tests;
 mod preview;
 mod schemas;

@@ -120,18 +120,27 @@ pub fn faded(color: Color32) -> Color32 {
 
 /// Where panes meet, each as a share of the room that it divides.
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Splits {
     pub sources: f32,
     pub trees: f32,
     pub results: f32,
+    pub simple_results: f32,
     pub details: f32,
+}
+
+impl Default for Splits {
+    fn default() -> Self {
+        Self { sources: 0.31, trees: 0.69, results: 0.715, simple_results: 0.58, details: 0.715 }
+    }
 }
 
 pub mod size {
     use egui::{Vec2, vec2};
 
     pub const WINDOW: Vec2 = vec2(1440.0, 900.0);
-    pub const WINDOW_MIN: Vec2 = vec2(960.0, 600.0);
+    /// It fits a screen of 1920×1080 at 200%.
+    pub const WINDOW_MIN: Vec2 = vec2(960.0, 500.0);
 
     pub const HAIRLINE: f32 = 1.0;
     pub const UNDERLINE: f32 = 2.0;
@@ -178,9 +187,7 @@ pub mod size {
     /// The shares of a target's row that its name and its value may take.
     pub const NAME_SHARE: egui::Rangef = egui::Rangef { min: 0.3, max: 0.45 };
     pub const VALUE_SHARE: f32 = 0.2;
-    /// Where the panes are first divided, as shares of the window.
-    pub const SPLITS: super::Splits = super::Splits { sources: 0.31, trees: 0.69, results: 0.715, details: 0.7 };
-    /// The Blocks view's: the flow's width and height, and the tree's share of that width.
+    /// Where the Blocks view is first divided: the flow's width and height, and the tree's share of that width.
     pub const FLOW_SPLITS: [f32; 3] = [0.71, 0.46, 0.34];
     /// A card of the flow, without its rows of outputs.
     pub const FLOW_CARD: Vec2 = vec2(176.0, 44.0);
@@ -190,10 +197,10 @@ pub mod size {
     /// A wizard's column of settings.
     pub const SETTINGS: f32 = 350.0;
     pub const SIDE_LIST: f32 = 240.0;
-    /// The share of a wizard's page that the ruler takes from the records below it.
-    pub const RULER_SHARE: f32 = 0.6;
+    /// The most of a wizard's page that the ruler or the settings take from the list below them.
+    pub const UPPER_SHARE: f32 = 0.6;
     pub const START_WIDTH: f32 = 1080.0;
-    pub const CARD: Vec2 = vec2(240.0, 80.0);
+    pub const CARD: Vec2 = vec2(240.0, 62.0);
     pub const LOGO: f32 = 52.0;
 
     /// A form's labels.

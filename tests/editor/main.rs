@@ -11,6 +11,7 @@ mod event_wizards;
 mod fields;
 mod files;
 mod import;
+mod keyboard;
 mod map_parts;
 mod map_tests;
 mod nested;

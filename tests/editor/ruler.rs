@@ -73,3 +73,10 @@ fn the_wizard_recognises_columns_and_keeps_the_breaks_that_were_clicked() {
     assert_eq!(window.field("/staff/Row/Id").width, Some(10));
     assert!(window.work().preview.as_ref().unwrap().sources[0].rows.len() == 3);
 }
+
+#[test]
+fn the_ruler_sets_implied_decimals() {
+    let mut window = open("DABC01250\n", "/in");
+    window.click_all(&["Column breaks…", "amount, columns 5 to 9", "Implied decimals", "2 implied decimals", "Done"]);
+    assert_eq!(window.output(), "  12.50\n");
+}

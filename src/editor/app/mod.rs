@@ -9,6 +9,7 @@ use egui::{Context, LayerId, Order, Popup, Ui, ViewportCommand};
 
 use self::documents::Documents;
 use super::commands::Command;
+use super::keyboard::Keyboard;
 use super::map_tests::TestWorker;
 use super::preview::PreviewWorker;
 use super::schemas::SchemaReader;
@@ -40,6 +41,7 @@ pub struct Editor {
     tests: TestWorker,
     schemas: SchemaReader,
     documents: Documents,
+    keyboard: Keyboard,
     title: String,
     /// The menus and dialogs that opened in the last frame.
     opened: Vec<LayerId>,
@@ -65,6 +67,7 @@ impl Editor {
             tests: TestWorker::default(),
             schemas: SchemaReader::default(),
             documents: Documents::new(&ctx, options.home),
+            keyboard: Keyboard::default(),
             title: String::new(),
             opened: Vec::new(),
             ctx,
@@ -216,7 +219,7 @@ impl Editor {
     }
 
     fn update_title(&mut self) {
-        let mark = if self.work.document.is_modified() { " •" } else { "" };
+        let mark = if self.work.has_unsaved_work() { " •" } else { "" };
         let title = if self.is_open { format!("{}{mark} – {NAME}", self.work.name()) } else { NAME.into() };
         if title != self.title {
             self.ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
@@ -231,6 +234,7 @@ impl eframe::App for Editor {
         self.poll_documents();
         self.tests.deliver(&self.ctx, &mut self.work, self.previews.is_running(), &mut self.out);
         self.schemas.deliver(&self.ctx, &mut self.work);
+        self.keyboard.begin_frame(&self.ctx);
         let pressed = self.take_input();
 
         let available = self.available_commands();

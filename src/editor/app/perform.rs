@@ -46,6 +46,7 @@ impl Editor {
             SwitchFieldsAndEvents => self.preferences.mode == ViewMode::Simple,
             KeepAsTest => !map.targets.is_empty(),
             ExportSpecification | ShowTests | ShowProfiles => true,
+            SwitchPane | GoToDetails => true,
             AutoMap => !map.sources.is_empty() && !map.targets.is_empty(),
             Save | SaveAs | Close | SimpleView | AdvancedView | BlocksView | ShowPreview | ShowPreviewText
             | ShowSourceData | ShowRejects | ShowProblems | ShowLog | AddSource | AddTarget | ShowDatabases
@@ -83,6 +84,11 @@ impl Editor {
                 (self.preferences.mode, self.views.show_events_in_simple_view) = (ViewMode::Simple, false);
             }
             Command::SwitchFieldsAndEvents => self.views.show_events_in_simple_view ^= true,
+            Command::SwitchPane => {
+                self.work.pane = if self.work.pane == Pane::Trees { Pane::Grid } else { Pane::Trees };
+                self.views.show_events_in_simple_view = self.work.pane == Pane::Grid;
+            }
+            Command::GoToDetails => self.views.focus_details(&self.ctx),
             Command::AdvancedView => self.preferences.mode = ViewMode::Advanced,
             Command::BlocksView => (self.preferences.mode, self.work.pane) = (ViewMode::Blocks, Pane::Grid),
             Command::ShowPreview => self.views.results.show_preview(Look::Records),

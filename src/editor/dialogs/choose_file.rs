@@ -33,10 +33,11 @@ fn existing_file(work: &Workspace, wording: Wording, take: fn(&Context, PathBuf,
     let mut entered = false;
     move |ctx: &Context, _: &Workspace, out: &mut Outbox| {
         let step = Wizard::single(title, size::DIALOG, button).show(ctx, |ui| {
-            entered |= input.show(ui, &folder);
+            let is_entered = input.show(ui, &folder);
+            entered |= is_entered;
             let has_choices = files.has_choices(ctx, &input.text, &folder);
             if has_choices {
-                entered |= files.show(ui, &mut input.text);
+                entered |= files.show(ui, &mut input, is_entered);
             } else {
                 hint(ui, advice);
             }

@@ -8,18 +8,24 @@ use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{colors, font, size};
 use crate::editor::widgets::{Button, Column, DialogFrame, Grid};
 
-const IN_TREES: [(&str, &str); 4] = [
-    ("Select the row above or below", "Up, Down"),
-    ("Fold or unfold", "Left, Right"),
-    ("Go to the other tree, along a link", "Alt+Left, Alt+Right"),
-    ("Select several fields", "Ctrl+click, Shift+click"),
+/// The keys that are no command's.
+const OTHER_KEYS: [(&str, &str, &str); 9] = [
+    ("Trees", "Select the row above or below", "Up, Down"),
+    ("Trees", "Fold or unfold", "Left, Right"),
+    ("Trees", "Go to the other tree, along a link", "Alt+Left, Alt+Right"),
+    ("Trees", "Select several fields", "Shift+Up, Shift+Down"),
+    ("Trees", "Open the context menu", "Shift+F10"),
+    ("Dialogs", "Next, Finish or OK", "Ctrl+Enter"),
+    ("Anywhere", "Go to the next or previous control", "Tab, Shift+Tab"),
+    ("Anywhere", "Leave a control, a menu or a dialog", "Escape"),
+    ("Anywhere", "Zoom in, out and back", "Ctrl++, Ctrl+-, Ctrl+0"),
 ];
 
 pub fn shortcuts(ctx: &Context, _: &Workspace, _: &mut Outbox) -> bool {
     let bound = Command::all().filter(|(_, command)| command.shortcut().is_some());
     let mut rows: Vec<_> =
         bound.map(|(menu, command)| (menu.title(), command.text(), command.shortcut_text(ctx))).collect();
-    rows.extend(IN_TREES.map(|(text, keys)| ("Trees".into(), text, keys.replace("Ctrl", COMMAND_KEY))));
+    rows.extend(OTHER_KEYS.map(|(place, text, keys)| (place.into(), text, keys.replace("Ctrl", COMMAND_KEY))));
     let columns = [
         Column::fixed("Where", size::COLUMN),
         Column::growing("Command", size::COLUMN_WIDE, 1.0),

@@ -17,7 +17,7 @@ pub use help::{about, shortcuts};
 pub use import::Importing;
 pub use link::{ask_how_to_link, pick_link};
 pub use map_tests::{delete_test, keep_as_test, rename_test};
-pub use palette::{Palette, pick_replacement, pick_source};
+pub use palette::{Palette, pick_block, pick_replacement, pick_source};
 pub use qualifier::PickQualifier;
 pub use questions::{changed_on_disk, message, recover, save_failed, unsaved_work};
 pub use run::RunDialog;

@@ -8,7 +8,7 @@ use crate::editor::state::{Dialog, Outbox, Workspace};
 use crate::editor::theme::{self, colors, font, size};
 use crate::editor::views::map_field;
 use crate::editor::widgets::{Column, Grid, TextInput, empty_state, inside, strip};
-use crate::map::{Node, NodePath, Side};
+use crate::map::{BlockKind, Node, NodePath, Side};
 
 pub(super) struct Entry<T> {
     pub value: T,
@@ -76,11 +76,18 @@ impl<T: Clone> Picker<T> {
                     empty_state(ui, "Nothing matches", "Try fewer letters.", None);
                     return;
                 }
-                let columns = [
-                    Column::growing("", size::COLUMN_WIDE, 1.0),
-                    Column::growing("", size::COLUMN, 0.5),
-                    Column::fixed("", size::COLUMN).right(),
-                ];
+                let columns = match self.entries.iter().any(|entry| !entry.note.is_empty()) {
+                    true => [
+                        Column::growing("", size::COLUMN_WIDE, 1.0),
+                        Column::growing("", size::COLUMN, 0.5),
+                        Column::fixed("", size::COLUMN).right(),
+                    ],
+                    false => [
+                        Column::fixed("", size::COLUMN),
+                        Column::growing("", size::COLUMN, 1.0),
+                        Column::fixed("", 0.0),
+                    ],
+                };
                 let reveal = (self.chosen != before || input.changed()).then_some(self.chosen);
                 Grid::new("matches", &columns, self.matches.len()).reveal(reveal).show(ui, |row| {
                     let (entry, colors) = (&self.entries[self.matches[row.index]], colors(row.ui));
@@ -130,6 +137,17 @@ impl Dialog for Palette {
     fn show(&mut self, ctx: &Context, _: &Workspace, out: &mut Outbox) -> bool {
         self.0.show_then(ctx, |command| out.command(command))
     }
+}
+
+pub fn pick_block(then: impl Fn(BlockKind, &Workspace, &mut Outbox)) -> impl Dialog {
+    let entry = |kind: &BlockKind| Entry {
+        value: *kind,
+        text: kind.entry().name.into(),
+        group: kind.entry().summary.into(),
+        note: String::new(),
+    };
+    let mut picker = Picker::new("Kind of block".into(), BlockKind::ALL.iter().map(entry).collect());
+    move |ctx: &Context, work: &Workspace, out: &mut Outbox| picker.show_then(ctx, |kind| then(kind, work, out))
 }
 
 fn entry_for((value, text): (End, String), work: &Workspace) -> Entry<End> {

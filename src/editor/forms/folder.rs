@@ -2,7 +2,9 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf, is_separator};
 
-use egui::{Align, Context, Ui};
+use egui::{Align, Context, Key, Modifiers, Ui};
+
+use super::PathInput;
 
 use crate::editor::files::paths;
 use crate::editor::job::Lookup;
@@ -59,13 +61,16 @@ impl FolderList {
         matches!(self.listing.answer(), Some(Ok(listing)) if !listing.entries.is_empty())
     }
 
-    /// Fills the rest of `ui`. A click puts a path into `text`. Returns whether it is a file's.
-    pub fn show(&self, ui: &mut Ui, text: &mut String) -> bool {
+    /// Fills the rest of `ui`. A click puts a path into `input`, and so does Enter there if only one entry fits.
+    /// Returns whether it is a file's.
+    pub fn show(&self, ui: &mut Ui, input: &mut PathInput, is_entered: bool) -> bool {
         let Some(Ok(Listing { folder, entries })) = self.listing.answer() else { return false };
-        let mut is_file = false;
+        let mut picked = entries.first().filter(|_| is_entered && entries.len() == 1);
+        let steps_in =
+            ui.ctx().text_edit_focused() && ui.input_mut(|keys| keys.consume_key(Modifiers::NONE, Key::ArrowDown));
         hint(ui, &format!("In {}", folder.display()));
         boxed(ui, ui.available_height(), |ui| {
-            Grid::new(&folder.to_string_lossy(), &[], entries.len()).compact().show(ui, |row| {
+            Grid::new(&folder.to_string_lossy(), &[], entries.len()).compact().takes_focus(steps_in).show(ui, |row| {
                 let (entry, colors, cell) = (&entries[row.index], colors(row.ui), row.cell(0));
                 let (noun, icon, color) = match entry.is_file {
                     true => ("File", icons::ICON_DESCRIPTION, colors.link),
@@ -74,17 +79,21 @@ impl FolderList {
                 // The second click of a double click would land on an entry of the folder that the first one opened.
                 let response = row.interact(&format!("{noun} {}", entry.name), false);
                 if response.clicked() && !response.double_clicked() {
-                    is_file = entry.is_file;
-                    *text = paths::absolute(&folder.join(&entry.name)).to_string_lossy().into();
-                    if !is_file && !text.ends_with(is_separator) {
-                        *text += MAIN_SEPARATOR_STR;
-                    }
+                    picked = Some(entry);
                 }
                 paint_icon(row.ui, cell.left_center() + egui::vec2(size::GAP, 0.0), icon, color);
                 let name = cell.with_min_x(cell.left() + size::PAD_LARGE);
                 paint_text(row.ui, name, Align::Min, &entry.name, font::body(), colors.text);
             });
         });
-        is_file
+        let Some(entry) = picked else { return false };
+        input.text = paths::absolute(&folder.join(&entry.name)).to_string_lossy().into();
+        if !entry.is_file {
+            if !input.text.ends_with(is_separator) {
+                input.text += MAIN_SEPARATOR_STR;
+            }
+            input.focus();
+        }
+        entry.is_file
     }
 }

@@ -31,23 +31,17 @@ pub fn type_choices(side: Side, current: Option<Type>) -> Vec<(Option<Type>, Str
     choices
 }
 
-/// A mask or a scale that belongs to another kind of type would only be a problem, so it goes.
+/// A mask or decimal places that belong to another kind of type would only be a problem, so they go.
 pub fn retype(field: &mut Field, kind: Option<Type>) {
     let family = |kind: Option<Type>| kind.map(|kind| (kind.is_number(), kind.is_temporal()));
     if field.kind.is_some() && family(field.kind) != family(kind) {
-        (field.format, field.scale) = (String::new(), None);
+        (field.format, field.scale, field.implied) = (String::new(), None, None);
     }
     field.kind = kind;
 }
 
 pub fn fallback(ui: &mut egui::Ui, label: &str, fallback: &mut Fallback) {
-    let value = if let Fallback::Value(_) = fallback { fallback.clone() } else { Fallback::Value(String::new()) };
-    let choices = [
-        (Fallback::Error, "An error"),
-        (Fallback::Null, "Null"),
-        (Fallback::Keep, "Keep the text"),
-        (value, "A value"),
-    ];
+    let choices = fallback_choices(fallback);
     form_row(ui, label, |ui| dropdown(ui, label, f32::INFINITY, fallback, choices));
     if let Fallback::Value(text) = fallback {
         form_row(ui, "", |ui| TextInput::new(&format!("{label}: the value")).mono().show(ui, text));

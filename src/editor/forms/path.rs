@@ -8,7 +8,7 @@ use egui::{Align, Context, Key, Layout, Ui, vec2};
 use crate::editor::files::paths;
 use crate::editor::job::{Job, Lookup};
 use crate::editor::theme::size;
-use crate::editor::widgets::{Button, TextInput, hint};
+use crate::editor::widgets::{Button, TextInput, hint, select};
 
 /// Where the system has no file dialog, it answers as if cancelled, sooner than anyone could.
 const TOO_SOON: Duration = Duration::from_millis(300);
@@ -95,7 +95,7 @@ impl PathInput {
             let input = TextInput::new(self.name).hint("Type or paste a path").show(ui, &mut self.text);
             if self.wants_focus && !ui.is_sizing_pass() {
                 self.wants_focus = false;
-                input.request_focus();
+                select(ui, input.id, &self.text, self.text.len()..self.text.len());
             }
             settled |= input.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
         });

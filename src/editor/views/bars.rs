@@ -13,7 +13,7 @@ use crate::editor::commands::{Command, Menu};
 use crate::editor::files::paths;
 use crate::editor::state::{Outbox, Waiting, Workspace};
 use crate::editor::theme::{colors, font, size};
-use crate::editor::widgets::{Button, count, counted, inside, menu_item, paint_text, segmented, styled};
+use crate::editor::widgets::{Button, count, counted, inside, menu_item, paint_text, segmented, styled, tall_menu};
 use crate::engine::Severity;
 
 const SAMPLE_SIZES: [usize; 4] = [100, 1_000, 10_000, 100_000];
@@ -35,7 +35,7 @@ pub fn top_bar(
             ui.spacing_mut().button_padding.x = size::GAP + size::HAIRLINE;
             for menu in Menu::ALL {
                 let (button, _) = MenuButton::new(styled(menu.title(), font::body(), colors(ui).muted))
-                    .ui(ui, |ui| menu_entries(ui, menu, status, mode, work, out));
+                    .ui(ui, |ui| tall_menu(ui, |ui| menu_entries(ui, menu, status, mode, work, out)));
                 if button.hovered() && Popup::is_any_open(ui.ctx()) {
                     Popup::open_id(ui.ctx(), Popup::default_response_id(&button));
                 }
@@ -80,7 +80,7 @@ pub fn top_bar(
         let name =
             work.file.as_deref().filter(|_| work.map().name.is_empty()).map_or_else(|| work.name(), paths::file_name);
         let name = paint_text(ui, room, Align::Min, &name, font::strong(), colors(ui).text);
-        if work.document.is_modified() {
+        if work.has_unsaved_work() {
             let center = name.right_center() + vec2(size::GAP + size::DOT, 0.0);
             ui.painter().circle_filled(center, size::DOT - size::HAIRLINE, colors(ui).amber);
         }

@@ -246,7 +246,7 @@ impl Form<'_> {
             self.table(record, side);
         }
         self.flag("Repeats", &mut record.repeats);
-        self.flag("Required", &mut record.required);
+        self.flag("Mandatory", &mut record.required);
         if self.is_in_database() && record.tag.is_empty() && record.when.is_empty() {
             return self.note(&mut record.note);
         }
@@ -308,8 +308,10 @@ impl Form<'_> {
         if side == Side::Source {
             forms::policy_choice(self.ui, self.work.map(), field.kind, &mut field.policy);
         }
-        self.text("Mask", "Such as yyyy-mm-dd or #,##0.00", &mut field.format);
-        self.number("Decimal places", "As the value has", &mut field.scale);
+        self.text("Mask", "yyyy-mm-dd or #,##0.00", &mut field.format);
+        if !field.kind.is_some_and(|kind| kind.is_temporal()) || field.scale.is_some() {
+            self.number("Decimal places", "As the value has", &mut field.scale);
+        }
         self.number("Width", "No limit", &mut field.width);
         self.padding(field);
         if side == Side::Target {
@@ -325,7 +327,7 @@ impl Form<'_> {
                 self.flag("Leave out where Null", &mut field.omit_null);
             }
         }
-        self.flag("Required", &mut field.required);
+        self.flag("Mandatory", &mut field.required);
         forms::fallback(self.ui, "If empty", &mut field.on_empty);
         forms::fallback(self.ui, "If it is bad", &mut field.on_error);
         match self.format().and_then(Format::as_edi) {

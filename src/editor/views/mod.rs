@@ -12,7 +12,7 @@ mod trees;
 
 use std::path::PathBuf;
 
-use egui::{Align, CentralPanel, Frame, Layout, Rect, Ui, vec2};
+use egui::{Align, CentralPanel, Context, Frame, Layout, Rect, Ui, vec2};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::bars::Toast;
@@ -21,6 +21,7 @@ pub(super) use self::trees::{after, listed_fields, map_field};
 use self::{details::Details, events::EventsPane, results::Results, trees::Trees};
 use super::commands::Command;
 use super::databases::DatabaseList;
+use super::keyboard;
 use super::state::{Outbox, Pane, Selection, Workspace};
 use super::theme::{Splits, colors, size};
 use super::widgets::{inside, strip, tab};
@@ -44,7 +45,7 @@ pub(super) struct Preferences {
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { mode: ViewMode::Advanced, recent: Vec::new(), splits: size::SPLITS }
+        Self { mode: ViewMode::Advanced, recent: Vec::new(), splits: Splits::default() }
     }
 }
 
@@ -63,6 +64,8 @@ pub(super) struct Views {
     pub databases: DatabaseList,
     pub show_events_in_simple_view: bool,
     details: Details,
+    /// Where the Details pane was drawn last.
+    details_room: Option<Rect>,
 }
 
 /// Draws one pane, clipped to `rect`.
@@ -112,16 +115,22 @@ impl Views {
         out: &mut Outbox,
     ) {
         let (mode, splits) = (preferences.mode, &mut preferences.splits);
-        let (mut upper, lower) = split::rows(room, splits.results);
+        let above_results = if mode == ViewMode::Simple { &mut splits.simple_results } else { &mut splits.results };
+        let (mut upper, lower) = split::rows(room, *above_results);
         if self.databases.is_open {
             let list = upper.with_max_x(upper.left() + size::SIDE_LIST);
             upper.min.x = list.right();
             pane(ui, "databases", list, |ui| self.databases.show(ui, work, out));
         }
-        let (results, details) = split::columns(lower, splits.details);
+        let (results, mut details) = split::columns(lower, splits.details);
         let (trees, grid) = match mode {
             ViewMode::Blocks => return self.block_panes(ui, room, work, out),
-            ViewMode::Advanced => Some(split::rows(upper, splits.trees)).unzip(),
+            ViewMode::Advanced => {
+                // A form needs height more than the grid needs width.
+                let (trees, grid) = split::rows(upper, splits.trees);
+                details.min.y = grid.top();
+                (Some(trees), Some(grid.with_max_x(details.left())))
+            }
             ViewMode::Simple if self.show_events_in_simple_view => (None, Some(upper)),
             ViewMode::Simple => (Some(upper), None),
         };
@@ -139,13 +148,28 @@ impl Views {
                 self.events.show(ui, &scope, work, out);
             });
         }
+        self.details_room = Some(details);
         pane(ui, "results", results, |ui| self.results.show(ui, work, out));
         pane(ui, "details", details, |ui| self.details_pane(ui, work, out));
         if let Some((trees, _)) = trees.zip(grid) {
             split::row_handle(ui, "Resize the trees", upper, trees.bottom(), &mut splits.trees);
         }
-        split::row_handle(ui, "Resize the preview", room, upper.bottom(), &mut splits.results);
-        split::column_handle(ui, "Resize the details", lower, results.right(), &mut splits.details);
+        let divided = if details.top() < lower.top() { room.with_max_x(details.left()) } else { room };
+        split::row_handle(ui, "Resize the preview", divided, upper.bottom(), above_results);
+        split::column_handle(
+            ui,
+            "Resize the details",
+            lower.with_min_y(details.top()),
+            details.left(),
+            &mut splits.details,
+        );
+        if let Some((_, grid)) = trees.zip(grid).filter(|_| work.pane == Pane::Grid) {
+            ui.painter().hline(grid.x_range(), grid.top(), (size::HAIRLINE, colors(ui).accent));
+        }
+    }
+
+    pub fn focus_details(&self, ctx: &Context) {
+        self.details_room.into_iter().for_each(|room| keyboard::focus_first_in(ctx, room));
     }
 
     /// The selection already holds `place`.

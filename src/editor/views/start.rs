@@ -24,18 +24,18 @@ pub fn show(ui: &mut Ui, recent: &[PathBuf], out: &mut Outbox) {
     let room = ui.max_rect();
     ui.painter().rect_filled(room, 0, colors(ui).sunken);
     let side = ((room.width() - size::START_WIDTH) / 2.0).max(size::PAD_LARGE).round();
-    let top = ((room.height() - size::DIALOG_LARGE.y) / 3.0).max(0.0).round() + size::PANE_HEADER;
+    let top = ((room.height() - size::DIALOG_LARGE.y) / 3.0).max(0.0).round() + size::PAD_LARGE;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         let page = ui.max_rect().shrink2(vec2(side, 0.0)).with_min_y(ui.max_rect().top() + top);
         ui.scope_builder(egui::UiBuilder::new().max_rect(page), |ui| {
             heading(ui);
             let actions = ACTIONS.map(|(_, icon, title, text)| (Some(icon), title.into(), text.into()));
-            if let Some(index) = cards(ui, "", &actions, size::CARD.y - size::GAP_SMALL) {
+            if let Some(index) = cards(ui, "", &actions, size::CARD.y + size::PAD - size::UNDERLINE) {
                 out.command(ACTIONS[index].0);
             }
             let folder = |file: &PathBuf| file.parent().unwrap_or(file).to_string_lossy().into_owned();
             let files: Vec<_> = recent.iter().map(|file| (None, recent_title(file), folder(file))).collect();
-            if let Some(index) = cards(ui, "Recent maps", &files, size::CARD.y - size::PAD) {
+            if let Some(index) = cards(ui, "Recent maps", &files, size::CARD.y) {
                 out.leave(Destination::File(recent[index].clone()));
             }
             let gallery: Vec<_> =

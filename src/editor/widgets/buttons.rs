@@ -1,6 +1,9 @@
 //! Buttons, switches, tabs and menu entries.
 
-use egui::{Align, Color32, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, Widget, WidgetInfo, pos2, vec2};
+use egui::{
+    Align, Color32, PointerButton, Rect, Response, Role, ScrollArea, Sense, Stroke, StrokeKind, Ui, Widget, WidgetInfo,
+    pos2, vec2,
+};
 
 use super::{paint_icon, paint_text, styled};
 use crate::editor::theme::{Icon, colors, font, icons, size};
@@ -180,5 +183,15 @@ pub fn menu_item(ui: &mut Ui, text: &str, note: &str, ticked: bool) -> Response 
     let button = egui::Button::new(text).right_text(right).wrap_mode(egui::TextWrapMode::Extend);
     let response = ui.add(button.frame_when_inactive(false).stroke(Stroke::NONE).gap(size::PAD));
     response.widget_info(|| WidgetInfo::labeled(Role::MenuItem, ui.is_enabled(), text));
+    // Only a click of the mouse closes a menu by itself.
+    if response.clicked() && !response.clicked_by(PointerButton::Primary) {
+        ui.close();
+    }
     response
+}
+
+/// A menu's entries, which scroll if the window is too low for them.
+pub fn tall_menu(ui: &mut Ui, entries: impl FnOnce(&mut Ui)) {
+    let most = ui.ctx().content_rect().height() - size::TOP_BAR - size::PAD;
+    ScrollArea::vertical().max_height(most).min_scrolled_height(most).show(ui, entries);
 }

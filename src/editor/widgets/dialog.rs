@@ -1,9 +1,14 @@
 //! The frames of dialogs: a plain one, a wizard with steps, and a question.
 
-use egui::{Align, Context, Frame, Id, Key, Label, Layout, Modal, Modifiers, Rect, Theme, Ui, Vec2, pos2, vec2};
+use egui::{
+    Align, Context, Frame, Id, Key, KeyboardShortcut, Label, Layout, Modal, Modifiers, Rect, Theme, Ui, Vec2, pos2,
+    vec2,
+};
 
 use super::{Button, inside, paint_icon, paint_text, strip, styled};
 use crate::editor::theme::{self, colors, font, icons, size};
+
+const ACCEPT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Enter);
 
 /// A modal window with a title, a body and a row of buttons.
 pub struct DialogFrame<'a> {
@@ -19,6 +24,23 @@ impl<'a> DialogFrame<'a> {
         Self { title, size, steps: &[], step: 0 }
     }
 
+    fn id(&self) -> Id {
+        Id::unique(("dialog", self.title))
+    }
+
+    /// Whether Ctrl+Enter was pressed in the last frame. In between, an input that waits for Enter hands in its text.
+    fn is_accepted_by_keys(&self, ctx: &Context) -> bool {
+        let id = self.id().with("accepted");
+        let is_on_top = ctx.memory(|memory| memory.top_modal_layer()).is_some_and(|layer| layer.id == self.id());
+        let was_pressed = ctx.data_mut(|data| data.remove_temp(id)).unwrap_or(false);
+        if is_on_top && ctx.input_mut(|input| input.consume_shortcut(&ACCEPT)) {
+            ctx.memory_mut(|memory| memory.stop_text_input());
+            ctx.data_mut(|data| data.insert_temp(id, true));
+            ctx.request_repaint();
+        }
+        was_pressed
+    }
+
     /// Both closures get `state`, and `buttons` are laid out from the right. Returns true on Escape.
     pub fn show<S: ?Sized>(
         self,
@@ -29,7 +51,7 @@ impl<'a> DialogFrame<'a> {
     ) -> bool {
         let room = self.size.min(ctx.content_rect().size() - Vec2::splat(2.0 * size::PAD_LARGE));
         let bar = size::CONTROL + 2.0 * size::PAD;
-        let id = Id::unique(("dialog", self.title));
+        let id = self.id();
         // Escape first leaves a text input, which has already lost the focus when this frame begins.
         let was_typing = ctx.data_mut(|data| data.remove_temp(id)).unwrap_or(false);
         let modal = Modal::new(id)
@@ -118,14 +140,15 @@ impl<'a> Wizard<'a> {
     /// `page` returns what keeps the user from going on, which is shown beside the buttons.
     pub fn show(self, ctx: &Context, page: impl FnOnce(&mut Ui) -> Result<(), String>) -> Step {
         let (step, is_last) = (self.frame.step, self.frame.step + 1 >= self.frame.steps.len());
-        let mut state = (Ok(()), Step::Stay);
+        let (mut state, is_accepted) = ((Ok(()), Step::Stay), self.frame.is_accepted_by_keys(ctx));
         let escaped = self.frame.show(
             ctx,
             &mut state,
             |ui, (ready, _)| *ready = ui.push_id(step, page).inner,
             |ui, (ready, asked)| {
                 let (text, onward) = if is_last { (self.finish, Step::Finish) } else { ("Next", Step::Next) };
-                if Button::new(text).primary().enabled(ready.is_ok()).clicked(ui) {
+                let button = Button::new(text).primary().enabled(ready.is_ok()).show(ui);
+                if button.on_hover_text(ctx.format_shortcut(&ACCEPT)).clicked() || is_accepted && ready.is_ok() {
                     *asked = onward;
                 }
                 if step > 0 && Button::new("Back").clicked(ui) {

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use egui::text::LayoutJob;
 use egui::{
-    Align, Color32, FontId, Id, Layout, Rangef, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2,
+    Align, Color32, FocusDirection, FontId, Id, Key, Layout, Modifiers, Order, Rangef, Rect, Response, Role,
+    ScrollArea, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2,
 };
 
 use super::{inside, paint_job, paint_text, strip};
@@ -58,6 +59,8 @@ pub struct Grid<'a> {
     row_height: f32,
     reveal: Option<usize>,
     reveal_column: Option<usize>,
+    is_tab_stop: bool,
+    takes_focus: bool,
 }
 
 pub struct GridOutput {
@@ -70,7 +73,16 @@ pub struct GridOutput {
 impl<'a> Grid<'a> {
     /// With no columns, each row is one cell.
     pub fn new(name: &'a str, columns: &'a [Column], rows: usize) -> Self {
-        Self { name, columns, rows, row_height: size::GRID_ROW, reveal: None, reveal_column: None }
+        Self {
+            name,
+            columns,
+            rows,
+            row_height: size::GRID_ROW,
+            reveal: None,
+            reveal_column: None,
+            is_tab_stop: false,
+            takes_focus: false,
+        }
     }
 
     pub fn compact(self) -> Self {
@@ -93,6 +105,49 @@ impl<'a> Grid<'a> {
 
     pub fn reveal_column(self, column: Option<usize>) -> Self {
         Self { reveal_column: column, ..self }
+    }
+
+    /// Tab stops at one row, the arrows move on, and Enter clicks. Every grid in a dialog is like that.
+    pub fn tab_stop(self) -> Self {
+        Self { is_tab_stop: true, ..self }
+    }
+
+    pub fn takes_focus(self, takes_focus: bool) -> Self {
+        Self { takes_focus, ..self }
+    }
+
+    /// The row that Tab stops at, after this frame's keys, and whether they have moved the focus to it.
+    fn cursor(&self, ui: &Ui, id: Id, shown: Range<usize>) -> Option<(usize, bool)> {
+        let last = self.rows.checked_sub(1).filter(|_| self.is_tab_stop || ui.layer_id().order == Order::Foreground)?;
+        let before: usize = ui.data(|data| data.get_temp(id)).unwrap_or(0);
+        let has_focus = ui.memory(|memory| memory.has_focus(id.with(before)));
+        let page = shown.len().saturating_sub(1).cast_signed();
+        let steps = [
+            (Key::ArrowUp, -1),
+            (Key::ArrowDown, 1),
+            (Key::PageUp, -page),
+            (Key::PageDown, page),
+            (Key::Home, isize::MIN),
+            (Key::End, isize::MAX),
+        ];
+        let step = steps
+            .into_iter()
+            .find(|(key, _)| has_focus && ui.input_mut(|input| input.consume_key(Modifiers::NONE, *key)));
+        let row = match step {
+            Some((_, by)) => before.saturating_add_signed(by),
+            None if has_focus || shown.contains(&before) => before,
+            None => shown.start,
+        }
+        .min(last);
+        ui.data_mut(|data| data.insert_temp(id, row));
+        let is_moved = step.is_some() || self.takes_focus || has_focus && row != before;
+        if is_moved {
+            ui.memory_mut(|memory| {
+                memory.move_focus(FocusDirection::None);
+                memory.request_focus(id.with(row));
+            });
+        }
+        Some((row, is_moved))
     }
 
     /// The left edge of each column and the right edge of the last.
@@ -119,23 +174,27 @@ impl<'a> Grid<'a> {
             let rect_of = |row: usize| {
                 Rect::from_min_size(origin + vec2(0.0, row as f32 * self.row_height), vec2(width, self.row_height))
             };
-            if self.reveal.or(self.reveal_column).is_some() {
+            let shown = (view.top() / self.row_height) as usize
+                ..((view.bottom() / self.row_height).ceil() as usize).min(self.rows);
+            let (cursor, is_moved) = self.cursor(ui, id, shown.clone()).unzip();
+            let reveal = self.reveal.or(cursor.filter(|_| is_moved == Some(true)));
+            if reveal.or(self.reveal_column).is_some() {
                 let center = ui.clip_rect().center();
                 let x = self
                     .reveal_column
                     .map_or(center.x..=center.x, |at| origin.x + edges[at]..=origin.x + edges[at + 1]);
-                let y = self
-                    .reveal
+                let y = reveal
                     .map_or(center.y..=center.y, |row| rect_of(row.saturating_sub(1)).top()..=rect_of(row).bottom());
                 ui.scroll_to_rect(Rect::from_x_y_ranges(x, y), None);
             }
             scroll_while_dragging(ui);
             let first = edges.partition_point(|edge| *edge <= view.left()).saturating_sub(1);
             let visible = first..edges.partition_point(|edge| *edge < view.right()).min(self.columns.len());
-            let last = ((view.bottom() / self.row_height).ceil() as usize).min(self.rows);
-            for index in (view.top() / self.row_height) as usize..last {
+            // A row that is not drawn would lose the focus.
+            for index in cursor.filter(|row| !shown.contains(row)).into_iter().chain(shown) {
                 let (rect, id, visible) = (rect_of(index), id.with(index), visible.clone());
-                draw(&mut GridRow { ui, index, rect, id, visible, columns: self.columns, edges: &edges });
+                let is_cursor = cursor == Some(index);
+                draw(&mut GridRow { ui, index, rect, id, is_cursor, visible, columns: self.columns, edges: &edges });
             }
             (origin, visible)
         });
@@ -145,7 +204,8 @@ impl<'a> Grid<'a> {
                 ui.shrink_clip_rect(header);
                 ui.painter().rect_filled(header, 0, colors(ui).band);
                 let rect = Rect::from_min_size(pos2(origin.x, header.top()), vec2(width, header.height()));
-                let row = GridRow { ui, index: 0, rect, id, visible, columns: self.columns, edges: &edges };
+                let row =
+                    GridRow { ui, index: 0, rect, id, is_cursor: false, visible, columns: self.columns, edges: &edges };
                 for column in row.visible_columns() {
                     let (own, colors) = (&self.columns[column], colors(row.ui));
                     row.text(
@@ -178,6 +238,7 @@ pub struct GridRow<'a> {
     pub index: usize,
     pub rect: Rect,
     pub id: Id,
+    is_cursor: bool,
     visible: Range<usize>,
     columns: &'a [Column],
     edges: &'a [f32],
@@ -187,8 +248,12 @@ impl GridRow<'_> {
     /// Names the row, paints its highlight, and senses clicks and drags. Call it before painting cells.
     pub fn interact(&self, name: &str, mark: impl Into<Mark>) -> Response {
         let (mark, colors) = (mark.into(), colors(self.ui));
-        // Rows take no keyboard focus: their pane moves the selection.
-        let response = self.ui.interact(self.rect, self.id, Sense::CLICK | Sense::DRAG);
+        let sense = if self.is_cursor { Sense::click_and_drag() } else { Sense::CLICK | Sense::DRAG };
+        let response = self.ui.interact(self.rect, self.id, sense);
+        if response.has_focus() {
+            let ring = (size::HAIRLINE, colors.accent);
+            self.ui.painter().rect_stroke(self.highlight(), size::RADIUS_SMALL, ring, StrokeKind::Outside);
+        }
         response.widget_info(|| WidgetInfo::selected(Role::Row, self.ui.is_enabled(), mark == Mark::Selected, name));
         let fill = match mark {
             Mark::Selected => colors.selected,

@@ -113,8 +113,6 @@ pub fn dropdown<T: PartialEq, S: AsRef<str>>(
                 if menu_item(ui, text.as_ref(), "", choice == *value).clicked() {
                     changed = choice != *value;
                     *value = choice;
-                    // Only a click of the mouse closes a menu by itself.
-                    ui.close();
                 }
             }
         });
@@ -131,6 +129,15 @@ pub fn dropdown_head(ui: &mut Ui, name: &str, width: f32, shown: &str) -> Respon
         current_text_value: Some(shown.into()),
         ..WidgetInfo::labeled(Role::ComboBox, ui.is_enabled(), name)
     });
+    // A choice by keyboard gives the focus back, so that Tab goes on from here.
+    let is_open = Popup::is_id_open(ui.ctx(), Popup::default_response_id(&response));
+    let by_keys = ui.data(|data| data.get_temp::<()>(response.id)).is_some();
+    if response.clicked() && response.has_focus() {
+        ui.data_mut(|data| data.insert_temp(response.id, ()));
+    } else if by_keys && !is_open {
+        ui.data_mut(|data| data.remove::<()>(response.id));
+        response.request_focus();
+    }
     let border = if response.hovered() { colors.link } else { colors.border };
     ui.painter().rect(rect, size::RADIUS, colors.sunken, (size::HAIRLINE, border), StrokeKind::Inside);
     focus_ring(ui, &response);

@@ -12,7 +12,7 @@ mod panes;
 mod text;
 
 pub use crate::words::{count, counted};
-pub use buttons::{Button, menu_item, segmented, tab};
+pub use buttons::{Button, menu_item, segmented, tab, tall_menu};
 pub use dialog::{Answer, DialogFrame, Question, Step, Wizard};
 pub use expression::{ExpressionInput, select, selection};
 pub use expression_text::{append, append_script, highlighted, script_line, severity_color, signature};

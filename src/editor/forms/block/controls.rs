@@ -47,7 +47,6 @@ pub fn pick(ui: &mut Ui, name: &str, none: Option<&str>, text: &mut String, choi
         for choice in none.map(|_| String::new()).into_iter().chain(choices()) {
             if menu_item(ui, none.filter(|_| choice.is_empty()).unwrap_or(&choice), "", choice == *text).clicked() {
                 *text = choice;
-                ui.close();
             }
         }
     });
@@ -130,7 +129,6 @@ impl BlockForm<'_> {
                 }) else {
                     return;
                 };
-                ui.close();
                 if names.contains(text) || text.trim().chars().all(char::is_alphanumeric) {
                     text.clone_from(picked);
                 } else {

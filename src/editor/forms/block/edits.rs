@@ -148,7 +148,7 @@ impl BlockForm<'_> {
                 form_row(ui, "To", |ui| pick(ui, "To", Some("The top"), to, || paths(Some(true))));
                 place_in(ui, to, before);
             }
-            TreeEdit::Mandatory { required, .. } => _ = form_row(ui, "", |ui| check_box(ui, "Required", required)),
+            TreeEdit::Mandatory { required, .. } => _ = form_row(ui, "", |ui| check_box(ui, "Mandatory", required)),
             TreeEdit::Constant { value, .. } => {
                 _ = form_row(ui, "Text", |ui| TextInput::new("Constant text").mono().show(ui, value))
             }

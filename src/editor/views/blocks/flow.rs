@@ -3,8 +3,8 @@
 use egui::{Align, Key, Modifiers, Popup, Role, ScrollArea, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
 
 use super::chart::{Card, Chart, Stage};
-use super::{Blocks, troubles};
-use crate::edit::add_block;
+use super::{Blocks, add, troubles};
+
 use crate::editor::commands::Command;
 use crate::editor::state::{Outbox, Pane, Selection, Workspace};
 use crate::editor::theme::{colors, font, icons, size};
@@ -128,17 +128,8 @@ impl Blocks {
         ] {
             let button =
                 Button::new(text).icon(icons::ICON_ADD).enabled(self.can(command, work)).show(ui).on_hover_text(tip);
-            if self.asked.take_if(|asked| *asked == command).is_some() {
-                Popup::open_id(ui.ctx(), Popup::default_response_id(&button));
-            }
-            if let Some((kind, at)) = kind_menu(&button, None, &kinds).zip(work.selection.path()) {
-                match add_block(work.map(), kind, at, command == Command::AddBlock, work.preview.as_deref()) {
-                    Ok((edit, output)) => {
-                        out.edit(edit);
-                        out.select(Selection::Node(output));
-                    }
-                    Err(refusal) => out.tell(refusal.0),
-                }
+            if let Some(kind) = kind_menu(&button, None, &kinds) {
+                add(kind, command == Command::AddBlock, work, out);
             }
         }
         for (text, command) in [("Add target", Command::AddTarget), ("Add source", Command::AddSource)] {

@@ -8,13 +8,14 @@ use egui::{Id, Rect, Ui};
 
 use self::chart::{Chart, Stage};
 use super::{Tab, Views, after, is_pressed, pane, split};
-use crate::edit::Edit;
+use crate::edit::{Edit, add_block};
 use crate::editor::commands::Command;
+use crate::editor::dialogs::pick_block;
 use crate::editor::state::{Outbox, Pane, Selection, Workspace};
 use crate::editor::theme::size;
 use crate::editor::widgets::{empty_state, key_title};
 use crate::engine::{Failure, Severity};
-use crate::map::{BlockKey, Key, Map, NodePath, Owner, Place, Side};
+use crate::map::{BlockKey, BlockKind, Key, Map, NodePath, Owner, Place, Side};
 
 #[derive(Default)]
 pub struct Blocks {
@@ -78,6 +79,18 @@ fn failure_at(work: &Workspace, stage: &Stage) -> Option<Failure> {
     }
 }
 
+/// Adds a block that reads what is selected.
+fn add(kind: BlockKind, takes_over: bool, work: &Workspace, out: &mut Outbox) {
+    let Some(at) = work.selection.path() else { return };
+    match add_block(work.map(), kind, at, takes_over, work.preview.as_deref()) {
+        Ok((edit, output)) => {
+            out.edit(edit);
+            out.select(Selection::Node(output));
+        }
+        Err(refusal) => out.tell(refusal.0),
+    }
+}
+
 impl Blocks {
     fn selected(&self, work: &Workspace) -> Option<Stage> {
         let exists = |stage: &Stage| matches!(stage, Stage::Block(block) if *block < work.map().blocks.len());
@@ -117,7 +130,10 @@ impl Blocks {
                 return out
                     .select(after(map, Edit::DeleteBlock(block)).find(&input).map_or(Selection::Map, Selection::Node));
             }
-            (Command::Add, _) => return self.asked = Some(Command::AddBlock),
+            (Command::Add | Command::AddBlock | Command::AddBranch, _) => {
+                let takes_over = command != Command::AddBranch;
+                return out.open(pick_block(move |kind, work, out| add(kind, takes_over, work, out)));
+            }
             (Command::Change, _) => return self.asked = Some(Command::Rename),
             _ => return self.asked = Some(command),
         };
@@ -157,6 +173,7 @@ impl Views {
             }
         });
         pane(ui, "results", results, |ui| self.results.show(ui, work, out));
+        self.details_room = Some(settings);
         pane(ui, "details", settings, |ui| match stage {
             Some(Stage::Block(block)) if work.selection.node().is_none_or(NodePath::is_port) => {
                 self.blocks.settings(ui, block, work, out)

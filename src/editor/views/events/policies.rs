@@ -39,8 +39,11 @@ impl PolicyList {
             empty_state(ui, "No parser policies yet: choose Add policy", advice, None);
         } else {
             let titles = ["Name", "", "Decimal mark", "Number mask", "Date mask", "Time mask", "DateTime mask"];
-            let mut columns = titles.map(|title| Column::growing(title, size::COLUMN, 0.2)).to_vec();
-            columns.extend(["If empty", "If it is bad"].map(|title| Column::growing(title, size::COLUMN, 1.0)));
+            let mut columns =
+                titles.map(|title| Column::growing(title, size::COLUMN_NARROW + size::COLUMN_TINY, 0.5)).to_vec();
+            columns.extend(
+                ["If empty", "If it is bad"].map(|title| Column::growing(title, size::COLUMN - size::GAP, 1.0)),
+            );
             let grid =
                 Grid::new("Parser policies", &columns, shown.len()).roomy().reveal(self.rows.take_reveal(&shown));
             grid.show(ui, |row| self.row(row, &shown, &map.policies[row.index], out));

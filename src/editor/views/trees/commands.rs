@@ -202,9 +202,13 @@ impl Trees {
         let rows = &self.trees[side as usize].outline.rows;
         if let Some((_, by)) = steps.into_iter().find(|(key, _)| pressed(Modifiers::NONE, *key)) {
             let next = current.map_or(0, |row| row.saturating_add_signed(by));
-            rows.get(next).or(rows.last()).into_iter().for_each(|row| out.select(row.node.clone()));
-            self.marked.clear();
-            return;
+            let Some(next) = rows.get(next).or(rows.last()).map(|row| row.node.clone()) else { return };
+            match work.selection.node().zip(next.node()).filter(|_| ctx.input(|input| input.modifiers.shift)) {
+                Some((from, to)) if self.marked.contains(to) && from != to => _ = self.marked.remove(from),
+                Some((from, to)) if from.parent() == to.parent() => self.marked.extend([from.clone(), to.clone()]),
+                _ => self.marked.clear(),
+            }
+            return out.select(next);
         }
         let is_open = current.and_then(|row| rows[row].is_open);
         match (pressed(Modifiers::NONE, Key::ArrowLeft), pressed(Modifiers::NONE, Key::ArrowRight), is_open) {

@@ -14,9 +14,9 @@ use super::paint::Parts;
 use super::{Editing, Trees, markers, offers};
 use crate::edit::Edit;
 use crate::editor::commands::Command;
-use crate::editor::state::{Outbox, Selection, Workspace};
+use crate::editor::state::{Outbox, Pane, Selection, Workspace};
 use crate::editor::theme::{colors, font, size};
-use crate::editor::widgets::{ExpressionInput, GridRow, Mark, inside, select};
+use crate::editor::widgets::{ExpressionInput, GridRow, Mark, inside, select, tall_menu};
 use crate::map::{Node, Side};
 
 impl Trees {
@@ -70,7 +70,14 @@ impl Trees {
             out.select(node.clone());
         }
         if node.path().is_some() {
-            Popup::context_menu(&response).show(|ui| self.context_menu(ui, work, out));
+            let has_keys = node == work.selection && work.pane == Pane::Trees && !self.shelf.is_drawing;
+            let is_asked =
+                has_keys && row.ui.input_mut(|input| input.consume_key(egui::Modifiers::SHIFT, egui::Key::F10));
+            let by_keys =
+                Popup::menu(&response).id(response.id.with("by keys")).open_memory(is_asked.then_some(true.into()));
+            for menu in [Popup::context_menu(&response), by_keys] {
+                menu.show(|ui| tall_menu(ui, |ui| self.context_menu(ui, work, out)));
+            }
         }
         self.drag(row, &node, &response, work);
         node.path().into_iter().for_each(|path| carried::take(row.ui, row.rect, path, work, out));

@@ -17,6 +17,8 @@ use crate::map::{Item, Map, Port, Side};
 /// A folder of data may hold any number of files, and of any size.
 const MOST_FILES: usize = 200;
 const LARGEST_FILE: u64 = 8 << 20;
+/// Of one schema, the shallowest first. A target that names the schema offers the rest.
+const MOST_ITEMS: usize = 2000;
 
 /// A port, and the file that it is from.
 type Found = (Port, String);
@@ -42,7 +44,13 @@ fn ports_in(file: &Path) -> Vec<Port> {
     }
     let outline = schemas::is_schema(file).then(|| schemas::open(file, Side::Source, "").ok()).flatten();
     let name = file.file_stem().unwrap_or_default().to_string_lossy().into();
-    Vec::from_iter(outline.map(|outline| outline.start(Port { name, ..Port::default() }, String::new())))
+    Vec::from_iter(outline.map(|outline| {
+        let mut port = outline.start(Port { name, ..Port::default() }, String::new());
+        let items =
+            outline.nearest(&[], MOST_ITEMS).into_iter().filter(|(_, own)| own.is_record || own.leaf().is_some());
+        outline.grow(&mut port, items.map(|(route, _)| route));
+        port
+    }))
 }
 
 fn ports_beside(map_file: PathBuf) -> Result<Vec<Found>, String> {

@@ -55,7 +55,11 @@ fn two_columns(ui: &mut Ui, mut column: impl FnMut(&mut Ui, Align)) {
     for (name, rect, which) in
         [("settings", left, Align::Min), ("data", room.with_min_x(left.right() + size::PAD_LARGE), Align::Max)]
     {
-        inside(ui, name, rect, Layout::top_down(Align::Min), |ui| column(ui, which));
+        inside(ui, name, rect, Layout::top_down(Align::Min), |ui| {
+            // A scroll bar lies beside the inputs, and not over them.
+            ui.spacing_mut().scroll.floating_allocated_width = if which == Align::Min { size::GAP } else { 0.0 };
+            column(ui, which);
+        });
     }
 }
 

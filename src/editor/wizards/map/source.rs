@@ -87,17 +87,18 @@ impl SourcePage {
     pub fn show(&mut self, ui: &mut Ui) -> Result<(), String> {
         self.draft.deliver(ui.ctx());
         let kinds = [(false, "A file"), (true, "A database")];
-        segmented(ui, &mut self.is_database, &kinds);
+        let row = ui.horizontal_top(|ui| {
+            segmented(ui, &mut self.is_database, &kinds);
+            !self.is_database && ui.vertical(|ui| self.input.show(ui, &self.folder)).inner
+        });
         if self.is_database {
             return self.database.show(ui);
         }
-        self.input.show(ui, &self.folder);
-        ui.add_space(size::GAP_SMALL);
         if let Some(path) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
             self.input.text = path.to_string_lossy().into();
         }
         if self.files.has_choices(ui.ctx(), &self.input.text, &self.folder) {
-            self.files.show(ui, &mut self.input.text);
+            self.files.show(ui, &mut self.input, row.inner);
             return Err("Choose the file to read, or drop it on the window.".into());
         }
         if self.input.text.trim().is_empty() {
@@ -193,7 +194,7 @@ impl SourcePage {
         section(ui, "Settings", |_| ());
         let shown = self.format(is_read);
         let mut format = shown.clone();
-        ScrollArea::vertical().max_height(ui.available_height() / 2.0).show(ui, |ui| {
+        ScrollArea::vertical().max_height(ui.available_height() * size::UPPER_SHARE).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = size::GAP_SMALL;
             format_choice(ui, &mut format, Side::Source);
             format_settings(ui, &mut format, Side::Source);
@@ -268,7 +269,7 @@ impl SourcePage {
         }
         if let Format::FixedWidth(_) = self.format(true) {
             let (room, source) = (
-                vec2(ui.available_width(), ui.available_height() * size::RULER_SHARE),
+                vec2(ui.available_width(), ui.available_height() * size::UPPER_SHARE),
                 NodePath::port(Side::Source, 0),
             );
             if let Some(edit) = ui.allocate_ui(room, |ui| self.ruler.show(ui, &self.draft.work, &source)).inner {

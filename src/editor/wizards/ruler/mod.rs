@@ -16,8 +16,11 @@ use crate::editor::widgets::{Button, DialogFrame, TextInput, boxed, counted, dro
 use crate::formats::Layout;
 use crate::formats::fixed_width::{SampleLine, sample_lines};
 use crate::map::{Field, Format, Item, Node, NodePath, Port, Record, Side};
+use crate::value::Type;
 
 const SAMPLE_LINES: usize = 2000;
+/// Details takes any number.
+const USUAL_IMPLIED: u32 = 6;
 
 #[derive(Default)]
 pub struct Ruler {
@@ -82,7 +85,7 @@ impl Ruler {
         let span = spans.get(self.field);
         let changed = ui.horizontal(|ui| {
             let field = span.and_then(|span| ui.push_id((path, span.item), |ui| field_tools(ui, span.field)).inner);
-            hint(ui, "Click between two characters to set a break or remove it.");
+            hint(ui, "A click sets or clears a break.");
             field
         });
         edit.or(span.zip(changed.inner).map(|(span, field)| Edit::SetField { path: path.child(span.item), field }))
@@ -136,6 +139,18 @@ fn field_tools(ui: &mut Ui, field: &Field) -> Option<Field> {
     }
     if dropdown(ui, "Field type", size::INPUT_SMALL, &mut kind, forms::type_choices(Side::Source, field.kind)) {
         forms::retype(&mut changed, kind);
+    }
+    if changed.kind.is_some_and(Type::is_temporal) {
+        let input = TextInput::new("Field mask").hint("yyyymmdd").mono().width(size::INPUT_SMALL);
+        input.show_deferred(ui, &field.format).into_iter().for_each(|mask| changed.format = mask);
+    } else {
+        let usual = (1..=USUAL_IMPLIED).chain(field.implied.filter(|own| !(1..=USUAL_IMPLIED).contains(own)));
+        let places = usual.map(|places| (Some(places), counted(places.into(), "implied decimal")));
+        let choices = std::iter::once((None, "No implied decimals".into())).chain(places);
+        let width = size::INPUT_SMALL + size::GUTTER;
+        if dropdown(ui, "Implied decimals", width, &mut changed.implied, choices) && changed.implied.is_some() {
+            (changed.kind, changed.format) = (Some(Type::Decimal), String::new());
+        }
     }
     (changed != *field).then_some(changed)
 }

@@ -6,7 +6,7 @@ mod palette;
 use std::ops::Range;
 use std::sync::Arc;
 
-use egui::{Align, Context, Id, Key, Label, Layout, Modifiers, ScrollArea, Ui};
+use egui::{Align, Context, Id, Label, Layout, ScrollArea, Ui};
 
 use self::live::{LiveValue, Query};
 use self::palette::{Insertion, Palette};
@@ -115,7 +115,6 @@ impl ScriptEditor {
     }
 
     fn window(&mut self, ctx: &Context, sample: &Sample<'_>) -> Step {
-        let accepts = ctx.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
         self.refresh(ctx, &sample.setup);
         let step = Wizard::single("Script Editor", size::DIALOG_LARGE, "OK").show(ctx, |ui| {
             let sample = Sample { source: self.source, row: self.row, setup: sample.setup.clone(), ..*sample };
@@ -129,7 +128,7 @@ impl ScriptEditor {
             });
             Ok(())
         });
-        if accepts { Step::Finish } else { self.guard.pass(ctx, step, self.text != self.untouched) }
+        self.guard.pass(ctx, step, self.text != self.untouched)
     }
 
     fn input() -> Id {
