@@ -8,6 +8,7 @@ mod databases;
 mod datasets;
 mod event_grid;
 mod event_wizards;
+mod every_key;
 mod fields;
 mod files;
 mod import;
