@@ -19,7 +19,8 @@
 //! | `-- logged --` | The texts that the last run logged at the level Info. |
 //! | `-- note --` | Says what the next sections show. |
 //!
-//! A line `@include NAME` stands for the text of `fixtures/NAME.txt`.
+//! A line `@include NAME` stands for the text of `fixtures/NAME.txt`, and `@example PAGE PHRASE` for the example on a
+//! page of the manual that holds the phrase.
 
 use std::fs;
 use std::io::Write;
@@ -82,6 +83,9 @@ fn check(case: &str, folder: &Path, database: Option<&Scratch>) -> Verdict {
 }
 
 fn with_fixtures(line: &str) -> Verdict<String> {
+    if let Some(wanted) = line.strip_prefix("@example ") {
+        return crate::manual::example(wanted);
+    }
     let Some(name) = line.strip_prefix("@include ") else { return Ok(line.into()) };
     let fixture = fs::read_to_string(format!("{ROOT}/tests/cases/fixtures/{}.txt", name.trim()))?;
     fixture.split_inclusive('\n').map(with_fixtures).collect()

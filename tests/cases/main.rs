@@ -6,6 +6,8 @@ mod case;
 mod datasets;
 mod functions;
 mod layout;
+mod manual;
+mod manual_files;
 mod program;
 mod random;
 mod reference;
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
         datasets::trials,
         functions::trials,
         reference::trials,
+        manual::trials,
         system::trials,
         #[cfg(unix)]
         safety::trials,
