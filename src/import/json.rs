@@ -167,7 +167,8 @@ impl<'a> Part<'a> {
 
     pub fn number<T: std::str::FromStr>(&self) -> Result<Option<T>> {
         let text = self.text()?;
-        let parsed = || text.trim().trim_end_matches(".0").parse().map_err(|_| self.fault("it should be a whole number"));
+        let parsed =
+            || text.trim().trim_end_matches(".0").parse().map_err(|_| self.fault("it should be a whole number"));
         (!text.trim().is_empty()).then(parsed).transpose()
     }
 

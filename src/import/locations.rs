@@ -20,7 +20,7 @@ type Macros = IndexMap<String, Option<String>>;
 
 pub fn settle(map: &mut Map, configuration: &Part<'_>, package: &mut Package, map_file: Option<&Path>) -> Result<()> {
     let macros = macros(configuration, package)?;
-    let written = |file: &Path| paths::as_written(&paths::absolute(file), map_file);
+    let written = |file: &Path| paths::as_port_file(&paths::absolute(file), map_file);
     for side in Side::BOTH {
         map.ports_mut(side).iter_mut().for_each(|port| locate(port, side, package.folder(), &written));
     }
@@ -42,7 +42,7 @@ pub fn settle(map: &mut Map, configuration: &Part<'_>, package: &mut Package, ma
                 "the macro {name} is or needs a secret or unknown macro, and was not copied; give it with --set or in the environment"
             ),
             None if map.sources.iter().any(lies_beside) && !map.targets.iter().any(lies_beside) => {
-                map.parameters.insert(name.to_string(), written(package.folder()));
+                map.parameters.insert(name.to_string(), paths::as_written(package.folder(), map_file));
                 format!("the macro {name} had no value, and is now the folder of the original, which holds the source")
             }
             None => {
