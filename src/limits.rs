@@ -54,6 +54,8 @@ pub const MAX_SCRIPT_NAMES: usize = 5000;
 pub const MAX_SCRIPT_NESTING: usize = 100;
 /// Operators in a row.
 pub const MAX_OPERATORS: usize = 2000;
+/// The errors, and the warnings, that are reported of one script.
+pub const MAX_SCRIPT_PROBLEMS: usize = 100;
 /// Nested calls of the map's functions.
 pub const MAX_CALLS: usize = 2000;
 pub const MAX_ELEMENTS: usize = 10_000_000;

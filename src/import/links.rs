@@ -102,10 +102,15 @@ pub fn finish(map: &mut Map, links: &Links, ports: &[Converted<'_>]) {
     for port in ports.iter().filter(|port| port.path.side == Side::Target) {
         let paths: Vec<NodePath> = map.descendants(&port.path).into_iter().map(|(path, _)| path).collect();
         for path in &paths {
-            if let Some(field) =
-                field_mut(map, path).filter(|field| field.kind == Some(Type::Text) && !field.value.is_empty())
-            {
-                fit(field, port);
+            match field_mut(map, path).filter(|field| !field.value.is_empty()) {
+                Some(field) if field.kind == Some(Type::Text) => fit(field, port),
+                Some(field)
+                    if field.format.is_empty() && field.scale.is_none() && field.kind != Some(Type::Integer) =>
+                {
+                    let text = "with no mask or scale, values are written as 12.50, 2026-01-31 or true, whatever DataConnect's default was";
+                    FindingKind::Differs.add_to(&mut field.note, text);
+                }
+                _ => {}
             }
         }
     }

@@ -189,6 +189,7 @@ fn language(text: &str, before: &[String], typed: &str, library: &Library) -> Ve
         }
     }
     if before.is_empty() {
+        items.extend(super::constants::constants().map(|(name, _)| word(name, CompletionKind::Keyword)));
         items.extend(["Transformation", "Err"].map(|object| word(object, CompletionKind::Property)));
         items.extend(RESERVED.iter().chain(&STATEMENT_WORDS).map(|keyword| word(keyword, CompletionKind::Keyword)));
     }

@@ -80,12 +80,18 @@ pub fn spell_name(name: &str) -> String {
 
 pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut start) = (Vec::new(), 0);
+    // Saves searching the rest of the text again for each further `[`.
+    let mut lacks_bracket = false;
     loop {
         start = source.len() - source[start..].trim_start_matches(|c: char| c != '\n' && c.is_whitespace()).len();
         let rest = &source[start..];
         let starts_statement = tokens.last().is_none_or(|last: &Token<'_>| last.kind == Kind::LineEnd || last.is(":"));
-        let (kind, length) =
-            if starts_statement && is_remark(rest) { (Kind::Comment, line_length(rest)) } else { next(rest) };
+        let (kind, length) = match () {
+            () if starts_statement && is_remark(rest) => (Kind::Comment, line_length(rest)),
+            () if lacks_bracket && rest.starts_with('[') => (Kind::Unclosed, line_length(rest)),
+            () => next(rest),
+        };
+        lacks_bracket |= kind == Kind::Unclosed && rest.starts_with('[');
         tokens.push(Token { kind, text: &source[start..start + length], span: start..start + length });
         start += length;
         if kind == Kind::End {
@@ -105,7 +111,7 @@ fn is_remark(rest: &str) -> bool {
     };
     let remark = after.trim_start_matches([' ', '\t']);
     let is_rule = ["---", "===", "**"].iter().any(|rule| remark.starts_with(rule));
-    let (kind, length) = next(remark);
+    let (kind, length) = next(&remark[..line_length(remark)]);
     let first = Token { kind, text: &remark[..length], span: 0..0 };
     let is_prose = matches!(kind, Kind::Word | Kind::Number | Kind::Text | Kind::Unclosed);
     remark.len() < after.len()

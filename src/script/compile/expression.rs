@@ -1,4 +1,5 @@
 use super::{Compiler, same_word};
+use crate::limits::MAX_SCRIPT_PROBLEMS;
 use crate::script::constants::constants;
 use crate::script::functions::{self, patterns};
 use crate::script::program::{Arithmetic, Comparison};
@@ -205,6 +206,9 @@ impl Compiler<'_> {
         let is_call = steps.iter().any(|step| step.arguments.is_some());
         for arguments in steps.iter().filter_map(|step| step.arguments.as_deref()) {
             self.expressions(arguments);
+        }
+        if self.diagnostics.len() > 2 * MAX_SCRIPT_PROBLEMS {
+            return self.error(span, format!("`{written}` is unknown"));
         }
         if !is_call {
             candidates.extend(self.locals.iter().map(|local| &local.name).chain(&self.library.globals).cloned());

@@ -1,6 +1,6 @@
 //! The map's script, whose functions and variables every other script may use.
 
-use super::{Compiler, Purpose, is_explicit, same_word};
+use super::{Compiler, Purpose, first_of, is_explicit, same_word};
 use crate::script::program::{Routine, UserFunction};
 use crate::script::syntax::{FunctionDefinition, Lifetime, Statement, StatementKind};
 use crate::script::{Diagnostic, Library, Scope, Segment, parser};
@@ -18,7 +18,7 @@ pub fn compile_library(source: &str, scope: &mut dyn Scope) -> (Library, Vec<Dia
     let compiler = Compiler { is_library: true, ..Compiler::new(scope, &library, &mut diagnostics, Purpose::Effect) };
     library.start = compiler.routine(&block);
     library.functions.iter_mut().zip(bodies).for_each(|(function, body)| function.body = body);
-    (library, diagnostics)
+    (library, first_of(diagnostics))
 }
 
 /// The library's names, so that any part of it can use any other.

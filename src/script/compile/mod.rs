@@ -12,6 +12,7 @@ pub(super) use variables::variables_in;
 use super::program::{Instruction, Op, Routine};
 use super::syntax::{Exit, FunctionDefinition, Statement, StatementKind};
 use super::{Diagnostic, Expr, Library, Program, Scope, Segment, Span, parser};
+use crate::limits::MAX_SCRIPT_PROBLEMS;
 
 /// What a script is for, which decides how `name = x` reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +60,17 @@ fn same_word(a: &str, b: &str) -> bool {
     a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 
+/// The first errors and the first warnings.
+fn first_of(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut counts = [0; 2];
+    diagnostics.retain(|diagnostic| {
+        let count = &mut counts[usize::from(diagnostic.is_warning)];
+        *count += 1;
+        *count <= MAX_SCRIPT_PROBLEMS
+    });
+    diagnostics
+}
+
 fn is_explicit(block: &[Statement]) -> bool {
     block.iter().any(|statement| matches!(statement.kind, StatementKind::Explicit))
 }
@@ -73,7 +85,7 @@ pub fn compile(source: &str, purpose: Purpose, library: &Library, scope: &mut dy
         }
         _ => Program::Statements(routine),
     };
-    (program, diagnostics)
+    (program, first_of(diagnostics))
 }
 
 impl<'a> Compiler<'a> {
