@@ -1,6 +1,6 @@
 //! The quick ways to read, compute and write short numbers agree with the general ones.
 
-use fieldloom::value::spelling::{DecimalMark, plain_units, plain_units_in};
+use fieldloom::value::spelling::{DecimalMark, plain_units, units_in_one_word};
 use fieldloom::value::{Decimal, Short, Value, ValueError, number};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -42,7 +42,8 @@ proptest! {
     fn reading_agrees(text in "[0-9]{0,5}[-.,/:é]?[0-9]{0,5}[.,]?") {
         for mark in [DecimalMark::Point, DecimalMark::Comma] {
             let line = format!("7{text}12345678");
-            prop_assert_eq!(plain_units_in(&line, 1..1 + text.len(), mark), plain_units(&text, mark));
+            let expected = plain_units(&text, mark).filter(|_| text.len() <= 8 && !text.starts_with('-'));
+            prop_assert_eq!(units_in_one_word(&line, 1..1 + text.len(), Some(mark)), expected);
         }
     }
 }

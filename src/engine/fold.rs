@@ -10,6 +10,10 @@ use crate::value::{Short, Text, Type, Value, ValueError, number};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Accumulator {
     count: u64,
+    /// The value so far, while it is a short number.
+    short: Option<Short>,
+    /// What that was before the last short number.
+    short_before: Option<Short>,
     value: Value,
     joined: Vec<u8>,
 }
@@ -21,24 +25,32 @@ impl Accumulator {
 
     #[inline]
     pub fn clear(&mut self) {
-        (self.count, self.value) = (0, Value::Null);
+        (self.count, self.short) = (0, None);
+        if !self.value.is_null() {
+            self.value = Value::Null;
+        }
     }
 
     /// Takes in a number, and says whether it could. If not, [`Self::feed`] can.
     #[inline(always)]
     pub fn feed_short(&mut self, fold: &Fold, number: Short) -> bool {
-        let so_far = Short::of(&self.value);
-        let kept = |wanted| so_far.and_then(|old| Some(if number.compare(old)? == wanted { number } else { old }));
-        let result = match fold {
-            Fold::Concat(_) => None,
-            _ if self.count == 0 => Some(number),
-            Fold::Sum | Fold::Avg => so_far.and_then(|sum| sum.plus(number)),
-            Fold::Min => kept(Ordering::Less),
-            Fold::Max => kept(Ordering::Greater),
-            Fold::First => so_far,
-            Fold::Last | Fold::Count => Some(number),
+        let result = match (self.short, fold) {
+            (_, Fold::Concat(_)) => None,
+            (None, _) if self.count == 0 => Some(number),
+            (Some(sum), Fold::Sum | Fold::Avg) => sum.plus(number),
+            (Some(old), Fold::Min | Fold::Max) => {
+                let Some(order) = number.compare(old) else { return false };
+                let wanted = if matches!(fold, Fold::Min) { Ordering::Less } else { Ordering::Greater };
+                Some(std::hint::select_unpredictable(order == wanted, number, old))
+            }
+            (first, Fold::First) => first,
+            (_, Fold::Last | Fold::Count) => Some(number),
+            (None, _) => None,
         };
-        result.inspect(|result| result.store(&mut self.value)).inspect(|_| self.count += 1).is_some()
+        if result.is_some() {
+            (self.short_before, self.short, self.count) = (self.short, result, self.count + 1);
+        }
+        result.is_some()
     }
 
     /// A feed of `Count` that has no value.
@@ -47,10 +59,18 @@ impl Accumulator {
         self.count += 1;
     }
 
+    /// Undoes [`Self::feed_short`] or [`Self::count_one`].
+    pub fn take_back(&mut self) {
+        (self.short, self.count) = (self.short_before, self.count - 1);
+    }
+
     /// Takes in a value, unless it is Null. After an error it is as it was.
     pub fn feed(&mut self, fold: &Fold, value: &Value) -> Result<(), ValueError> {
         if value.is_null() || Short::of(value).is_some_and(|number| self.feed_short(fold, number)) {
             return Ok(());
+        }
+        if let Some(number) = self.short.take() {
+            number.store(&mut self.value);
         }
         match fold {
             Fold::Count => {}
@@ -71,7 +91,7 @@ impl Accumulator {
             Fold::Min | Fold::Max | Fold::First | Fold::Last => self.value = value.detached(),
             Fold::Concat(separator) => self.join(separator.as_ref(), value)?,
         }
-        self.count += 1;
+        (self.short, self.count) = (Short::of(&self.value), self.count + 1);
         Ok(())
     }
 
@@ -86,22 +106,22 @@ impl Accumulator {
 
     #[inline(always)]
     pub fn result_into(&self, fold: &Fold, out: &mut Value) -> Result<(), ValueError> {
-        match (fold, self.count) {
-            (Fold::Count | Fold::Avg | Fold::Concat(_), _) | (_, 0) => *out = self.result(fold)?,
-            _ => out.clone_from(&self.value),
+        match (fold, self.count, self.short) {
+            (Fold::Count, count, _) | (Fold::Sum, count @ 0, _) => *out = Value::Integer(count as i64),
+            (_, 0, _) => *out = Value::Null,
+            (Fold::Concat(_), ..) => *out = Value::Text(Text::from_written(&self.joined)?),
+            (_, _, Some(number)) => number.store(out),
+            (_, _, None) => out.clone_from(&self.value),
+        }
+        if matches!(fold, Fold::Avg) && self.count > 0 {
+            *out = number::divide(out, &self.count.into())?;
         }
         Ok(())
     }
 
-    #[inline]
     pub fn result(&self, fold: &Fold) -> Result<Value, ValueError> {
-        match (fold, self.count) {
-            (Fold::Count, count) | (Fold::Sum, count @ 0) => Ok(count.into()),
-            (_, 0) => Ok(Value::Null),
-            (Fold::Avg, count) => number::divide(&self.value, &count.into()),
-            (Fold::Concat(_), _) => Text::from_written(&self.joined).map(Value::Text),
-            _ => Ok(self.value.clone()),
-        }
+        let mut result = Value::Null;
+        self.result_into(fold, &mut result).map(|()| result)
     }
 }
 

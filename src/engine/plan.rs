@@ -174,6 +174,10 @@ pub(super) struct RecordPlan {
     /// Neither it nor its parent is inside a repeating record: its visit ends a tree.
     pub is_root: bool,
     pub is_outermost_repeating: bool,
+    /// Its one event, where most of its visits are likely to do no more than a direct write or a feed of numbers.
+    pub usual: Option<EventId>,
+    pub is_top: bool,
+    pub has_children: bool,
     /// As its port is.
     pub is_traced: bool,
 
@@ -201,6 +205,8 @@ pub(super) struct RecordPlan {
 pub(super) struct GroupKey {
     pub record: RecordId,
     pub parts: Vec<Script>,
+    /// The same, where each part is a field of the record.
+    pub fields: Option<Vec<usize>>,
     /// A key that comes back is an error.
     pub must_not_return: bool,
 }
@@ -231,6 +237,27 @@ pub(super) struct Writing {
     pub parent: Option<WritingId>,
     /// With `file_per`: the file's name, which is the row's last value.
     pub file_name: Option<Script>,
+    pub direct: Option<Direct>,
+}
+
+/// A writing whose scripts have no effects, of a record whose values nothing reads, so they can be made in its row. It
+/// repeats what a write needs of the plan, since following links from one table to the next takes longer than the write.
+#[derive(Debug)]
+pub(super) struct Direct {
+    pub port: PortId,
+    /// The record's number in the port's layout.
+    pub local: u32,
+    pub width: usize,
+    pub parent: Option<RecordId>,
+    pub repeats: bool,
+    pub has_children: bool,
+    pub has_aggregates: bool,
+    /// The record under visit, and its fields that are copied, each with its place in the row.
+    pub source: RecordId,
+    pub copies: Vec<(usize, usize)>,
+    pub computed: Vec<(Program, usize)>,
+    /// The fields with rules to meet.
+    pub ruled: Vec<usize>,
 }
 
 #[derive(Debug)]

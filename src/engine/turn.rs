@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::formats::Batch;
 
 /// About as long as a batch's turn takes.
-const PATIENCE: Duration = Duration::from_millis(1);
+pub(super) const PATIENCE: Duration = Duration::from_millis(1);
 
 /// Locks without sleeping at first, since waking a core can take longer than the wait.
 pub(super) fn take_turn<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -76,7 +76,7 @@ impl Batch {
     /// Empties the batch and keeps its memory.
     pub fn clear(&mut self) {
         self.nodes.clear();
-        self.values.clear();
+        Value::truncate_all(&mut self.values, 0);
         self.faults.clear();
         self.provenance.starts.clear();
         self.provenance.springs.clear();

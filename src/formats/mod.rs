@@ -24,6 +24,7 @@ mod widen;
 mod xml;
 
 use std::io;
+use std::slice::ChunksExact;
 
 pub use batch::{Batch, Fault, Node};
 pub use codec::{Codec, Misfit};
@@ -64,6 +65,22 @@ pub trait Reader: Send {
 pub trait Writer: Send {
     /// `values` begins with the record's fields, which have passed the format's [`Admission`].
     fn write(&mut self, record: usize, values: &[Value], out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Writes records of one type that follow each other, until there are no more or `out` has `enough` bytes.
+    fn write_run(
+        &mut self,
+        record: usize,
+        rows: &mut ChunksExact<Value>,
+        out: &mut Vec<u8>,
+        enough: usize,
+    ) -> io::Result<()> {
+        while out.len() < enough
+            && let Some(values) = rows.next()
+        {
+            self.write(record, values, out)?;
+        }
+        Ok(())
+    }
 
     /// Ends the document, which is valid even with no records.
     fn finish(&mut self, out: &mut dyn io::Write) -> io::Result<()>;

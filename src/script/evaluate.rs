@@ -5,10 +5,10 @@
 
 use smallvec::SmallVec;
 
-use super::functions::{self, Function};
-use super::program::{Arithmetic, Prepared};
+use super::functions::{self, Body, Function};
+use super::program::{Arithmetic, Comparison, Prepared};
 use super::{Expr, Host, Interrupt, execute};
-use crate::value::{Short, Value, ValueError};
+use crate::value::{Joiner, Short, Value, ValueError};
 
 pub(super) type Arguments = SmallVec<[Value; 4]>;
 
@@ -34,8 +34,22 @@ pub(super) fn short<'a>(host: &impl Host<'a>, expr: &Expr) -> Option<Short> {
     }
 }
 
+#[inline(never)]
+fn short_nested<'a>(host: &impl Host<'a>, expr: &Expr) -> Option<Short> {
+    short(host, expr)
+}
+
+#[inline(always)]
+fn short_operand<'a>(host: &impl Host<'a>, expr: &Expr) -> Option<Short> {
+    match peek(host, expr) {
+        Some(value) => Short::of(value),
+        None => short_nested(host, expr),
+    }
+}
+
+#[inline(always)]
 fn short_arithmetic<'a>(host: &impl Host<'a>, operator: Arithmetic, [left, right]: &[Expr; 2]) -> Option<Short> {
-    let (left, right) = (short(host, left)?, short(host, right)?);
+    let (left, right) = (short_operand(host, left)?, short_operand(host, right)?);
     match operator {
         Arithmetic::Multiply => left.times(right),
         Arithmetic::Add => left.plus(right),
@@ -95,19 +109,20 @@ fn unassigned(is_operand: bool) -> Value {
 #[inline(always)]
 fn compute<'a>(host: &mut impl Host<'a>, expr: &Expr, out: &mut Value) -> Flow {
     match expr {
-        Expr::Arithmetic(operator, pair) => match short_arithmetic(host, *operator, pair) {
-            Some(number) => {
-                number.store(out);
-                Ok(())
-            }
-            None => arithmetic(host, *operator, pair, out),
-        },
+        Expr::Arithmetic(operator, pair) => calculate(host, *operator, pair, out),
         Expr::Join(parts) => join(host, parts, out),
         Expr::Switch(parts) => switch(host, parts, out),
         Expr::Site(site, arguments) => call_site(host, *site, arguments, out),
         Expr::Call(function, arguments, prepared) => call(host, function, arguments, prepared, out),
         _ => compute_uncommon(host, expr, out),
     }
+}
+
+#[inline(never)]
+fn calculate<'a>(host: &mut impl Host<'a>, operator: Arithmetic, pair: &[Expr; 2], out: &mut Value) -> Flow {
+    let Some(number) = short_arithmetic(host, operator, pair) else { return arithmetic(host, operator, pair, out) };
+    number.store(out);
+    Ok(())
 }
 
 #[inline(never)]
@@ -132,14 +147,32 @@ fn compute_uncommon<'a>(host: &mut impl Host<'a>, expr: &Expr, out: &mut Value) 
 }
 
 /// Evaluates an expression as a condition.
+#[inline(always)]
 pub fn test<'a>(host: &mut impl Host<'a>, expr: &Expr) -> Result<bool, Interrupt> {
-    match expr {
-        Expr::Compare(comparison, pair) => {
-            match short(host, &pair[0]).and_then(|left| left.compare(short(host, &pair[1])?)) {
-                Some(order) => Ok(comparison.accepts(order)),
-                None => with_pair(host, pair, |left, right| comparison.holds(left, right)),
-            }
+    if let Expr::Compare(comparison, pair) = expr
+        && let Some(holds) = compare_plainly(host, *comparison, pair)
+    {
+        return Ok(holds);
+    }
+    test_in_full(host, expr)
+}
+
+/// Compares text with text, or short numbers, that are at hand.
+#[inline(never)]
+fn compare_plainly<'a>(host: &impl Host<'a>, comparison: Comparison, [left, right]: &[Expr; 2]) -> Option<bool> {
+    match (peek(host, right), comparison) {
+        (Some(Value::Text(right)), Comparison::Equal | Comparison::NotEqual) => {
+            let Value::Text(left) = peek(host, left)? else { return None };
+            Some((*left == *right) == (comparison == Comparison::Equal))
         }
+        _ => Some(comparison.accepts(short(host, left)?.compare(short_operand(host, right)?)?)),
+    }
+}
+
+#[inline(never)]
+fn test_in_full<'a>(host: &mut impl Host<'a>, expr: &Expr) -> Result<bool, Interrupt> {
+    match expr {
+        Expr::Compare(comparison, pair) => with_pair(host, pair, |left, right| comparison.holds(left, right)),
         Expr::Not(inner) => Ok(!test(host, inner)?),
         Expr::And(pair) => Ok(test(host, &pair[0])? && test(host, &pair[1])?),
         Expr::Or(pair) => Ok(test(host, &pair[0])? || test(host, &pair[1])?),
@@ -177,11 +210,17 @@ pub(super) fn with_values<'a, H: Host<'a>, T>(
 #[inline(never)]
 fn call_site<'a>(host: &mut impl Host<'a>, site: usize, arguments: &[Expr], out: &mut Value) -> Flow {
     if let [only] = arguments
-        && let Some(value) = peek(host, only).and_then(|argument| host.peek_site(site, argument))
+        && let Some(argument) = peek(host, only)
+        && let Some(value) = host.peek_site(site, argument)
     {
         out.clone_from(value);
         return Ok(());
     }
+    ask_site(host, site, arguments, out)
+}
+
+#[inline(never)]
+fn ask_site<'a>(host: &mut impl Host<'a>, site: usize, arguments: &[Expr], out: &mut Value) -> Flow {
     with_values(host, arguments, |host, values| host.site(site, values).map(|value| *out = value))
 }
 
@@ -208,17 +247,51 @@ fn element<'a>(host: &mut impl Host<'a>, parts: &[Expr], is_operand: bool) -> Re
 
 #[inline(never)]
 fn join<'a>(host: &mut impl Host<'a>, parts: &[Expr], out: &mut Value) -> Flow {
-    let start = host.machine().joined.length();
-    let appended = parts.iter().try_for_each(|part| {
-        evaluate_into(host, part, out)?;
-        Ok(host.machine_mut().joined.push(start, out)?)
-    });
-    *out = Value::Text(host.machine_mut().joined.take_from(start));
+    // It leaves the machine, so that what the host has at hand can be added without a copy.
+    let mut joined = std::mem::take(&mut host.machine_mut().joined);
+    let start = joined.length();
+    let appended = append_parts(host, parts, (&mut joined, start), out);
+    joined.take_into(start, out);
+    std::mem::swap(&mut host.machine_mut().joined, &mut joined);
     appended
+}
+
+#[inline(always)]
+fn append_parts<'a>(
+    host: &mut impl Host<'a>,
+    parts: &[Expr],
+    (joined, start): (&mut Joiner, usize),
+    scratch: &mut Value,
+) -> Flow {
+    for part in parts {
+        let (part, is_upper) = match part {
+            Expr::Call(Function { body: Body::Recase { is_upper }, .. }, text, _) => (&text[0], Some(*is_upper)),
+            _ => (part, None),
+        };
+        let value = match peek(host, part) {
+            Some(value) => value,
+            None => {
+                std::mem::swap(&mut host.machine_mut().joined, joined);
+                let computed = compute(host, part, scratch);
+                std::mem::swap(&mut host.machine_mut().joined, joined);
+                computed.map(|()| &*scratch)?
+            }
+        };
+        match is_upper {
+            Some(is_upper) => joined.push_recased(start, value, is_upper)?,
+            None => joined.push(start, value)?,
+        }
+    }
+    Ok(())
 }
 
 #[inline(never)]
 fn switch<'a>(host: &mut impl Host<'a>, parts: &[Expr], out: &mut Value) -> Flow {
+    // Data decides such a choice, so a branch would often be guessed wrongly.
+    if let [condition, Expr::Constant(yes), Expr::Constant(no)] = parts {
+        out.clone_from(std::hint::select_unpredictable(test(host, condition)?, yes, no));
+        return Ok(());
+    }
     let (branches, otherwise) = parts.as_chunks();
     for [condition, value] in branches {
         if test(host, condition)? {

@@ -68,14 +68,16 @@ impl Comparison {
 
     #[inline(always)]
     pub(super) fn accepts(self, order: Ordering) -> bool {
-        match self {
-            Self::Equal => order.is_eq(),
-            Self::NotEqual => order.is_ne(),
-            Self::Less => order.is_lt(),
-            Self::AtMost => order.is_le(),
-            Self::Greater => order.is_gt(),
-            Self::AtLeast => order.is_ge(),
-        }
+        // A bit each for less, equal and greater.
+        let accepted: u8 = match self {
+            Self::Less => 0b001,
+            Self::Equal => 0b010,
+            Self::AtMost => 0b011,
+            Self::Greater => 0b100,
+            Self::NotEqual => 0b101,
+            Self::AtLeast => 0b110,
+        };
+        accepted >> (order as i8 + 1) & 1 == 1
     }
 }
 

@@ -51,8 +51,16 @@ impl fmt::Display for DateTime {
 
 #[inline]
 pub(super) fn two_digits(number: impl Into<i16>) -> [u8; 2] {
-    let number = number.into().unsigned_abs() % 100;
-    [b'0' + (number / 10) as u8, b'0' + (number % 10) as u8]
+    const PAIRS: [[u8; 2]; 256] = {
+        let (mut pairs, mut number) = ([[0; 2]; 256], 0);
+        while number < pairs.len() {
+            pairs[number] = [b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8];
+            number += 1;
+        }
+        pairs
+    };
+    let number = usize::from(number.into().unsigned_abs());
+    PAIRS[if number < PAIRS.len() { number } else { number % 100 }]
 }
 
 #[inline]

@@ -6,6 +6,7 @@ mod datetime;
 mod error;
 pub mod mask;
 pub mod number;
+mod pen;
 mod short;
 pub mod spelling;
 mod stored;
@@ -20,9 +21,10 @@ use serde::{Deserialize, Serialize};
 pub use datetime::DateTime;
 pub use error::{ErrorCode, ValueError};
 pub use jiff::civil::{Date, Time};
+pub use pen::{Out, Pen};
 pub use rust_decimal::Decimal;
 pub use short::Short;
-pub use text::{Joiner, MAX_TEXT_BYTES, Text};
+pub use text::{Joiner, MAX_TEXT_BYTES, Packed, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
@@ -72,6 +74,9 @@ impl fmt::Display for Type {
 /// A value, cheap to clone. `==` compares representations; script's comparison is [`Value::equals`].
 #[derive(Debug, Default, PartialEq)]
 pub enum Value {
+    // `is_shared` counts on the array being first, and text last.
+    /// Lives in script only: no field holds one. An element is `None` until it is assigned.
+    Array(Arc<Vec<Option<Value>>>),
     #[default]
     Null,
     Boolean(bool),
@@ -83,20 +88,20 @@ pub enum Value {
     Time(Time),
     DateTime(DateTime),
     Text(Text),
-    /// Lives in script only: no field holds one. An element is `None` until it is assigned.
-    Array(Arc<Vec<Option<Value>>>),
 }
 
-const _: () = assert!(size_of::<Value>() <= 24);
+const _: () = assert!(size_of::<Value>() == 24 && size_of::<Text>() == 24);
+const _: () = assert!({
+    const KINDS: &[Value] = &[Value::Null, Value::Boolean(true)];
+    KINDS[0].tag() == 4 && KINDS[1].tag() == 5
+});
 
 impl Clone for Value {
     /// One plain copy for every kind. The derived one builds each kind piece by piece, which takes three times as long.
     #[inline(always)]
     fn clone(&self) -> Self {
-        match self {
-            Self::Text(text) if text.is_shared() => std::mem::forget(text.clone()),
-            Self::Array(items) => std::mem::forget(Arc::clone(items)),
-            _ => {}
+        if self.is_shared() {
+            self.count_again();
         }
         // SAFETY: all else is plain data, and each shared pointer has just been counted once more for the copy.
         unsafe { std::ptr::read(self) }
@@ -104,12 +109,92 @@ impl Clone for Value {
 
     #[inline(always)]
     fn clone_from(&mut self, source: &Self) {
-        drop(std::mem::take(self));
-        std::mem::forget(std::mem::replace(self, source.clone()));
+        self.set(|| Self::Null);
+        self.fill_with_copy(source);
     }
 }
 
 impl Value {
+    /// Whether it holds a counted pointer. A `match` takes eight instructions for this, and it is asked at every copy.
+    #[inline(always)]
+    fn is_shared(&self) -> bool {
+        let is_shared = matches!(self.tag(), 1..=3);
+        debug_assert_eq!(
+            is_shared,
+            matches!(self, Self::Array(_)) || matches!(self, Self::Text(own) if own.is_shared())
+        );
+        is_shared
+    }
+
+    /// Text has the tags 0 to 2, by its `repr`, and the other kinds follow in their order.
+    #[inline(always)]
+    const fn tag(&self) -> u8 {
+        // SAFETY: a value is no larger than its text, so its tag lies where that has its own.
+        unsafe { std::ptr::from_ref(self).cast::<u8>().read() }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn count_again(&self) {
+        match self {
+            Self::Text(text) => std::mem::forget(text.clone()),
+            Self::Array(items) => std::mem::forget(Arc::clone(items)),
+            _ => {}
+        }
+    }
+
+    /// Replaces the value by one that is built in place: one that is moved just after it was made stalls the processor.
+    #[inline(always)]
+    pub fn set(&mut self, make: impl FnOnce() -> Self) {
+        #[inline(never)]
+        fn release(value: &mut Value) {
+            *value = Value::Null;
+        }
+        if self.is_shared() {
+            release(self);
+        }
+        self.fill_null(make);
+    }
+
+    /// As `clone_from`, where the value is known to be Null.
+    #[inline(always)]
+    pub fn fill_with_copy(&mut self, source: &Self) {
+        // SAFETY: as in `clone`. What is overwritten is at worst leaked.
+        unsafe { std::ptr::copy_nonoverlapping(source, self, 1) };
+        if source.is_shared() {
+            source.count_again();
+        }
+    }
+
+    /// As `Vec::truncate`, which spends twice as long on the values that need no dropping.
+    #[inline]
+    pub fn truncate_all(values: &mut Vec<Self>, length: usize) {
+        if let Some(dropped) = values.get_mut(length..) {
+            dropped.iter_mut().filter(|value| value.is_shared()).for_each(|value| value.set(|| Self::Null));
+            // SAFETY: it only shrinks.
+            unsafe { values.set_len(length) };
+        }
+    }
+
+    /// Adds `count` Nulls, and returns them.
+    #[inline(always)]
+    pub fn push_nulls(values: &mut Vec<Self>, count: usize) -> &mut [Self] {
+        let start = values.len();
+        values.reserve(count);
+        for place in &mut values.spare_capacity_mut()[..count] {
+            place.write(Self::Null);
+        }
+        // SAFETY: they have just been written. `resize` is not inlined, and takes longer than filling them does.
+        unsafe { values.set_len(start + count) };
+        &mut values[start..]
+    }
+
+    /// As [`Self::set`], where the value is known to be Null.
+    #[inline(always)]
+    pub fn fill_null(&mut self, make: impl FnOnce() -> Self) {
+        std::mem::forget(std::mem::replace(self, make()));
+    }
+
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
@@ -157,9 +242,10 @@ impl Value {
         }
     }
 
+    #[inline]
     fn write_typed(&self, out: &mut Vec<u8>) {
         match self {
-            _ if Short::of(self).is_some_and(|number| number.write_to(out)) => {}
+            _ if Short::write_value(self, out) => {}
             Self::Null => {}
             Self::Date(date) => datetime::write_date(*date, out),
             _ => self.write_uncommon(out),

@@ -2,10 +2,12 @@
 //! memory, and each operation gives `None` where the general one is needed.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::num::NonZeroU8;
 
-use super::Value;
+use super::datetime::two_digits;
 use super::number::{MAX_SCALE, scaled, units};
+use super::{Out, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Short {
@@ -26,11 +28,11 @@ const POWERS_OF_TEN: [i64; 19] = {
 impl Short {
     #[inline(always)]
     pub fn of(value: &Value) -> Option<Self> {
-        match value {
-            Value::Integer(units) => Some(Self { units: *units, shape: NonZeroU8::MIN }),
-            Value::Decimal(decimal) => Self::decimal(units(*decimal)?, decimal.scale()),
-            _ => None,
+        if let Value::Integer(units) = value {
+            return Some(Self { units: *units, shape: NonZeroU8::MIN });
         }
+        let Value::Decimal(decimal) = value else { return None };
+        Some(Self { units: units(*decimal)?, shape: NonZeroU8::MIN.saturating_add(1 + decimal.scale() as u8 % 32) })
     }
 
     #[inline(always)]
@@ -43,16 +45,13 @@ impl Short {
         u32::from(self.shape.get().saturating_sub(2))
     }
 
-    /// Replaces `value`, in place: a value that is moved just after it was made stalls the processor.
     #[inline(always)]
     pub fn store(self, value: &mut Value) {
-        drop(std::mem::take(value));
-        let made = if self.shape == NonZeroU8::MIN {
-            std::mem::replace(value, Value::Integer(self.units))
+        if self.shape == NonZeroU8::MIN {
+            value.set(|| Value::Integer(self.units));
         } else {
-            std::mem::replace(value, Value::Decimal(scaled(self.units, self.scale())))
-        };
-        std::mem::forget(made);
+            value.set(|| Value::Decimal(scaled(self.units, self.scale())));
+        }
     }
 
     /// Both numbers' units at the larger scale, and the shape of their sum.
@@ -62,8 +61,12 @@ impl Short {
             return Some((self.units, other.units, self.shape));
         }
         let scale = self.scale().max(other.scale());
-        let raised = |number: Self| number.units.checked_mul(*POWERS_OF_TEN.get((scale - number.scale()) as usize)?);
-        Some((raised(self)?, raised(other)?, self.shape.max(other.shape)))
+        Some((self.raised(scale)?, other.raised(scale)?, self.shape.max(other.shape)))
+    }
+
+    #[inline(always)]
+    fn raised(self, scale: u32) -> Option<i64> {
+        self.units.checked_mul(*POWERS_OF_TEN.get((scale - self.scale()) as usize)?)
     }
 
     #[inline(always)]
@@ -81,41 +84,63 @@ impl Short {
     #[inline(always)]
     pub fn times(self, other: Self) -> Option<Self> {
         let units = self.units.checked_mul(other.units)?;
-        match self.shape.max(other.shape) {
-            shape @ NonZeroU8::MIN => Some(Self { units, shape }),
+        match (self.shape, other.shape) {
+            (NonZeroU8::MIN, shape) | (shape, NonZeroU8::MIN) => Some(Self { units, shape }),
             _ => Self::decimal(units, self.scale() + other.scale()),
         }
     }
 
     #[inline(always)]
     pub fn compare(self, other: Self) -> Option<Ordering> {
-        self.aligned(other).map(|(a, b, _)| a.cmp(&b))
+        let (a, b, _) = self.aligned(other)?;
+        Some(a.cmp(&b))
+    }
+
+    /// Appends a value that is a number of at most eight digits, and says whether it is one.
+    #[inline(always)]
+    pub fn write_value(value: &Value, out: &mut impl Out) -> bool {
+        if let Value::Integer(small @ 0..100) = *value {
+            let ([tens, ones], has_tens) = (two_digits(small as u8), small >= 10);
+            out.append_with(|room: &mut [u8; 2]| {
+                *room = [select_unpredictable(has_tens, tens, ones), ones];
+                1 + usize::from(has_tens)
+            });
+            return true;
+        }
+        match Self::of(value) {
+            Some(number) => number.write_to(out),
+            None => false,
+        }
     }
 
     /// Appends the number if it has at most eight digits, and says whether it has.
     #[inline(always)]
-    pub(super) fn write_to(self, out: &mut Vec<u8>) -> bool {
+    fn write_to(self, out: &mut impl Out) -> bool {
         let (size, places) = (self.units.unsigned_abs(), self.scale() as usize);
         if size >= 100_000_000 || places > 7 {
             return false;
         }
         if self.units < 0 {
-            out.push(b'-');
+            out.with_vec(|out| out.push(b'-'));
         }
-        let digits = eight_digits(size);
-        let zeros = (digits.trailing_zeros() as usize / 8).min(7 - places);
-        let mut append = |first: usize, count: usize| {
-            let end = out.len() + count;
-            out.extend_from_slice(&((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * first)).to_le_bytes());
-            out.truncate(end);
-            end
-        };
+        // The length does not wait for the digits, so what follows can be written meanwhile.
+        let at_least = (((size | 1).ilog2() as usize + 1) * 1233) >> 12;
+        let length = at_least + usize::from(size as i64 >= POWERS_OF_TEN[at_least % 16]);
+        let (digits, zeros) = (eight_digits(size), 8 - length.max(places + 1));
+        let from = |first: usize| ((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * first)).to_le_bytes();
+        let whole = (8 - zeros - places) % 16;
         if places == 0 {
-            append(zeros, 8 - zeros);
+            out.append_with(|room: &mut [u8; 8]| {
+                *room = from(zeros);
+                whole
+            });
         } else {
-            let point = append(zeros, 9 - zeros - places) - 1;
-            append(8 - places, places);
-            out[point] = b'.';
+            out.append_with(|room: &mut [u8; 24]| {
+                room[..8].copy_from_slice(&from(zeros));
+                room[whole] = b'.';
+                room[whole + 1..whole + 9].copy_from_slice(&from(8 - places));
+                whole + 1 + places
+            });
         }
         true
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wide::u8x16;
 
-use super::{ErrorCode, Type, Value, ValueError};
+use super::{ErrorCode, Out, Type, Value, ValueError};
 
 /// The longest text that a cell or an expression may hold.
 pub const MAX_TEXT_BYTES: usize = 256 << 20;
@@ -17,6 +17,7 @@ const INLINE_BYTES: usize = 22;
 pub struct Text(Repr);
 
 #[derive(Clone)]
+#[repr(u8)]
 enum Repr {
     /// The first `len` bytes are UTF-8; the rest mean nothing.
     Inline {
@@ -46,21 +47,7 @@ impl Text {
     }
 
     /// `buffer[range]`, without an allocation.
-    #[inline(always)]
     pub fn slice_of(buffer: &Arc<String>, range: Range<usize>) -> Self {
-        Self::short_slice_of(buffer, range.clone()).map_or_else(|| Self::long_slice_of(buffer, range), |make| make())
-    }
-
-    /// Makes `buffer[range]`, if it is short. The caller says when, so that it is copied once, to where it stays.
-    #[inline(always)]
-    pub fn short_slice_of(buffer: &str, range: Range<usize>) -> Option<impl FnOnce() -> Self> {
-        let len = buffer[range.clone()].len();
-        // Copying a fixed size is a few instructions, where a varying size is a call.
-        let bytes = buffer.as_bytes()[range.start..].first_chunk().filter(|_| len <= INLINE_BYTES)?;
-        Some(move || Self(Repr::Inline { len: len as u8, bytes: *bytes }))
-    }
-
-    fn long_slice_of(buffer: &Arc<String>, range: Range<usize>) -> Self {
         match u32::try_from(range.end) {
             Ok(end) if range.len() > INLINE_BYTES => {
                 Self(Repr::Slice { start: range.start as u32, end, buffer: Arc::clone(buffer) })
@@ -92,9 +79,10 @@ impl Text {
     }
 
     /// Refuses a length past [`MAX_TEXT_BYTES`]. Call it before building text whose size a user controls.
-    #[inline]
+    #[inline(always)]
     pub fn check_length(bytes: usize) -> Result<(), ValueError> {
         if bytes > MAX_TEXT_BYTES {
+            std::hint::cold_path();
             let limit = MAX_TEXT_BYTES >> 20;
             return Err(ValueError::new(ErrorCode::Overflow, format!("the text would be longer than {limit} MiB")));
         }
@@ -112,43 +100,97 @@ impl Text {
     }
 
     #[inline(always)]
-    pub fn write_to(&self, out: &mut Vec<u8>) {
+    pub fn write_to(&self, out: &mut impl Out) {
         match &self.0 {
-            Repr::Inline { len, bytes } => {
-                let end = out.len() + usize::from(*len);
-                out.extend_from_slice(bytes);
-                out.truncate(end);
-            }
-            _ => out.extend_from_slice(self.as_bytes()),
+            Repr::Inline { len, bytes } => out.append_with(|room| {
+                *room = *bytes;
+                usize::from(*len)
+            }),
+            _ => out.with_vec(|out| out.extend_from_slice(self.as_bytes())),
         }
     }
 
-    /// Whether the text holds one of these bytes.
     #[inline(always)]
-    pub fn holds_any<const N: usize>(&self, wanted: [u8; N]) -> bool {
-        let found =
-            |lane: u8x16| wanted.iter().fold(u8x16::splat(0), |found, byte| found | lane.simd_eq(u8x16::splat(*byte)));
+    pub fn is_empty(&self) -> bool {
+        matches!(self.0, Repr::Inline { len: 0, .. }) || (self.is_shared() && self.as_str().is_empty())
+    }
+
+    /// Whether it is short, and `find`, which gives a mask of 16 bytes, finds none of its bytes.
+    #[inline(always)]
+    pub fn is_short_without(&self, find: impl Fn(u8x16) -> u8x16) -> bool {
+        let Repr::Inline { len, bytes } = &self.0 else { return false };
+        let [first, last] = lanes(bytes);
+        let first = find(first).to_bitmask();
+        // Most text lies within the first lane.
+        match FIRST_BITS.get(usize::from(*len)) {
+            Some(used) => first & u32::from(*used) == 0,
+            None => first == 0 && find(last).to_bitmask() & ((1 << (usize::from(*len) + 16 - INLINE_BYTES)) - 1) == 0,
+        }
+    }
+
+    /// Whether `find`, which gives a mask of 16 bytes, finds one of the text's.
+    #[inline(always)]
+    pub fn holds(&self, find: impl Fn(u8x16) -> u8x16) -> bool {
         match &self.0 {
-            Repr::Inline { len, bytes } => is_any_set(lanes(bytes).map(found), *len),
+            Repr::Inline { len, bytes } => is_any_set(lanes(bytes).map(find), *len),
             _ => {
                 let bytes = self.as_bytes();
                 let mut lanes = bytes.as_chunks().0.iter().chain(bytes.last_chunk());
-                lanes.any(|lane| found(u8x16::from_array(*lane)).to_bitmask() != 0)
+                lanes.any(|lane| find(u8x16::from_array(*lane)).to_bitmask() != 0)
             }
         }
     }
 
-    /// Short ASCII text in capitals or in small letters; `None` for any other.
+    /// Appends the text between two `quote`s.
     #[inline(always)]
-    pub fn with_ascii_case(&self, is_upper: bool) -> Option<Self> {
-        let Repr::Inline { len, mut bytes } = self.0 else { return None };
-        (!is_any_set(lanes(&bytes), len)).then_some(())?;
-        if is_upper {
-            bytes.make_ascii_uppercase()
-        } else {
-            bytes.make_ascii_lowercase()
+    pub fn write_between(&self, quote: u8, out: &mut impl Out) {
+        if let Repr::Inline { len, bytes } = &self.0 {
+            return out.append_with(|room: &mut [u8; 32]| {
+                room[0] = quote;
+                room[1..=INLINE_BYTES].copy_from_slice(bytes);
+                room[usize::from(len + 1) % 32] = quote;
+                usize::from(*len) + 2
+            });
         }
-        Some(Self(Repr::Inline { len, bytes }))
+        out.with_vec(|out| {
+            out.push(quote);
+            out.extend_from_slice(self.as_bytes());
+            out.push(quote);
+        });
+    }
+
+    /// Text of up to 15 bytes as a key.
+    #[inline(always)]
+    pub fn packed(&self) -> Option<Packed> {
+        let Repr::Inline { len: len @ ..16, bytes } = &self.0 else { return None };
+        // No UTF-8 text holds 0xFF, so the filling tells the length.
+        const FILLING: [[u8; 16]; 2] = [[0; 16], [0xFF; 16]];
+        let filling = FILLING.as_flattened()[16 - usize::from(*len)..].first_chunk()?;
+        Some(Packed(wide::bytemuck::cast(lanes(bytes)[0] | u8x16::from_array(*filling))))
+    }
+
+    /// Appends the text in capitals or in small letters.
+    #[inline(always)]
+    fn write_recased(&self, is_upper: bool, out: &mut Vec<u8>) {
+        if let Repr::Inline { len, bytes } = &self.0
+            && !is_any_set(lanes(bytes), *len)
+        {
+            let [first, last] = lanes(bytes).map(|lane| {
+                let letter = lane - u8x16::splat(if is_upper { b'a' } else { b'A' });
+                (lane ^ (letter.min(u8x16::splat(25)).simd_eq(letter) & u8x16::splat(0x20))).to_array()
+            });
+            return out.append_with(|room: &mut [u8; INLINE_BYTES]| {
+                room[INLINE_BYTES - 16..].copy_from_slice(&last);
+                room[..16].copy_from_slice(&first);
+                usize::from(*len)
+            });
+        }
+        self.write_recased_fully(is_upper, out);
+    }
+
+    #[inline(never)]
+    fn write_recased_fully(&self, is_upper: bool, out: &mut Vec<u8>) {
+        out.extend_from_slice(if is_upper { self.to_uppercase() } else { self.to_lowercase() }.as_bytes());
     }
 
     /// The first `len` of `bytes`, if they are short ASCII text and more bytes follow.
@@ -164,7 +206,8 @@ impl Text {
         !matches!(self.0, Repr::Inline { .. })
     }
 
-    pub(super) fn detached(&self) -> Self {
+    /// A copy that keeps no input buffer alive.
+    pub fn detached(&self) -> Self {
         match self.0 {
             Repr::Slice { .. } => Self::new(self),
             _ => self.clone(),
@@ -172,10 +215,56 @@ impl Text {
     }
 }
 
+impl Value {
+    /// Gives a Null the text of `buffer[range]`, if that is short and the buffer goes on after it.
+    #[inline(always)]
+    pub fn fill_with_short(&mut self, buffer: &str, range: Range<usize>) -> Option<()> {
+        self.fill_with_start_of(
+            buffer.as_bytes().get(range.start..range.start + INLINE_BYTES + 1)?,
+            range.end.wrapping_sub(range.start),
+        )
+    }
+
+    /// `window` is a part of some text, and perhaps NULs after it.
+    #[inline(always)]
+    fn fill_with_start_of(&mut self, window: &[u8], len: usize) -> Option<()> {
+        let (window, begins_letter) = (window.first_chunk::<{ INLINE_BYTES + 1 }>()?, |byte: u8| byte as i8 >= -0x40);
+        (begins_letter(*window.get(len)?) && begins_letter(window[0])).then_some(())?;
+        self.fill_null(|| Self::Text(Text(Repr::Inline { len: len as u8, bytes: [0; INLINE_BYTES] })));
+        // Copying a fixed size is a few instructions, and only this way does it not go through the stack.
+        if let Self::Text(Text(Repr::Inline { bytes, .. })) = self {
+            bytes.copy_from_slice(&window[..INLINE_BYTES]);
+        }
+        Some(())
+    }
+}
+
+/// Short text in 16 bytes that are equal where the text is.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Packed([u32; 4]);
+
+impl std::hash::Hash for Packed {
+    #[inline(always)]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u128(wide::bytemuck::cast(self.0));
+    }
+}
+
+/// For each length up to 16, as many bits.
+const FIRST_BITS: [u16; 17] = {
+    let (mut bits, mut length) = ([0; 17], 1);
+    while length < bits.len() {
+        bits[length] = bits[length - 1] << 1 | 1;
+        length += 1;
+    }
+    bits
+};
+
 /// Inline bytes as two lanes that overlap.
 #[inline(always)]
 fn lanes(bytes: &[u8; INLINE_BYTES]) -> [u8x16; 2] {
-    [bytes.first_chunk(), bytes.last_chunk()].map(|lane| u8x16::from_array(lane.copied().unwrap_or_default()))
+    let lane = |start: usize| u8x16::from_array(bytes[start..start + 16].as_chunks().0[0]);
+    [lane(0), lane(INLINE_BYTES - 16)]
 }
 
 /// Whether one of the first `len` bytes of [`lanes`] has its high bit.
@@ -199,27 +288,36 @@ impl Joiner {
     /// Adds to the text that began at the length `start`.
     #[inline(always)]
     pub fn push(&mut self, start: usize, value: &Value) -> Result<(), ValueError> {
-        if let Value::Array(_) = value {
+        if let Value::Text(text) = value {
+            text.write_to(&mut self.bytes);
+        } else if value.is_shared() {
             return Err(ValueError::mismatch(value, Type::Text));
+        } else {
+            value.write_to(&mut self.bytes);
         }
-        value.write_to(&mut self.bytes);
         Text::check_length(self.bytes.len() - start)
     }
 
-    /// Removes the text that began at the length `start`.
+    /// As [`Self::push`], in capitals or in small letters.
     #[inline(always)]
-    pub fn take_from(&mut self, start: usize) -> Text {
+    pub fn push_recased(&mut self, start: usize, value: &Value, is_upper: bool) -> Result<(), ValueError> {
+        match value {
+            Value::Text(text) => text.write_recased(is_upper, &mut self.bytes),
+            _ => value.to_text()?.write_recased_fully(is_upper, &mut self.bytes),
+        }
+        Text::check_length(self.bytes.len() - start)
+    }
+
+    /// Moves the text that began at the length `start` to `out`.
+    #[inline(always)]
+    pub fn take_into(&mut self, start: usize, out: &mut Value) {
         let len = self.bytes.len() - start;
-        self.bytes.extend_from_slice(&[0; INLINE_BYTES]);
-        let joined = &self.bytes[start..];
-        // Values are written as UTF-8, so only a `start` within a letter could spoil it.
-        let is_whole = !(0x80..0xC0).contains(&joined[0]);
-        let text = match joined.first_chunk() {
-            Some(bytes) if len <= INLINE_BYTES && is_whole => Text(Repr::Inline { len: len as u8, bytes: *bytes }),
-            _ => Text::from_written(&joined[..len]).unwrap_or_default(),
-        };
+        self.bytes.extend_from_slice(&[0; INLINE_BYTES + 1]);
+        out.set(|| Value::Null);
+        if out.fill_with_start_of(&self.bytes[start..], len).is_none() {
+            *out = Value::Text(Text::from_written(&self.bytes[start..][..len]).unwrap_or_default());
+        }
         self.bytes.truncate(start);
-        text
     }
 }
 

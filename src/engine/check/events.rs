@@ -157,7 +157,7 @@ impl Checker {
             .map(|(_, key)| *key)
             .unwrap_or_else(|| self.plan.groups.len());
         if key == self.plan.groups.len() {
-            self.plan.groups.push(GroupKey { record, parts, must_not_return: false });
+            self.plan.groups.push(GroupKey { record, parts, fields: None, must_not_return: false });
             self.plan.records[record].groups.push(key);
             self.closing_of(record).groups.push(key);
         }

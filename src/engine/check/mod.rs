@@ -8,6 +8,7 @@ mod calls;
 mod databases;
 mod datasets;
 mod dictionaries;
+mod direct;
 mod events;
 mod gaps;
 mod hooks;
@@ -124,6 +125,7 @@ fn check_with<T>(map: &Map, more: impl FnOnce(&mut Checker) -> T) -> (Checked, T
     let findings = map.findings();
     checker.findings(&findings);
     checker.warnings(map);
+    checker.direct_ways();
     let Checker { plan, mut problems, mut uses, settings, kinds, .. } = checker;
     // A field that several events write is compiled for each of them.
     let mut seen = HashSet::default();

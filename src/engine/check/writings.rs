@@ -98,6 +98,7 @@ impl Checker {
             is_amended,
             parent,
             file_name,
+            direct: None,
         });
         self.plan.writings.len() - 1
     }

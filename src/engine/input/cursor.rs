@@ -17,7 +17,7 @@ pub(in crate::engine) struct Instance {
 
 impl Instance {
     /// Becomes another record, at no cost where the batch is the same.
-    #[inline]
+    #[inline(always)]
     pub fn move_to(&mut self, batch: &Arc<Batch>, index: usize, position: u64) {
         if !Arc::ptr_eq(&self.batch, batch) {
             self.batch = Arc::clone(batch);
@@ -28,6 +28,12 @@ impl Instance {
     #[inline]
     pub fn value(&self, field: u32) -> &Value {
         &self.batch.values[self.first_value + field as usize]
+    }
+
+    /// Its fields, and whatever follows them.
+    #[inline(always)]
+    pub fn values(&self) -> &[Value] {
+        &self.batch.values[self.first_value..]
     }
 
     #[inline]

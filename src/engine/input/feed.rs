@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::thread::{self, ThreadId};
 
 use parking_lot::Mutex;
 
@@ -10,6 +11,9 @@ use super::files::{Delivery, FileFeed};
 use crate::engine::run::BlockFeed;
 use crate::engine::turn::take_turn;
 use crate::formats::Batch;
+
+/// How many batches may wait to be mapped.
+const MOST_READY: usize = 3;
 
 pub(in crate::engine) enum Feed {
     Files(Box<FileFeed>),
@@ -40,7 +44,8 @@ impl Feed {
 pub(in crate::engine) struct SharedFeed {
     /// `None` once it has ended or failed.
     files: Mutex<Option<FileFeed>>,
-    ready: Mutex<VecDeque<Delivery>>,
+    /// Each with the thread that read it.
+    ready: Mutex<VecDeque<(Delivery, ThreadId)>>,
 }
 
 impl SharedFeed {
@@ -48,13 +53,26 @@ impl SharedFeed {
         Self { files: Mutex::new(Some(files)), ready: Mutex::default() }
     }
 
-    /// Reads one more batch, if there is one.
+    /// The ordinal after the next batch, if that has been read, and whether this thread read it.
+    pub fn next_end(&self) -> Option<(u64, bool)> {
+        self.ready.lock().front().map(|(delivery, reader)| {
+            let batch = delivery.iter().flatten().next();
+            let end = batch.map_or(u64::MAX, |(batch, _)| batch.first_ordinal + batch.nodes.len() as u64);
+            (end, *reader == thread::current().id())
+        })
+    }
+
+    /// Reads one more batch, unless another thread is reading or enough are waiting.
     pub fn read_ahead(&self) -> Option<Arc<Batch>> {
-        let mut files = take_turn(&self.files);
+        let mut files = self.files.try_lock().filter(|_| self.ready.lock().len() < MOST_READY)?;
+        self.read(&mut files)
+    }
+
+    fn read(&self, files: &mut Option<FileFeed>) -> Option<Arc<Batch>> {
         let delivery = files.as_mut()?.next();
         let batch = delivery.iter().flatten().next().map(|(batch, _)| Arc::clone(batch));
         files.take_if(|_| batch.is_none());
-        self.ready.lock().push_back(delivery);
+        self.ready.lock().push_back((delivery, thread::current().id()));
         batch
     }
 
@@ -62,12 +80,12 @@ impl SharedFeed {
         let take = || self.ready.lock().pop_front();
         let read = || {
             // The thread that is reading now may have just what is wanted.
-            drop(take_turn(&self.files));
+            let mut files = take_turn(&self.files);
             take().or_else(|| {
-                self.read_ahead();
+                self.read(&mut files);
                 take()
             })
         };
-        take().or_else(read).unwrap_or(Ok(None))
+        take().or_else(read).map_or(Ok(None), |(delivery, _)| delivery)
     }
 }

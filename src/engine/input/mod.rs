@@ -109,6 +109,11 @@ impl Source {
         }
     }
 
+    /// Sets whether [`Self::reread`] goes without keeping a small source in memory, and returns what held before.
+    pub fn forgo_holding(&mut self, forgoes: bool) -> bool {
+        std::mem::replace(&mut self.is_large, forgoes)
+    }
+
     /// A cursor at the record with this ordinal. Handing it back makes the next look ahead cheap.
     pub fn seek(&mut self, opener: Opener<'_>, ordinal: u64) -> Result<Cursor, Failure> {
         let behind = self.spare.iter().enumerate().filter(|(_, cursor)| cursor.batch.first_ordinal <= ordinal);

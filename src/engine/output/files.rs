@@ -105,7 +105,12 @@ impl FileSink {
         self.waiting_bytes = 0;
         for document in self.documents.values_mut().filter(|document| !document.bytes.is_empty()) {
             if let Some(staged) = &mut document.staged {
-                staged.flush(&mut document.bytes)?;
+                // Pieces of one round size take the system a quarter less time.
+                let kept = if self.is_split { 0 } else { document.bytes.len() % PIECE_BYTES };
+                let piece = document.bytes.drain(..document.bytes.len() - kept);
+                staged.append(|file| file.write_all(piece.as_slice()))?;
+                drop(piece);
+                self.waiting_bytes += kept;
                 document.bytes.shrink_to(if self.is_split { 0 } else { 2 * PIECE_BYTES });
             }
         }
@@ -138,11 +143,34 @@ impl Sink for FileSink {
             return Err(self.failure(error));
         }
         self.waiting_bytes += document.bytes.len() - before;
-        if self.waiting_bytes > if self.is_split { WAITING_BYTES } else { PIECE_BYTES } {
+        if self.waiting_bytes >= if self.is_split { WAITING_BYTES } else { PIECE_BYTES } {
             self.flush_all()
         } else {
             Ok(())
         }
+    }
+
+    fn take_all(&mut self, rows: &Rows) -> Result<(), Failure> {
+        if self.is_split || self.path.is_none() {
+            return rows.from(0).try_for_each(|(row, values)| self.take(row, values));
+        }
+        for (row, count, values) in rows.runs() {
+            if count == 1 || values.is_empty() {
+                (0..count).try_for_each(|_| self.take(row, values))?;
+                continue;
+            }
+            let mut run = values.chunks_exact((values.len() as u32 / count as u32) as usize);
+            while run.len() > 0 {
+                let Document { writer, bytes, .. } = &mut self.documents[self.current];
+                let written = writer.write_run(row.record as usize, &mut run, bytes, PIECE_BYTES);
+                self.waiting_bytes = bytes.len();
+                written.map_err(|error| self.failure(error))?;
+                if self.waiting_bytes >= PIECE_BYTES {
+                    self.flush_all()?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn finish(mut self) -> Result<Self::Output, Failure> {

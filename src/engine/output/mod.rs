@@ -36,6 +36,10 @@ pub(super) trait Sink: Send + 'static {
 
     fn take(&mut self, row: Row, values: &[Value]) -> Result<(), Failure>;
 
+    fn take_all(&mut self, rows: &Rows) -> Result<(), Failure> {
+        rows.from(0).try_for_each(|(row, values)| self.take(row, values))
+    }
+
     fn finish(self) -> Result<Self::Output, Failure>;
 }
 
@@ -78,9 +82,13 @@ impl<S: Sink> Pipeline<S> {
         self.completers.is_empty() && self.orderer.is_none()
     }
 
-    pub fn push<'a>(&mut self, rows: impl Iterator<Item = (Row, &'a [Value])>) -> Result<(), Failure> {
+    /// Takes the rows from number `first` on.
+    pub fn push(&mut self, rows: &Rows, first: usize) -> Result<(), Failure> {
+        if self.is_direct() && first == 0 {
+            return self.sink.take_all(rows);
+        }
         let Self { completers, orderer, sink } = self;
-        rows.into_iter().try_for_each(|(row, values)| push(completers, orderer, sink, row, values))
+        rows.from(first).try_for_each(|(row, values)| push(completers, orderer, sink, row, values))
     }
 
     /// `running`: the run's totals, by the plan's number, for fields that wait for another target's.

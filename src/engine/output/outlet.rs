@@ -16,7 +16,8 @@ const MOST_WAITING: usize = 8;
 
 /// Work that does not need the run.
 pub(in crate::engine) trait Backlog: Send + Sync {
-    fn work_off(&self);
+    /// Does some of it, unless there is none or another thread is at it, and says whether it did.
+    fn try_work_off(&self) -> bool;
 }
 
 pub(in crate::engine) struct Outlet<S>(Arc<Shared<S>>);
@@ -37,20 +38,27 @@ struct Lots {
 }
 
 impl<S: Sink> Backlog for Shared<S> {
+    fn try_work_off(&self) -> bool {
+        self.pipeline.try_lock().is_some_and(|mut pipeline| self.write_lot(&mut pipeline))
+    }
+}
+
+impl<S: Sink> Shared<S> {
     fn work_off(&self) {
-        // Lots that come later are left to the thread that made them.
-        let count = self.lots.lock().waiting.len();
-        for _ in 0..count {
-            let mut pipeline = take_turn(&self.pipeline);
-            let Some(mut lot) = self.lots.lock().waiting.pop_front() else { return };
-            let pushed = pipeline.as_mut().map_or(Ok(()), |pipeline| pipeline.push(lot.from(0)));
-            lot.truncate(0);
-            let mut lots = self.lots.lock();
-            lots.emptied.keep(thread::current().id(), lot);
-            if let Err(failure) = pushed {
-                (*pipeline, lots.failure) = (None, Some(failure));
-            }
+        while self.write_lot(&mut take_turn(&self.pipeline)) {}
+    }
+
+    /// Says whether a lot was waiting.
+    fn write_lot(&self, pipeline: &mut Option<Pipeline<S>>) -> bool {
+        let Some(mut lot) = self.lots.lock().waiting.pop_front() else { return false };
+        let pushed = pipeline.as_mut().map_or(Ok(()), |pipeline| pipeline.push(&lot, 0));
+        lot.truncate(0);
+        let mut lots = self.lots.lock();
+        lots.emptied.keep(thread::current().id(), lot);
+        if let Err(failure) = pushed {
+            (*pipeline, lots.failure) = (None, Some(failure));
         }
+        true
     }
 }
 

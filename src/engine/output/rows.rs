@@ -35,6 +35,18 @@ impl Rows {
         self.rows.push((row, self.values.len()));
     }
 
+    /// Adds a row of Nulls, to be filled in.
+    #[inline(always)]
+    pub fn push_nulls(&mut self, row: Row, count: usize) -> &mut [Value] {
+        // Piece by piece, since the origin was stored that way a moment ago, and a wider load would wait for it.
+        let (own, _) = self.rows.push_mut((Row { origin: Origin::default(), ..row }, self.values.len() + count));
+        own.origin.event = row.origin.event;
+        if let Some((port, ordinal)) = row.origin.row {
+            own.origin.row = Some((port, ordinal));
+        }
+        Value::push_nulls(&mut self.values, count)
+    }
+
     /// Adds a row of `values`, and leaves Nulls in their place.
     #[inline]
     pub fn take_from(&mut self, row: Row, values: &mut Vec<Value>) {
@@ -50,7 +62,8 @@ impl Rows {
 
     pub fn truncate(&mut self, rows: usize) {
         self.rows.truncate(rows);
-        self.values.truncate(self.start_of(self.rows.len()));
+        let kept = self.start_of(self.rows.len());
+        Value::truncate_all(&mut self.values, kept);
     }
 
     /// The number of the last row that a writing made.
@@ -62,6 +75,15 @@ impl Rows {
     pub fn values_mut(&mut self, row: usize) -> &mut [Value] {
         let span = self.rows.get(row).map_or(0..0, |(_, end)| self.start_of(row)..*end);
         &mut self.values[span]
+    }
+
+    /// Each run of rows that one writing made: its first row, their number, and all their values.
+    pub fn runs(&self) -> impl Iterator<Item = (Row, usize, &[Value])> {
+        let mut start = 0;
+        self.rows.chunk_by(|(a, _), (b, _)| a.writing == b.writing).map(move |run| {
+            let end = run[run.len() - 1].1;
+            (run[0].0, run.len(), &self.values[std::mem::replace(&mut start, end)..end])
+        })
     }
 
     /// The rows from number `first` on.

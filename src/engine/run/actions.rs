@@ -56,14 +56,19 @@ impl<'a> Run<'a> {
     /// Fires the events of one moment.
     #[inline(always)]
     pub(super) fn fire(&mut self, events: &[EventId]) -> Flow {
-        match events {
-            [] => Ok(()),
-            [only] => self.fire_event(*only).map(drop),
-            _ => {
-                let mut broken = Broken::new();
-                events.iter().try_for_each(|event| self.fire_unless_broken(*event, &mut broken))
-            }
-        }
+        if events.is_empty() { Ok(()) } else { self.fire_several(events) }
+    }
+
+    /// As [`Self::fire`], for the moment that comes most often: a lone event takes no call.
+    #[inline(always)]
+    pub(super) fn fire_inline(&mut self, events: &[EventId]) -> Flow {
+        if let [only] = events { self.fire_event(*only, &mut false) } else { self.fire(events) }
+    }
+
+    #[inline(never)]
+    fn fire_several(&mut self, events: &[EventId]) -> Flow {
+        let mut broken = Broken::new();
+        events.iter().try_for_each(|event| self.fire_unless_broken(*event, &mut broken))
     }
 
     /// Fires the events of a moment at which there is no record to abandon.
@@ -74,25 +79,35 @@ impl<'a> Run<'a> {
         })
     }
 
+    #[inline(never)]
     pub(super) fn fire_unless_broken(&mut self, event: EventId, broken: &mut Broken) -> Flow {
         let link = self.plan.events[event].link;
-        if !broken.contains(&link) && self.fire_event(event)? {
+        let mut has_broken = false;
+        if !broken.contains(&link) {
+            self.fire_event(event, &mut has_broken)?;
+        }
+        if has_broken {
             broken.push(link);
         }
         Ok(())
     }
 
-    /// Says whether the event ran a `Break`.
-    #[inline]
-    fn fire_event(&mut self, event: EventId) -> Flow<bool> {
+    /// Notes whether the event ran a `Break`. Returning that would take the result out of the registers.
+    #[inline(always)]
+    fn fire_event(&mut self, event: EventId, has_broken: &mut bool) -> Flow {
         self.fired[event] += 1;
         self.running.push(event);
-        let result = if self.is_watched() { self.watch_event(event) } else { self.run_event::<false>(event) };
+        let result = if self.is_watched() {
+            self.watch_event(event).map(|broke| *has_broken = broke)
+        } else {
+            self.run_event::<false>(event, has_broken)
+        };
         self.running.pop();
         result
     }
 
-    pub(super) fn run_event<const WATCHED: bool>(&mut self, event: EventId) -> Flow<bool> {
+    #[inline(always)]
+    pub(super) fn run_event<const WATCHED: bool>(&mut self, event: EventId, has_broken: &mut bool) -> Flow {
         let own = &self.plan.events[event];
         let holds = match &own.condition {
             Some(condition) if WATCHED => self.watch_test(condition)?,
@@ -104,18 +119,16 @@ impl<'a> Run<'a> {
                 self.watch_action(event, holds, index)?;
             }
             match step {
-                Step::Output { writing, preserve, count: None } => {
-                    let outer = std::mem::replace(&mut self.iteration, (1, 1));
-                    let result = self.output(*writing, *preserve);
-                    self.iteration = outer;
-                    result?;
-                }
+                Step::Output { writing, preserve, count: None } => self.output_once(*writing, *preserve)?,
                 Step::Aggregate(feeding) => self.aggregate::<WATCHED>(*feeding)?,
-                Step::Break => return Ok(true),
+                Step::Break => {
+                    *has_broken = true;
+                    break;
+                }
                 _ => self.act(event, step)?,
             }
         }
-        Ok(false)
+        Ok(())
     }
 
     /// The actions that are not on the hot path.

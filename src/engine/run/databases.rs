@@ -312,7 +312,7 @@ impl Run<'_> {
     /// Sends on the rows of a target with late fields, if it is a database. Nothing can undo them any more.
     pub(super) fn complete_rows(&mut self, port: PortId) -> Flow {
         let Some(Some(pipeline)) = self.databases.completing.get_mut(port) else { return Ok(()) };
-        let pushed = pipeline.push(self.ports[port].rows.from(0));
+        let pushed = pipeline.push(&self.ports[port].rows, 0);
         let complete = std::mem::take(pipeline.sink_mut());
         self.ports[port].rows.truncate(0);
         pushed.map_err(|failure| self.fail(failure))?;

@@ -230,11 +230,12 @@ impl<'a> Run<'a> {
             let read = &mut self.ports[walk.port].counts.read;
             *read = (*read).max(ordinal + 1) - 1;
         }
-        self.visit_by(walk, record, |run, walk, end| {
+        let own = &self.plan.records[record];
+        self.visit_by(walk, (record, own), |run, walk, end| {
             let marks = run.undo.depth();
-            run.examine(walk, record, end)?;
-            run.note_row(walk.port, walk.cursor.ordinal() - 1);
-            if run.plan.records[record].catches_errors {
+            run.examine(walk, (record, own), end)?;
+            run.note_row(walk);
+            if own.catches_errors {
                 run.mark(walk.port, record);
             }
             if dataset.link != Some(record) {

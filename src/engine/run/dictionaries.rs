@@ -1,16 +1,15 @@
 //! `Lookup`. A dictionary is read when it is first asked.
 
-use std::collections::hash_map::Entry;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::read::Scope;
-use super::{Flow, Run};
+use super::{Entries, Flow, Run};
 use crate::engine::Failure;
-use crate::map::{Fallback, Key, Owner};
+use crate::engine::plan::{Script, Site, Subject};
+use crate::map::{Dictionary, Fallback, Key, Owner};
+use crate::script::{Expr, Program};
 use crate::value::{ErrorCode, Text, Value, ValueError, quoted};
-
-pub(in crate::engine) type Entries = foldhash::HashMap<Text, Value>;
 
 #[derive(Default)]
 pub(in crate::engine) struct DictionaryState {
@@ -25,6 +24,35 @@ impl DictionaryState {
     #[inline]
     pub(super) fn settled(&self) -> Option<&Arc<Entries>> {
         self.entries.as_ref().filter(|_| self.read_at.is_none())
+    }
+
+    /// The value of a site that is a `Lookup`, if it is at hand.
+    #[inline(always)]
+    pub(super) fn peek<'v>(states: &'v [Self], site: &Site, argument: &Value) -> Option<&'v Value> {
+        match (site, argument) {
+            (Site::Call { subject: Subject::Dictionary(index), .. }, Value::Text(key)) if !key.is_empty() => {
+                states[*index].settled()?.get(key)
+            }
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn look_up(dictionary: &Dictionary, entries: &Entries, key: &Value) -> Result<Value, ValueError> {
+    let text = key.to_text()?;
+    let (fallback, lack) = match entries.get(&text) {
+        _ if text.is_empty() => (&dictionary.empty, "takes no empty key"),
+        Some(value) => return Ok(value.clone()),
+        None => (&dictionary.missing, "has no key"),
+    };
+    match fallback {
+        Fallback::Null => Ok(Value::Null),
+        Fallback::Keep => Ok(key.clone()),
+        Fallback::Value(text) => Ok(text.as_str().into()),
+        Fallback::Error => {
+            let key = if text.is_empty() { String::new() } else { format!(" {}", quoted(&text)) };
+            Err(ValueError::new(ErrorCode::MissingKey, format!("the dictionary {} {lack}{key}", dictionary.name)))
+        }
     }
 }
 
@@ -41,7 +69,7 @@ impl Addition {
         match (self.since, &mut state.entries) {
             (Some((read_at, keys)), Some(entries)) => {
                 let entries = Arc::make_mut(entries);
-                keys.iter().for_each(|key| _ = entries.remove(key));
+                keys.iter().for_each(|key| entries.remove(key));
                 state.read_at = Some(read_at);
             }
             _ => *state = DictionaryState::default(),
@@ -57,30 +85,23 @@ impl Run<'_> {
         if state.entries.is_none() || state.read_at.is_some() {
             self.read_dictionary(index)?;
         }
-        let text = key.to_text()?;
-        let (fallback, lack) = match self.dictionaries[index].entries.as_ref().and_then(|entries| entries.get(&text)) {
-            _ if text.is_empty() => (&dictionary.empty, "takes no empty key"),
-            Some(value) => return Ok(value.clone()),
-            None => (&dictionary.missing, "has no key"),
-        };
-        match fallback {
-            Fallback::Null => Ok(Value::Null),
-            Fallback::Keep => Ok(key.clone()),
-            Fallback::Value(text) => Ok(text.as_str().into()),
-            Fallback::Error => {
-                let key = if text.is_empty() { String::new() } else { format!(" {}", quoted(&text)) };
-                Err(ValueError::new(ErrorCode::MissingKey, format!("the dictionary {} {lack}{key}", dictionary.name))
-                    .into())
-            }
-        }
+        Ok(look_up(dictionary, self.dictionaries[index].entries.get_or_insert_default(), key)?)
     }
 
     #[inline(never)]
     fn read_dictionary(&mut self, index: usize) -> Flow {
         let plan = self.plan;
         let (dictionary, place) = (&plan.map.dictionaries[index], Owner::Dictionary(index).at(Key::Whole));
-        let listed =
-            || dictionary.pairs.iter().map(|(key, value)| (Text::new(key), value.as_str().into())).collect::<Entries>();
+        let listed = || {
+            let mut entries = Entries::default();
+            // The last of two like keys holds.
+            dictionary
+                .pairs
+                .iter()
+                .rev()
+                .for_each(|(key, value)| _ = entries.add(&Text::new(key), &value.as_str().into()));
+            entries
+        };
         let Some((record, key, value)) = &plan.dictionaries[index].source else {
             self.dictionaries[index].entries = Some(listed().into());
             return Ok(());
@@ -111,23 +132,33 @@ impl Run<'_> {
         let sample =
             supply.is_partial().then(|| std::mem::replace(&mut self.ports[port].source, supply.whole().into()));
         self.skipped_memory_rows = known_rows;
+        // The entries are all that is needed again.
+        let forwent = self.ports[port].source.forgo_holding(true);
         let result = self.scan(Scope::Port(0), *record, &mut |run, record, instance| {
             run.skipped_memory_rows = None;
-            let visited = run.visited.replace(record);
-            let pair = run
-                .value(key)
-                .and_then(|key| Ok((key.detached().to_text()?.into_owned(), run.value(value)?.detached())));
-            let pair = pair.map_err(|interrupt| run.fatal(interrupt));
-            run.visited = visited;
-            let (key, value) = pair?;
-            match entries.entry(key) {
-                Entry::Vacant(entry) => {
-                    since.iter_mut().for_each(|(_, keys)| keys.push(entry.key().clone()));
-                    entry.insert(value);
+            let at_hand = |script: &Script| match script.program {
+                Program::Expression(Expr::Input(slot)) if slot.record as usize == record => {
+                    Some(instance.value(slot.field))
                 }
-                Entry::Occupied(entry) if entry.key().is_empty() || super::groups::same_key(entry.get(), &value) => {}
-                Entry::Occupied(entry) => {
-                    let (key, old, new) = (quoted(entry.key()), entry.get().quoted(), value.quoted());
+                _ => None,
+            };
+            let computed;
+            let (key, value) = match (at_hand(key), at_hand(value)) {
+                (Some(Value::Text(key)), Some(value)) if !run.is_watched() => (key, value),
+                _ => {
+                    let visited = run.visited.replace(record);
+                    let pair = run.value(key).and_then(|key| Ok((key.to_text()?.into_owned(), run.value(value)?)));
+                    let pair = pair.map_err(|interrupt| run.fatal(interrupt));
+                    run.visited = visited;
+                    computed = pair?;
+                    (&computed.0, &computed.1)
+                }
+            };
+            match entries.add(key, value) {
+                None => since.iter_mut().for_each(|(_, keys)| keys.push(key.detached())),
+                Some(old) if key.is_empty() || super::groups::same_key(old, value) => {}
+                Some(old) => {
+                    let (key, old, new) = (quoted(key), old.quoted(), value.quoted());
                     let message = format!(
                         "{}: in the dictionary {}, the key {key} has two values, {old} and {new}",
                         instance.place(),
@@ -139,6 +170,7 @@ impl Run<'_> {
             Ok(ControlFlow::Continue(()))
         });
         self.skipped_memory_rows = None;
+        self.ports[port].source.forgo_holding(forwent);
         if info.is_memory {
             self.undo.note(Addition { dictionary: index, since });
         }

@@ -6,9 +6,9 @@ use super::keys::KeyLog;
 use super::{Flow, Presence, Run};
 use crate::engine::Failure;
 use crate::engine::input::Instance;
-use crate::engine::plan::{Closing, EventId, Plan};
+use crate::engine::plan::{Closing, EventId, Plan, RecordPlan};
 use crate::engine::schema::RecordId;
-use crate::script::{Expr, Host, Interrupt, Program};
+use crate::script::Interrupt;
 use crate::value::Value;
 
 #[derive(Default)]
@@ -75,67 +75,92 @@ impl Groups {
 }
 
 /// Whether two values are the same key. Values that cannot be compared differ.
-#[inline]
+#[inline(always)]
 pub(super) fn same_key(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Integer(a), Value::Integer(b)) => a == b,
-        _ => a.equals(b).unwrap_or(false),
+    if let (Value::Integer(a), Value::Integer(b)) = (a, b) {
+        return a == b;
     }
+    if let (Value::Text(a), Value::Text(b)) = (a, b) { *a == *b } else { a.equals(b).unwrap_or(false) }
 }
 
 impl Run<'_> {
+    /// Whether the open record's fields show at a glance that it stays in a group.
+    #[inline(always)]
+    fn stays_in(&self, key: usize, values: &[Value]) -> bool {
+        let group = &self.groups.by_key[key];
+        match (self.plan.groups[key].fields.as_deref(), &group.key[..]) {
+            _ if !group.is_open => false,
+            (Some([field]), [own]) => same_key(&values[*field], own),
+            (Some(fields), own) => fields.iter().zip(own).all(|(field, own)| same_key(&values[*field], own)),
+            (None, _) => false,
+        }
+    }
+
     /// Evaluates a group's key for the open record, and says whether it differs from the open group's.
     #[inline]
     fn key_differs(&mut self, key: usize) -> Flow<bool> {
-        let (parts, group) = (&self.plan.groups[key].parts, &self.groups.by_key[key]);
-        let at_hand = |(part, known): (&crate::engine::plan::Script, &Value)| match &part.program {
-            Program::Expression(Expr::Input(slot)) => self.peek(*slot).is_some_and(|value| same_key(value, known)),
-            _ => false,
-        };
-        if group.is_open && parts.iter().zip(&group.key).all(at_hand) {
-            return Ok(false);
-        }
-        self.groups.by_key[key].next_key.clear();
-        for part in parts {
-            let value = self.value(part)?;
-            self.groups.by_key[key].next_key.push(value);
+        let own = &self.plan.groups[key];
+        Value::truncate_all(&mut self.groups.by_key[key].next_key, 0);
+        match own.fields.as_ref().filter(|_| !self.is_watched()) {
+            Some(fields) => {
+                let values = self.seen[own.record].instance.values();
+                for field in fields {
+                    Value::push_nulls(&mut self.groups.by_key[key].next_key, 1)[0].fill_with_copy(&values[*field]);
+                }
+            }
+            None => {
+                for part in &own.parts {
+                    let value = self.value(part)?;
+                    self.groups.by_key[key].next_key.push(value);
+                }
+            }
         }
         let group = &self.groups.by_key[key];
         Ok(!group.is_open || !group.key.iter().zip(&group.next_key).all(|(a, b)| same_key(a, b)))
     }
 
     /// Step 1 of a visit. Says whether any key has changed.
-    #[inline]
-    pub(super) fn end_groups(&mut self, record: RecordId) -> Flow<bool> {
-        let (own, mut has_changed) = (&self.plan.records[record], false);
-        for &key in &own.groups {
-            let differs = self.key_differs(key).map_err(|interrupt| self.fatal(interrupt))?;
-            self.groups.by_key[key].has_changed = differs;
-            has_changed |= differs;
+    #[inline(always)]
+    pub(super) fn end_groups(&mut self, record: RecordId, own: &RecordPlan) -> Flow<bool> {
+        let (values, mut has_changed) = (self.seen[record].instance.values(), false);
+        if !own.groups.iter().all(|key| self.stays_in(*key, values)) {
+            self.end_changed_groups(own, &mut has_changed)?;
         }
-        if has_changed {
-            self.fire_group_ends(&own.group_ended, |group| group.has_changed)?;
-            for &key in &own.groups {
-                let group = &mut self.groups.by_key[key];
-                group.is_open &= !group.has_changed;
-            }
-        } else {
+        if !has_changed {
             self.remember(record);
         }
         Ok(has_changed)
     }
 
-    #[inline]
-    fn remember(&mut self, record: RecordId) {
+    #[inline(never)]
+    fn end_changed_groups(&mut self, own: &RecordPlan, has_changed: &mut bool) -> Flow {
+        for &key in &own.groups {
+            let differs = self.key_differs(key).map_err(|interrupt| self.fatal(interrupt))?;
+            self.groups.by_key[key].has_changed = differs;
+            *has_changed |= differs;
+        }
+        if *has_changed {
+            self.fire_group_ends(&own.group_ended, |group| group.has_changed)?;
+            for &key in &own.groups {
+                let group = &mut self.groups.by_key[key];
+                group.is_open &= !group.has_changed;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn remember(&mut self, record: RecordId) {
         let current = &self.seen[record].instance;
         self.groups.previous[record].move_to(&current.batch, current.index, current.position);
     }
 
     /// Step 2 of a visit.
-    pub(super) fn start_groups(&mut self, record: RecordId) -> Flow {
+    #[inline(never)]
+    pub(super) fn start_groups(&mut self, record: RecordId, own: &RecordPlan) -> Flow {
         let plan = self.plan;
         self.remember(record);
-        for &key in &plan.records[record].groups {
+        for &key in &own.groups {
             let (group, current) = (&mut self.groups.by_key[key], &self.seen[record].instance);
             if !group.has_changed {
                 continue;
@@ -148,10 +173,16 @@ impl Run<'_> {
                 logged.map_err(|failure| self.key_came_back(key, failure))?;
             }
         }
-        let due = plan.records[record].group_started.iter().filter(|(_, key)| self.groups.by_key[*key].has_changed);
-        let due: SmallVec<[EventId; 4]> = due.map(|(event, _)| *event).collect();
-        self.fire(&due)
-            .map_err(|interrupt| if let Interrupt::Error(_) = interrupt { self.fatal(interrupt) } else { interrupt })
+        let mut broken = SmallVec::new();
+        for &(event, key) in &own.group_started {
+            if self.groups.by_key[key].has_changed {
+                match self.fire_unless_broken(event, &mut broken) {
+                    Err(interrupt @ Interrupt::Error(_)) => return Err(self.fatal(interrupt)),
+                    other => other?,
+                }
+            }
+        }
+        Ok(())
     }
 
     fn key_came_back(&mut self, key: usize, failure: Failure) -> Interrupt {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::dictionaries::DictionaryState;
 use super::{Flow, Run};
 use crate::engine::check::{dictionary_named, port_subject};
 use crate::engine::input::Instance;
@@ -50,12 +51,7 @@ impl<'a> Host<'a> for Run<'a> {
 
     #[inline(always)]
     fn peek_site(&self, site: usize, argument: &Value) -> Option<&Value> {
-        match (&self.plan.sites[site], argument) {
-            (Site::Call { subject: Subject::Dictionary(dictionary), .. }, Value::Text(key)) if !key.is_empty() => {
-                self.dictionaries[*dictionary].settled()?.get(key)
-            }
-            _ => None,
-        }
+        DictionaryState::peek(&self.dictionaries, &self.plan.sites[site], argument)
     }
 
     #[inline]

@@ -102,6 +102,7 @@ impl KeyLog {
 
     fn keeps_direction(&mut self, key: &[Value], previous: &[Value]) -> bool {
         let order = |(a, b): (&Value, &Value)| match (a.is_empty(), b.is_empty()) {
+            _ if let (Value::Integer(a), Value::Integer(b)) = (a, b) => Some(a.cmp(b)),
             (false, false) if a.kind() == b.kind() => a.compare(b).ok().flatten(),
             (false, false) => None,
             (a_is_empty, b_is_empty) => Some(b_is_empty.cmp(&a_is_empty)),

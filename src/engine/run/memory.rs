@@ -66,7 +66,7 @@ impl Run<'_> {
         if pipeline.is_direct() {
             return Ok(None);
         }
-        pipeline.push(self.ports[port].rows.from(first))?;
+        pipeline.push(&self.ports[port].rows, first)?;
         pipeline.finish(&self.totals).map(Some)
     }
 

@@ -10,6 +10,8 @@ mod counters;
 mod databases;
 mod datasets;
 mod dictionaries;
+mod direct;
+mod entries;
 mod errors;
 mod groups;
 mod host;
@@ -22,6 +24,7 @@ mod relay;
 mod roles;
 mod scripts;
 mod undo;
+mod usual;
 mod walk;
 mod warming;
 mod watch;
@@ -32,7 +35,7 @@ use std::time::Instant;
 
 pub(super) use blocks::{Attempt, BlockFeed, KeptRight, Recipe};
 pub use commit::{run, run_with};
-pub(super) use dictionaries::Entries;
+pub(super) use entries::Entries;
 
 use super::fold::Index;
 use super::input::{Instance, Opener, Source};

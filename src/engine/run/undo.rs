@@ -103,8 +103,14 @@ impl Run<'_> {
     }
 
     /// Call it before a target record is changed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn save(&mut self, record: RecordId) {
+        if !self.undo.marks.is_empty() {
+            self.save_under_mark(record);
+        }
+    }
+
+    fn save_under_mark(&mut self, record: RecordId) {
         let state = &mut self.targets[record];
         if let Some(mark) = self.undo.marks.last().filter(|mark| mark.serial != state.saved_under) {
             self.undo.saved.push(Saved::Record(record, state.clone()));

@@ -3,6 +3,7 @@
 use super::{Fate, Flow, Presence, Run};
 use crate::engine::dataset::DatasetId;
 use crate::engine::input::Cursor;
+use crate::engine::plan::RecordPlan;
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{Failure, Progress};
 use crate::formats::Node;
@@ -12,6 +13,7 @@ use crate::script::Interrupt;
 pub(super) struct Walk {
     pub port: PortId,
     pub first_record: RecordId,
+    pub is_in_memory: bool,
     pub cursor: Cursor,
     /// The run's count of terminations when it began.
     terminations: u64,
@@ -23,7 +25,12 @@ pub(super) struct Walk {
     pub is_left: bool,
 }
 
-impl Run<'_> {
+impl Walk {
+    /// No source has this many records, so a greater allowance need not be counted down.
+    const UNLIMITED: u64 = 1 << 62;
+}
+
+impl<'a> Run<'a> {
     /// Walks a port, or at most `max` of its top-level records.
     pub(super) fn walk(&mut self, port: PortId, max: Option<u64>, preserve: bool) -> Flow {
         let (plan, opener) = (self.plan, self.opener(port));
@@ -51,7 +58,18 @@ impl Run<'_> {
     pub(super) fn walk_over(&self, port: PortId, cursor: Cursor) -> Walk {
         let (first_record, terminations) = (self.plan.schema.ports[port].records.start, self.terminations);
         let (allowance, reported) = (u64::MAX, Progress::default());
-        Walk { port, first_record, cursor, terminations, allowance, reported, dataset: None, is_left: false }
+        let is_in_memory = self.plan.schema.ports[port].is_memory;
+        Walk {
+            port,
+            first_record,
+            is_in_memory,
+            cursor,
+            terminations,
+            allowance,
+            reported,
+            dataset: None,
+            is_left: false,
+        }
     }
 
     fn walk_port(&mut self, walk: &mut Walk) -> Flow {
@@ -130,6 +148,10 @@ impl Run<'_> {
             let Some(record) = (if may_go_on { self.upcoming(walk, depth)? } else { None }) else { return Ok(false) };
             if self.databases.batching.is_guarded {
                 self.visit_batch(walk, record, depth)?;
+            } else if walk.dataset.is_none() && (depth > 0 || walk.allowance > Walk::UNLIMITED) {
+                let Cursor { batch, limit, .. } = &walk.cursor;
+                let until = (end.min(*limit) - batch.first_ordinal).min(batch.nodes.len() as u64);
+                self.visit(walk, record, until as usize)?;
             } else {
                 self.visit_next(walk, record, depth)?;
             }
@@ -140,16 +162,33 @@ impl Run<'_> {
     #[inline(always)]
     pub(super) fn visit_next(&mut self, walk: &mut Walk, record: RecordId, depth: usize) -> Flow {
         match walk.dataset {
-            None => self.visit(walk, record)?,
+            None => self.visit(walk, record, 0)?,
             Some(dataset) => self.offer(walk, record, dataset)?,
         }
         walk.allowance -= u64::from(depth == 0);
         Ok(())
     }
 
-    #[inline]
-    fn visit(&mut self, walk: &mut Walk, record: RecordId) -> Flow {
-        self.visit_by(walk, record, |run, walk, end| run.fire_visit(walk, record, end))
+    /// Visits the record that comes next, and those of its type that follow it and begin before the index `until`.
+    #[inline(never)]
+    fn visit(&mut self, walk: &mut Walk, record: RecordId, until: usize) -> Flow {
+        let (own, local) = (&self.plan.records[record], (record - walk.first_record) as u32);
+        loop {
+            let end = walk.cursor.batch.nodes[walk.cursor.next].end;
+            self.visit_by(
+                walk,
+                (record, own),
+                #[inline(always)]
+                |run, walk, end| run.fire_visit(walk, (record, own), end),
+            )?;
+            if let Some(event) = own.usual.filter(|_| !self.is_over(walk)) {
+                self.visit_usual(walk, (record, own), event, until)?;
+            }
+            let Cursor { batch, next, .. } = &walk.cursor;
+            if end == Node::CONTINUES || *next >= until || batch.nodes[*next].record != local || self.is_over(walk) {
+                return Ok(());
+            }
+        }
     }
 
     /// Opens the record that comes next, and deals with whatever abandons it. `work` gets the index after its tree.
@@ -157,10 +196,9 @@ impl Run<'_> {
     pub(super) fn visit_by(
         &mut self,
         walk: &mut Walk,
-        record: RecordId,
+        (record, own): (RecordId, &'a RecordPlan),
         work: impl FnOnce(&mut Self, &mut Walk, u32) -> Flow,
     ) -> Flow {
-        let (info, own) = (&self.plan.schema.records[record], &self.plan.records[record]);
         let index = walk.cursor.next;
         let end = walk.cursor.batch.nodes[index].end;
         walk.cursor.next += 1;
@@ -186,7 +224,8 @@ impl Run<'_> {
                 Ok(())
             }
             Err(interrupt) => {
-                self.abandon(record, interrupt, marks).and_then(|()| self.skip_children(walk, info.depth, end))
+                let depth = self.plan.schema.records[record].depth;
+                self.abandon(record, interrupt, marks).and_then(|()| self.skip_children(walk, depth, end))
             }
         };
         self.undo.release(marks);
@@ -194,25 +233,24 @@ impl Run<'_> {
             if own.is_root && self.ports[walk.port].has_rejects_due() { self.keep_rejects(record) } else { Ok(()) };
         // A record whose error an ancestor will handle stays readable for that handler.
         if self.trouble.is_none() {
-            self.seen[record].presence = if info.parent.is_none() { Presence::Last } else { Presence::Absent };
+            self.seen[record].presence = if own.is_top { Presence::Last } else { Presence::Absent };
         }
         self.visited = outer;
         self.is_used |= outer_is_used;
         kept.and(result)
     }
 
-    #[inline]
-    fn fire_visit(&mut self, walk: &mut Walk, record: RecordId, end: u32) -> Flow {
-        let own = &self.plan.records[record];
-        self.examine(walk, record, end)?;
-        let has_changed = !own.groups.is_empty() && self.end_groups(record)?;
-        self.note_row(walk.port, walk.cursor.ordinal() - 1);
+    #[inline(always)]
+    fn fire_visit(&mut self, walk: &mut Walk, (record, own): (RecordId, &'a RecordPlan), end: u32) -> Flow {
+        self.examine(walk, (record, own), end)?;
+        let has_changed = !own.groups.is_empty() && self.end_groups(record, own)?;
+        self.note_row(walk);
         if has_changed {
             self.is_used = false;
             if self.is_over(walk) {
                 return Err(Interrupt::Terminate);
             }
-            self.start_groups(record)?;
+            self.start_groups(record, own)?;
         }
         if own.catches_errors {
             self.mark(walk.port, record);
@@ -223,8 +261,8 @@ impl Run<'_> {
         if self.probe.is_some() {
             self.run_probe(walk.port, record)?;
         }
-        if self.plan.schema.records[record].children.is_empty() {
-            self.fire(&own.started)?;
+        if !own.has_children {
+            self.fire_inline(&own.started)?;
             return self.fire(&own.ended);
         }
         self.visit_tree(walk, record, end)
@@ -232,21 +270,21 @@ impl Run<'_> {
 
     /// Raises the error of a record that is bad.
     #[inline(always)]
-    pub(super) fn examine(&mut self, walk: &Walk, record: RecordId, end: u32) -> Flow {
+    pub(super) fn examine(&mut self, walk: &Walk, (record, own): (RecordId, &RecordPlan), end: u32) -> Flow {
         if self.attempt.withholds() {
             self.withhold(record)?;
         }
-        if self.plan.records[record].checks_required || end == Node::CONTINUES || !walk.cursor.batch.faults.is_empty() {
-            self.note_row(walk.port, walk.cursor.ordinal() - 1);
+        if own.checks_required || end == Node::CONTINUES || !walk.cursor.batch.faults.is_empty() {
+            self.note_row(walk);
             self.raise_defect(record)?;
         }
         Ok(())
     }
 
-    #[inline]
-    pub(super) fn note_row(&mut self, port: PortId, ordinal: u64) {
-        if !self.plan.schema.ports[port].is_memory {
-            self.last_row = Some((port as u32, ordinal));
+    #[inline(always)]
+    pub(super) fn note_row(&mut self, walk: &Walk) {
+        if !walk.is_in_memory {
+            self.last_row = Some((walk.port as u32, walk.cursor.ordinal() - 1));
         }
     }
 
@@ -262,7 +300,8 @@ impl Run<'_> {
             self.visit_open_ended(walk, info.depth + 1)?;
         }
         while end != Node::CONTINUES && walk.cursor.next < end as usize && !self.is_over(walk) {
-            self.visit(walk, walk.first_record + walk.cursor.batch.nodes[walk.cursor.next].record as usize)?;
+            let child = walk.first_record + walk.cursor.batch.nodes[walk.cursor.next].record as usize;
+            self.visit(walk, child, end as usize)?;
         }
         self.close_children(&own.closing)?;
         if self.plan.schema.layout(record).is_envelope && self.has_read_all(walk) {

@@ -9,7 +9,7 @@ use crate::engine::plan::{Site, Subject};
 use crate::engine::schema::PortId;
 use crate::formats::Batch;
 use crate::script::Expr;
-use crate::value::Value;
+use crate::value::{Packed, Value};
 
 /// A smaller dictionary stays in the cache by itself.
 const LEAST_ENTRIES: usize = 10_000;
@@ -47,13 +47,18 @@ impl Run<'_> {
 
 impl Warming {
     pub fn warm(&self, batch: &Batch) {
-        let nodes = (0..batch.nodes.len()).filter(|node| batch.nodes[*node].record == self.record);
-        let mut keys: Vec<_> = nodes
-            .filter_map(|node| if let Value::Text(key) = batch.value(node, self.field) { Some(key) } else { None })
-            .collect();
-        keys.dedup();
-        for key in keys {
-            black_box(self.entries.get(key).map(Value::is_null));
+        // The table is asked only after the repeats are gone, and no branch depends on either, or the waits would not overlap.
+        let (mut keys, mut count, mut last) = (vec![Packed::default(); batch.nodes.len() + 1], 0, Packed::default());
+        for node in batch.nodes.iter().filter(|node| node.record == self.record) {
+            match &batch.values[node.first_value as usize + self.field] {
+                Value::Text(key) if let Some(packed) = key.packed() => {
+                    keys[count] = packed;
+                    count += usize::from(std::mem::replace(&mut last, packed) != packed);
+                }
+                Value::Text(key) => _ = black_box(self.entries.get(key)),
+                _ => {}
+            }
         }
+        black_box(keys[..count].iter().filter(|key| self.entries.has_short(key)).count());
     }
 }

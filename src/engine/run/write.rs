@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::{Flow, Run};
 use crate::engine::fold::Accumulator;
 use crate::engine::output::{Row, conform, conform_in_place};
-use crate::engine::plan::{FieldStep, Plan, Script, Writing, WritingId};
+use crate::engine::plan::{Feeding, FieldStep, Plan, RecordPlan, Script, Writing, WritingId};
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{Failure, Origin};
 use crate::map::{Key, On, Owner, Place};
@@ -22,7 +22,7 @@ pub(super) const NO_ARRAY: &str = "a field cannot hold an array; use Join, or on
 /// The values that a distinct aggregate has taken. A copy shares the set and remembers its length, so that saving
 /// it for an undo costs nothing.
 #[derive(Clone, Default)]
-struct Taken {
+pub(super) struct Taken {
     keys: Arc<Mutex<IndexSet<Vec<u8>, foldhash::fast::RandomState>>>,
     length: usize,
 }
@@ -42,7 +42,7 @@ impl Taken {
 pub(super) struct TargetRecord {
     /// Its fields and hidden values, and during a write what else its row takes.
     pub values: Vec<Value>,
-    aggregates: Vec<(Accumulator, Option<Taken>)>,
+    pub aggregates: Vec<(Accumulator, Option<Taken>)>,
     /// The number of the open occurrence, if one is open.
     pub occurrence: Option<u64>,
     /// It has been written under the present occurrence of its parent.
@@ -67,12 +67,26 @@ impl TargetRecord {
     /// No more children can go under it.
     pub fn close(&mut self) {
         if self.occurrence.take().is_some() && !self.is_preserved {
-            self.values.fill(Value::Null);
+            self.values.iter_mut().for_each(|value| value.set(|| Value::Null));
         }
     }
 
+    /// `occurrence`: the number of the one that the write opens.
+    #[inline(always)]
+    pub fn note_write(&mut self, occurrence: Option<u64>) {
+        (self.was_written, self.occurrence, self.is_preserved) = (true, occurrence, false);
+    }
+
+    /// Gives the aggregate fields among `values` their results.
     #[inline]
-    fn clear_aggregates(&mut self) {
+    pub fn results_into(&self, plan: &RecordPlan, values: &mut [Value]) -> Result<(), ValueError> {
+        let mut aggregates = self.aggregates.iter().zip(&plan.aggregates);
+        aggregates
+            .try_for_each(|((accumulator, _), (field, fold, _))| accumulator.result_into(fold, &mut values[*field]))
+    }
+
+    #[inline]
+    pub fn clear_aggregates(&mut self) {
         for (accumulator, taken) in &mut self.aggregates {
             accumulator.clear();
             taken.iter_mut().for_each(|taken| *taken = Taken::default());
@@ -100,25 +114,22 @@ impl<'a> Run<'a> {
     }
 
     /// The `Aggregate` action.
-    #[inline]
+    #[inline(always)]
     pub(super) fn aggregate<const WATCHED: bool>(&mut self, feeding: usize) -> Flow {
         let feeding = &self.plan.feedings[feeding];
         self.save(feeding.record);
         self.is_used = true;
-        for (index, (script, (field, fold, _))) in
-            feeding.values.iter().zip(&self.plan.records[feeding.record].aggregates).enumerate()
-        {
+        if !WATCHED && self.feed_directly(feeding) { Ok(()) } else { self.feed_values::<WATCHED>(feeding) }
+    }
+
+    #[inline(never)]
+    fn feed_values<const WATCHED: bool>(&mut self, feeding: &'a Feeding) -> Flow {
+        let aggregates = feeding.values.iter().zip(&self.plan.records[feeding.record].aggregates);
+        for (index, (script, (field, fold, _))) in aggregates.enumerate() {
             let Some(script) = script else {
                 self.targets[feeding.record].aggregates[index].0.count_one();
                 continue;
             };
-            if !WATCHED
-                && let Some(number) = script.program.short(self)
-                && let (accumulator, None) = &mut self.targets[feeding.record].aggregates[index]
-                && accumulator.feed_short(fold, number)
-            {
-                continue;
-            }
             let mut value = self.row_value::<WATCHED>(feeding.record, *field, script)?;
             if matches!((&value, fold), (Value::Text(_), Fold::Min | Fold::Max)) {
                 value =
@@ -173,15 +184,43 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    /// An `OutputRecord` action with no count.
+    #[inline(always)]
+    pub(super) fn output_once(&mut self, id: WritingId, preserve: bool) -> Flow {
+        let writing = &self.plan.writings[id];
+        if let Some(direct) = &writing.direct
+            && !preserve
+            && !self.is_watched()
+            && self.has_room(writing.record, direct)
+            && self.write_directly(id, writing.record, direct)
+        {
+            return self.after_write(direct.port);
+        }
+        let outer = std::mem::replace(&mut self.iteration, (1, 1));
+        let result = self.output(id, preserve);
+        self.iteration = outer;
+        result
+    }
+
     /// One write of the `OutputRecord` action.
-    #[inline]
+    #[inline(never)]
     pub(super) fn output(&mut self, writing: WritingId, preserve: bool) -> Flow {
-        let result = self.write(writing, preserve);
         let port = self.plan.schema.records[self.plan.writings[writing].record].port;
-        self.ports[port].last_write_error =
-            if let Err(Interrupt::Error(error)) = &result { Some(error.clone()) } else { None };
-        result?;
-        if self.ports[port].rows.value_count() >= LOT_VALUES { self.drain_targets(LOT_VALUES) } else { Ok(()) }
+        let result = self.write(writing, preserve);
+        if let Err(interrupt) = &result {
+            self.ports[port].last_write_error =
+                if let Interrupt::Error(error) = interrupt { Some(error.clone()) } else { None };
+        }
+        result.and_then(|()| self.after_write(port))
+    }
+
+    #[inline(always)]
+    pub(super) fn after_write(&mut self, port: PortId) -> Flow {
+        let port = &mut self.ports[port];
+        if port.last_write_error.is_some() {
+            port.last_write_error = None;
+        }
+        if port.rows.value_count() >= LOT_VALUES { self.drain_targets(LOT_VALUES) } else { Ok(()) }
     }
 
     fn write(&mut self, id: WritingId, preserve: bool) -> Flow {
@@ -192,6 +231,14 @@ impl<'a> Run<'a> {
         }
         let outer = self.writing;
         let room = if own.is_stateful { self.make_room(writing) } else { Ok(()) };
+        if let Some(direct) = &writing.direct
+            && room.is_ok()
+            && !preserve
+            && !self.is_watched()
+            && self.write_directly(id, record, direct)
+        {
+            return Ok(());
+        }
         self.writing = Some(record);
         let result = room.and_then(|()| {
             if self.is_watched() { self.watch_write(id, preserve) } else { self.fill_and_emit::<false>(id, preserve) }
@@ -368,8 +415,7 @@ impl<'a> Run<'a> {
             port.memory.version += 1;
         }
         port.written += 1;
-        state.was_written = true;
-        state.occurrence = (!info.children.is_empty()).then_some(self.writes);
+        state.note_write(own.has_children.then_some(self.writes));
         self.is_used = true;
         self.writes += 1;
         if self.writes > self.write_limit {

@@ -1,9 +1,7 @@
 //! Turns the text of a column's cells into values, as people type them. Every format that holds text shares it.
 
 mod convention;
-
-use std::ops::Range;
-use std::sync::Arc;
+mod shortcut;
 
 pub use convention::SETTLING_ROWS;
 pub use convention::{Convention, MARKS, ORDERS, Readings};
@@ -11,9 +9,11 @@ pub use convention::{Convention, MARKS, ORDERS, Readings};
 use super::{Batch, Fault, FieldLayout};
 use crate::map::Fallback;
 use crate::value::mask::{Mask, MaskKind};
-use crate::value::number::{self, scaled};
+use crate::value::number;
 use crate::value::spelling::{self, DecimalMark, iso_date, plain_number};
-use crate::value::{ErrorCode, Text, Type, Value, ValueError, quoted};
+use crate::value::{ErrorCode, Type, Value, ValueError, quoted};
+pub use shortcut::Ranges;
+use shortcut::Shortcut;
 
 /// What a port's settings say about all of its cells.
 #[derive(Clone, Debug, Default)]
@@ -41,17 +41,6 @@ impl From<ValueError> for Refusal {
     }
 }
 
-/// The spelling that nearly all of a column's cells have, which is read with no further thought.
-#[derive(Clone, Copy)]
-enum Shortcut {
-    Text,
-    Integer,
-    Decimal,
-    Implied(u32),
-    Date,
-    None,
-}
-
 /// Reads one field. Show it the first [`SETTLING_ROWS`] cells with [`Self::observe`], then read them all.
 pub struct CellReader {
     shortcut: Shortcut,
@@ -68,16 +57,7 @@ impl CellReader {
     pub fn new(field: &FieldLayout, index: usize, rules: &CellRules) -> Self {
         let kind = field.kind.unwrap_or(Type::Text);
         let rules = CellRules { decimal: field.decimal.or(rules.decimal), ..rules.clone() };
-        let shortcut = match kind {
-            Type::Text => Shortcut::Text,
-            _ if field.mask.is_some() || field.scale.is_some() => Shortcut::None,
-            Type::Decimal if let Some(places @ ..=number::MAX_SCALE) = field.implied => Shortcut::Implied(places),
-            _ if field.implied.is_some() => Shortcut::None,
-            Type::Integer => Shortcut::Integer,
-            Type::Decimal => Shortcut::Decimal,
-            Type::Date => Shortcut::Date,
-            _ => Shortcut::None,
-        };
+        let shortcut = Shortcut::of(field, kind);
         let mut convention = Convention::default();
         if kind.is_number() {
             convention.settled = MARKS.iter().position(|mark| Some(*mark) == rules.decimal);
@@ -108,71 +88,30 @@ impl CellReader {
         }
     }
 
-    /// Adds the value of `buffer[range]` to the record that is being read, without copying long text.
-    #[inline(always)]
-    pub fn push_slice(
-        &mut self,
-        buffer: &Arc<String>,
-        range: Range<usize>,
-        batch: &mut Batch,
-    ) -> Result<(), Unsettled> {
-        // Room is made first, so that the value is built where it stays.
-        #[inline(always)]
-        fn add(batch: &mut Batch, make: impl FnOnce() -> Value) -> Result<(), Unsettled> {
-            batch.values.extend(std::iter::once_with(make));
-            Ok(())
-        }
-        if range.len() != self.rules.null.len() && !range.is_empty() {
-            match self.shortcut {
-                Shortcut::Text => {
-                    return match Text::short_slice_of(buffer, range.clone()) {
-                        Some(make) => add(batch, || Value::Text(make())),
-                        None => add(batch, || Value::Text(Text::slice_of(buffer, range))),
-                    };
-                }
-                Shortcut::Integer => {
-                    if let Some((units, 0)) = spelling::plain_units_in(buffer, range.clone(), DecimalMark::Point) {
-                        return add(batch, || Value::Integer(units));
-                    }
-                }
-                Shortcut::Decimal => {
-                    let settled = self.convention.settled;
-                    let mark = MARKS[settled.unwrap_or(0) & 1];
-                    if let Some((units, places)) = spelling::plain_units_in(buffer, range.clone(), mark)
-                        && (settled.is_some() || places == 0)
-                    {
-                        return add(batch, || Value::Decimal(scaled(units, places)));
-                    }
-                }
-                Shortcut::Implied(places) => {
-                    if let Some((units, 0)) = spelling::plain_units_in(buffer, range.clone(), DecimalMark::Point) {
-                        return add(batch, || Value::Decimal(scaled(units, places)));
-                    }
-                }
-                Shortcut::Date => {
-                    if let Some(date) = iso_date(&buffer[range.clone()]) {
-                        return add(batch, || Value::Date(date));
-                    }
-                }
-                Shortcut::None => {}
-            }
-        }
-        self.push(&buffer[range], batch)
+    /// Adds the value of `text` to the record that is being read. A bad cell adds its text, and a fault.
+    #[inline]
+    pub fn push(&mut self, text: &str, batch: &mut Batch) -> Result<(), Unsettled> {
+        self.read_into(text, batch.values.push_mut(Value::Null), batch.nodes.len(), &mut batch.faults)
     }
 
-    /// Adds the value of `text` to the record that is being read. A bad cell adds its text, and a fault.
+    /// As [`Self::push`], for a place among the values of `node`.
     #[inline(never)]
-    pub fn push(&mut self, text: &str, batch: &mut Batch) -> Result<(), Unsettled> {
-        let (value, outcome) = match self.read(text) {
-            Ok(value) => (value, Ok(())),
+    pub fn read_into(
+        &mut self,
+        text: &str,
+        place: &mut Value,
+        node: usize,
+        faults: &mut Vec<Fault>,
+    ) -> Result<(), Unsettled> {
+        match self.read(text) {
+            Ok(value) => *place = value,
             Err(Refusal::Bad(error)) => {
-                batch.faults.push(Fault { node: batch.nodes.len() as u32, field: Some(self.index), error });
-                (if text.is_empty() { Value::Null } else { text.into() }, Ok(()))
+                faults.push(Fault { node: node as u32, field: Some(self.index), error });
+                *place = if text.is_empty() { Value::Null } else { text.into() };
             }
-            Err(Refusal::Unsettled(why)) => (text.into(), Err(Unsettled(format!("field {}: {why}", self.field.name)))),
-        };
-        batch.values.push(value);
-        outcome
+            Err(Refusal::Unsettled(why)) => return Err(Unsettled(format!("field {}: {why}", self.field.name))),
+        }
+        Ok(())
     }
 
     /// Whether `text` is empty or has a reading of the field's type, under any convention.

@@ -1,12 +1,16 @@
 //! Comma-separated values and their kin.
 
 mod infer;
+mod lanes;
+mod marks;
 mod opening;
 mod reader;
 mod record;
 mod rejects;
+mod row;
 mod scan;
 mod shape;
+mod tile;
 mod writer;
 
 use std::io;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use super::opening::{Opening, check_unfinished_row, line_end_at, too_long};
 use super::record::{RecordReader, Tags};
 use super::scan::{Cursor, Row, Rows};
+use super::tile::Tile;
 use super::{MAX_ROW_BYTES, cell_rules, check_settings, has_header, opening};
 use crate::formats::cell::SETTLING_ROWS;
 use crate::formats::choice::{Choice, unchosen};
@@ -41,6 +42,8 @@ struct Records {
     tags: Option<Tags>,
     chooser: Option<Chooser>,
     tree: TreeBuilder,
+    /// Where the file is one table.
+    tile: Option<Tile>,
 }
 
 impl DelimitedReader {
@@ -81,6 +84,7 @@ impl DelimitedReader {
             tags: (!is_uniform).then(|| Tags::of(layout)),
             chooser,
             tree: TreeBuilder::new(layout),
+            tile: (is_uniform && layout.records[0].repeats).then(|| Tile::new(rows.dialect)).flatten(),
         };
         header_row.iter().for_each(|row| records.readers[0].follow_spacing(row, text, delimiter));
         rows.filled(text, cursor).take(SETTLING_ROWS).for_each(|row| records.observe(&row));
@@ -91,11 +95,15 @@ impl DelimitedReader {
     fn fill(&mut self, batch: &mut Batch) -> Result<State, ReadError> {
         let (text, mut cursor) = (self.input.text(), self.cursor);
         let mut state = State::NeedsText;
-        while let Some(row) = self.rows.next(text, &mut cursor) {
-            if row.is_blank() && !self.records.takes_blank(&row) {
-                continue;
+        loop {
+            let Records { tile, readers, .. } = &mut self.records;
+            let tiled = tile.as_mut().map(|tile| tile.read(&self.rows, text, &mut cursor, &mut readers[0], batch));
+            if !tiled.unwrap_or(Ok(false))? {
+                let Some(row) = self.rows.next(text, &mut cursor) else { break };
+                if !row.is_blank() || self.records.takes_blank(&row) {
+                    self.records.add(&row, text, batch)?;
+                }
             }
-            self.records.add(&row, text, batch)?;
             if self.records.tree.is_full(batch) {
                 state = State::Rows;
                 break;

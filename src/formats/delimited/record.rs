@@ -1,12 +1,13 @@
 //! Turns one row into the values of one record, and tells by its tag which record that may be.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::opening::HeaderRow;
-use super::scan::{Cell, Row};
+use super::row::{Cell, Row, unescape};
 use crate::formats::cell::{CellReader, CellRules, Unsettled};
 use crate::formats::{Batch, Layout, RecordLayout};
 use crate::map::Fallback;
@@ -54,7 +55,7 @@ impl Tags {
 
 pub struct RecordReader {
     /// Each field's column and reader.
-    fields: Vec<(usize, CellReader)>,
+    pub(super) fields: Vec<(usize, CellReader)>,
     /// The fewest cells that a row may have.
     least: usize,
     /// The header's cells, if there is one.
@@ -98,6 +99,12 @@ impl RecordReader {
         }
     }
 
+    /// The numbers of cells with which a row needs no care.
+    #[inline]
+    pub fn widths(&self) -> RangeInclusive<usize> {
+        self.enough..=self.most.unwrap_or(usize::MAX)
+    }
+
     pub fn has_one_column(&self) -> bool {
         self.enough == 1
     }
@@ -113,7 +120,7 @@ impl RecordReader {
     /// Adds the record's values and faults to `batch`. `text` is what `row` lies in.
     #[inline(always)]
     pub fn read(&mut self, row: &Row, text: &Arc<String>, batch: &mut Batch) -> Result<(), Unsettled> {
-        if !row.is_plain || row.width() < self.enough || self.most.is_some_and(|most| row.width() > most) {
+        if !row.is_plain || !self.widths().contains(&row.width()) {
             return self.read_with_care(row, text, batch);
         }
         let mut outcome = Ok(());
@@ -143,7 +150,7 @@ impl RecordReader {
                 Cell::Slice(range) | Cell::Broken(range) => reader.push_slice(text, range, batch),
                 Cell::Escaped(range) => {
                     self.unescaped.clear();
-                    row.unescape(range, &mut self.unescaped);
+                    unescape(&text[range], row.dialect.quote, &mut self.unescaped);
                     reader.push(&self.unescaped, batch)
                 }
             });

@@ -1,22 +1,27 @@
 use std::io;
 use std::path::Path;
+use std::slice::ChunksExact;
 use std::sync::Arc;
 
+use wide::u8x16;
+
+use super::lanes::positions;
 use super::opening::{HeaderRow, Opening};
-use super::scan::{Dialect, positions};
+use super::scan::Dialect;
 use super::{check_settings, dialect, has_header};
 use crate::formats::header::column_names;
 use crate::formats::text::{TextInput, TextOutput};
-use crate::formats::{FieldLayout, Layout, ReadError, Writer};
+use crate::formats::{FieldLayout, Layout, ReadError, RecordLayout, Writer};
 use crate::map::Delimited;
 use crate::value::spelling::DecimalMark;
-use crate::value::{Text, Value};
+use crate::value::{Out, Pen, Short, Text, Value};
 
 /// Writes cells with minimal quoting.
 pub struct Quoter {
     delimiter: String,
     /// The bytes that call for quotes. Of a delimiter with several bytes, the last.
     special: [u8; 4],
+    special_lanes: [u8x16; 4],
     quote: u8,
     cell: Vec<u8>,
 }
@@ -25,39 +30,30 @@ impl Quoter {
     pub fn new(Dialect { delimiter, quote }: Dialect) -> Self {
         let delimiter = delimiter.to_string();
         let special = [delimiter.bytes().last().unwrap_or(quote), quote, b'\n', b'\r'];
-        Self { delimiter, special, quote, cell: Vec::new() }
+        Self { delimiter, special, special_lanes: special.map(u8x16::splat), quote, cell: Vec::new() }
     }
 
-    #[inline(always)]
     pub fn separate(&self, out: &mut Vec<u8>) {
-        match self.delimiter.as_bytes() {
-            [byte] => out.push(*byte),
-            bytes => out.extend_from_slice(bytes),
-        }
+        out.extend_from_slice(self.delimiter.as_bytes());
     }
 
-    /// Appends a cell of text, with an apostrophe before it if it `is_guarded`.
     #[inline(always)]
-    fn text(&mut self, text: &Text, is_guarded: bool, out: &mut Vec<u8>) {
-        let start = out.len();
-        if is_guarded {
-            out.push(b'\'');
+    fn find_special(&self) -> impl Fn(u8x16) -> u8x16 + Copy + use<> {
+        let [a, b, c, d] = self.special_lanes;
+        move |lane| (lane.simd_eq(a) | lane.simd_eq(b)) | (lane.simd_eq(c) | lane.simd_eq(d))
+    }
+
+    fn text(&self, text: &Text, out: &mut Vec<u8>) {
+        if !text.holds(self.find_special()) || (self.delimiter.len() > 1 && !self.is_really_special(text.as_bytes())) {
             text.write_to(out);
-            self.protect(out, start);
-        } else if !text.holds_any(self.special) {
-            text.write_to(out);
-        } else if self.delimiter.len() == 1 && !text.holds_any([self.quote]) {
-            out.push(self.quote);
-            text.write_to(out);
-            out.push(self.quote);
+        } else if text.holds(|lane| lane.simd_eq(u8x16::splat(self.quote))) {
+            write_quoted(text.as_bytes(), self.quote, out);
         } else {
-            text.write_to(out);
-            self.enclose_if_special(out, start);
+            text.write_between(self.quote, out);
         }
     }
 
     /// Puts quotes around the cell that `out` holds from `start` on, if it needs them.
-    #[inline(always)]
     pub fn protect(&mut self, out: &mut Vec<u8>, start: usize) {
         const STEP: usize = 32;
         let end = out.len();
@@ -87,12 +83,7 @@ impl Quoter {
         self.cell.clear();
         self.cell.extend_from_slice(&out[start..]);
         out.truncate(start);
-        out.push(self.quote);
-        for piece in self.cell.split_inclusive(|byte| *byte == self.quote) {
-            out.extend_from_slice(piece);
-            out.extend(piece.last().filter(|last| **last == self.quote));
-        }
-        out.push(self.quote);
+        write_quoted(&self.cell, self.quote, out);
     }
 
     /// Appends a row of `cells`, without its line end.
@@ -110,14 +101,10 @@ impl Quoter {
     }
 
     /// Quotes a first cell that would make its row look blank, where that would lose the row's only cell or spaces.
-    #[inline(always)]
     fn keep_visible(&mut self, out: &mut Vec<u8>, row_start: usize) {
-        if out.get(row_start).is_none_or(|first| !first.is_ascii_alphanumeric()) {
-            self.quote_blank_row(out, row_start);
+        if out.get(row_start).is_some_and(u8::is_ascii_alphanumeric) {
+            return;
         }
-    }
-
-    fn quote_blank_row(&mut self, out: &mut Vec<u8>, row_start: usize) {
         let (row, delimiter) = (&out[row_start..], self.delimiter.as_bytes());
         let is_space = |byte: &u8| matches!(byte, b' ' | b'\t' | 0x1A) && !delimiter.contains(byte);
         if !row.iter().all(|byte| is_space(byte) || delimiter.contains(byte)) {
@@ -130,20 +117,41 @@ impl Quoter {
     }
 }
 
+fn write_quoted(mut cell: &[u8], quote: u8, out: &mut Vec<u8>) {
+    out.push(quote);
+    while let Some(at) = memchr::memchr(quote, cell) {
+        out.extend_from_slice(&cell[..=at]);
+        out.push(quote);
+        cell = &cell[at + 1..];
+    }
+    out.extend_from_slice(cell);
+    out.push(quote);
+}
+
+#[derive(Clone, Copy)]
+struct Column {
+    /// A file that is appended to may have columns that no field fills. Theirs is past the last.
+    field: usize,
+    /// No number, date or Boolean can come out with the delimiter or the quote.
+    is_safe: bool,
+    /// Whether a number, and text that needs no quotes, are written as they are.
+    has_plain_numbers: bool,
+    has_plain_text: bool,
+    /// The delimiter or the line end, and its length.
+    after: ([u8; 4], u8),
+}
+
 pub struct DelimitedWriter {
     layout: Arc<Layout>,
-    /// For each record, the field in each column. A file that is appended to may have columns that no field fills.
-    columns: Vec<Vec<Option<usize>>>,
+    /// For each record.
+    columns: Vec<Vec<Column>>,
     quoter: Quoter,
     output: TextOutput,
     /// Still to be written.
     header: Option<Vec<u8>>,
     mark: DecimalMark,
     null: String,
-    is_crlf: bool,
-    guards_formulas: bool,
-    /// For each record's fields: no number, date or Boolean can come out with the delimiter or the quote.
-    is_safe: Vec<Vec<bool>>,
+    line_end: &'static str,
 }
 
 impl DelimitedWriter {
@@ -170,7 +178,22 @@ impl DelimitedWriter {
                 && !is_in_values(settings.quote)
                 && field.mask.as_ref().is_none_or(|mask| !mask.may_write(&quoter.special))
         };
-        let is_safe = layout.records.iter().map(|record| record.fields.iter().map(is_safe).collect()).collect();
+        let columns_of = |(record, fields): (&RecordLayout, Vec<Option<usize>>)| {
+            let column = |(index, field): (usize, &Option<usize>)| {
+                let safe = field.map(|field| &record.fields[field]).filter(|field| is_safe(field));
+                let is_unshaped = |field: &FieldLayout| field.mask.is_none() && field.implied.is_none();
+                let after = if index + 1 == fields.len() { line_end } else { &quoter.delimiter }.as_bytes();
+                Column {
+                    field: field.unwrap_or(usize::MAX),
+                    is_safe: safe.is_some(),
+                    has_plain_numbers: safe.is_some_and(is_unshaped) && mark == DecimalMark::Point,
+                    has_plain_text: !settings.for_spreadsheet,
+                    after: (std::array::from_fn(|at| after.get(at).copied().unwrap_or_default()), after.len() as u8),
+                }
+            };
+            fields.iter().enumerate().map(column).collect()
+        };
+        let columns = layout.records.iter().zip(columns).map(columns_of).collect();
         let mut writer = Self {
             layout: Arc::clone(layout),
             columns,
@@ -178,9 +201,7 @@ impl DelimitedWriter {
             header: None,
             mark,
             null: settings.null.clone(),
-            is_crlf: line_end.len() == 2,
-            guards_formulas: settings.for_spreadsheet,
-            is_safe,
+            line_end,
             output,
         };
         if has_header(settings, layout) && writer.output.is_first_text() {
@@ -206,49 +227,116 @@ fn is_formula(text: &str) -> bool {
     text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@'])
 }
 
+/// Appends text that a spreadsheet will not take for a formula.
+fn write_guarded(text: &Text, out: &mut Vec<u8>) {
+    out.extend(is_formula(text).then_some(b'\''));
+    text.write_to(out);
+}
+
+/// Whether a row that begins with this value cannot look blank.
+#[inline(always)]
+fn is_visible(value: &Value) -> bool {
+    let Value::Text(text) = value else { return matches!(value, Value::Integer(_)) };
+    text.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric)
+}
+
+impl DelimitedWriter {
+    #[inline(always)]
+    fn write_rows<'v>(
+        &mut self,
+        record: usize,
+        rows: impl Iterator<Item = &'v [Value]>,
+        out: &mut Vec<u8>,
+        enough: usize,
+    ) -> io::Result<()> {
+        let first_byte = out.len();
+        if let Some(header) = self.header.take() {
+            out.extend(header);
+        }
+        let Self { layout, columns, quoter, null, mark, line_end, .. } = self;
+        let (layout, columns, find_special) = (&layout.records[record], &columns[record][..], quoter.find_special());
+        let first_field =
+            columns.first().filter(|first| first.has_plain_numbers).map_or(usize::MAX, |first| first.field);
+        let mut pen = Pen::new(out);
+        for values in rows {
+            let row_start = pen.length();
+            for column in columns {
+                match values.get(column.field) {
+                    Some(Value::Text(text)) if column.has_plain_text && text.is_short_without(find_special) => {
+                        text.write_to(&mut pen);
+                    }
+                    Some(value) if column.has_plain_numbers && Short::write_value(value, &mut pen) => {}
+                    Some(value) => pen.with_vec(|out| column.write(value, layout, (null, *mark), quoter, out)),
+                    None => {}
+                }
+                pen.append_with(|room| {
+                    *room = column.after.0;
+                    usize::from(column.after.1)
+                });
+            }
+            if !matches!(values.get(first_field), Some(first) if is_visible(first)) {
+                pen.with_vec(|out| end_with_care(layout, line_end, quoter, out, row_start));
+            }
+            if pen.length() >= enough {
+                break;
+            }
+        }
+        drop(pen);
+        self.output.encode(out, first_byte)
+    }
+}
+
+impl Column {
+    #[inline(never)]
+    fn write(
+        &self,
+        value: &Value,
+        record: &RecordLayout,
+        (null, mark): (&str, DecimalMark),
+        quoter: &mut Quoter,
+        out: &mut Vec<u8>,
+    ) {
+        let start = out.len();
+        match value {
+            Value::Text(text) if self.has_plain_text => return quoter.text(text, out),
+            Value::Text(text) => write_guarded(text, out),
+            Value::Null if self.field == 0 && !record.tag.is_empty() => out.extend(record.tag.bytes()),
+            Value::Null if null.is_empty() => return,
+            Value::Null => out.extend(null.bytes()),
+            _ => record.fields[self.field].write(value, mark, out),
+        }
+        if !self.is_safe || matches!(value, Value::Null | Value::Text(_)) {
+            quoter.protect(out, start);
+        }
+    }
+}
+
+/// Ends a row that may look blank, or that has no cells.
+#[inline(never)]
+fn end_with_care(record: &RecordLayout, line_end: &str, quoter: &mut Quoter, out: &mut Vec<u8>, row_start: usize) {
+    out.truncate(out.len().saturating_sub(line_end.len()).max(row_start));
+    match (&record.fields[..], &record.tag[..]) {
+        // Such a record only groups its children.
+        ([], "") => return out.truncate(row_start),
+        ([], tag) => quoter.row(std::iter::once(tag), out),
+        _ => quoter.keep_visible(out, row_start),
+    }
+    out.extend_from_slice(line_end.as_bytes());
+}
+
 impl Writer for DelimitedWriter {
     fn write(&mut self, record: usize, values: &[Value], out: &mut Vec<u8>) -> io::Result<()> {
-        let first_byte = out.len();
-        if self.header.is_some() {
-            out.extend(self.header.take().unwrap_or_default());
-        }
-        let (layout, row_start) = (&self.layout.records[record], out.len());
-        for (column, field) in self.columns[record].iter().enumerate() {
-            if column > 0 {
-                self.quoter.separate(out);
-            }
-            let Some(field) = *field else { continue };
-            let (start, value) = (out.len(), &values[field]);
-            match value {
-                Value::Text(text) => {
-                    self.quoter.text(text, self.guards_formulas && is_formula(text), out);
-                    continue;
-                }
-                Value::Null if field == 0 && !layout.tag.is_empty() => out.extend_from_slice(layout.tag.as_bytes()),
-                Value::Null if self.null.is_empty() => continue,
-                Value::Null => out.extend_from_slice(self.null.as_bytes()),
-                _ => {
-                    let (index, field) = (field, &layout.fields[field]);
-                    field.write(value, self.mark, out);
-                    if self.is_safe[record][index] {
-                        continue;
-                    }
-                }
-            }
-            self.quoter.protect(out, start);
-        }
-        // A record with no fields only groups its children, unless it has a tag to show.
-        if layout.fields.is_empty() && !layout.tag.is_empty() {
-            self.quoter.row(std::iter::once(&layout.tag), out);
-        }
-        if !layout.fields.is_empty() || !layout.tag.is_empty() {
-            self.quoter.keep_visible(out, row_start);
-            if self.is_crlf {
-                out.push(b'\r');
-            }
-            out.push(b'\n');
-        }
-        self.output.encode(out, first_byte)
+        self.write_rows(record, std::iter::once(values), out, usize::MAX)
+    }
+
+    fn write_run(
+        &mut self,
+        record: usize,
+        rows: &mut ChunksExact<Value>,
+        out: &mut Vec<u8>,
+        enough: usize,
+    ) -> io::Result<()> {
+        self.write_rows(record, rows, out, enough)
     }
 
     fn finish(&mut self, out: &mut dyn io::Write) -> io::Result<()> {

@@ -357,9 +357,14 @@ impl<'a> Scanner<'a> {
 
 /// A bit for each byte that a string must escape.
 #[inline(always)]
-pub fn special_bits(lane: [u8; 16]) -> u32 {
-    let (lane, splat) = (u8x16::from_array(lane), u8x16::splat);
-    (lane.simd_eq(splat(b'"')) | lane.simd_eq(splat(b'\\')) | lane.min(splat(0x1F)).simd_eq(lane)).to_bitmask()
+pub fn special_bytes(lane: u8x16) -> u8x16 {
+    let splat = u8x16::splat;
+    lane.simd_eq(splat(b'"')) | lane.simd_eq(splat(b'\\')) | lane.min(splat(0x1F)).simd_eq(lane)
+}
+
+#[inline(always)]
+fn special_bits(lane: [u8; 16]) -> u32 {
+    special_bytes(u8x16::from_array(lane)).to_bitmask()
 }
 
 /// The number of bytes before the first that a string must escape.

@@ -1,9 +1,9 @@
 //! Values as JSON text.
 
-use super::scan::{self, Kind, plain_length, special_bits};
-use crate::formats::FieldLayout;
+use super::scan::{self, Kind, plain_length, special_bytes};
+use crate::formats::{FieldLayout, RecordLayout};
 use crate::value::spelling::DecimalMark;
-use crate::value::{Text, Type, Value, number};
+use crate::value::{Out, Short, Type, Value, number};
 
 pub fn string(text: &str, out: &mut Vec<u8>) {
     let mut rest = text.as_bytes();
@@ -22,22 +22,6 @@ pub fn string(text: &str, out: &mut Vec<u8>) {
         }
         rest = after;
     }
-}
-
-/// Copies first and checks after, in whole lanes, since nearly all text needs no escape.
-#[inline(always)]
-fn text(text: &Text, out: &mut Vec<u8>) {
-    let start = out.len();
-    out.push(b'"');
-    text.write_to(out);
-    let end = out.len();
-    out.extend_from_slice(&[b' '; 16]);
-    if out[start + 1..].as_chunks::<16>().0.iter().any(|lane| special_bits(*lane) != 0) {
-        out.truncate(start);
-        return string(text, out);
-    }
-    out[end] = b'"';
-    out.truncate(end + 1);
 }
 
 /// JSON text without its line breaks and the indentation after them. No string can hold either.
@@ -75,12 +59,11 @@ impl Spelling {
     }
 
     #[inline(always)]
-    pub fn write(self, field: &FieldLayout, value: &Value, out: &mut Vec<u8>) {
+    pub fn write(self, (record, field): (&RecordLayout, usize), value: &Value, out: &mut impl Out) {
         match (self, value) {
-            (Self::Plain, Value::Text(value)) => text(value, out),
-            (Self::Plain, Value::Integer(_) | Value::Decimal(_)) => value.write_to(out),
-            (_, Value::Null) => out.extend_from_slice(b"null"),
-            _ => self.write_uncommon(field, value, out),
+            (Self::Plain, Value::Text(text)) if text.is_short_without(special_bytes) => text.write_between(b'"', out),
+            (Self::Plain, _) if Short::write_value(value, out) => {}
+            _ => out.with_vec(|out| self.write_uncommon(&record.fields[field], value, out)),
         }
     }
 
@@ -88,6 +71,8 @@ impl Spelling {
     fn write_uncommon(self, field: &FieldLayout, value: &Value, out: &mut Vec<u8>) {
         let is_number = value.kind().is_some_and(Type::is_number);
         match (self, value) {
+            (_, Value::Null) => out.extend_from_slice(b"null"),
+            (Self::Plain, Value::Text(text)) => string(text, out),
             (Self::Raw | Self::RawOnOneLine, Value::Text(json)) if json.is_empty() => out.extend_from_slice(b"null"),
             (Self::Raw, Value::Text(json)) => json.write_to(out),
             (Self::RawOnOneLine, Value::Text(json)) => on_one_line(json, out),

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::slice::ChunksExact;
 use std::sync::Arc;
 
 use super::Dialect;
@@ -9,7 +10,7 @@ use super::keys::{Keys, Slot};
 use super::spell::Spelling;
 use crate::formats::text::TextOutput;
 use crate::formats::{Layout, RecordLayout, Writer};
-use crate::value::Value;
+use crate::value::{Out, Pen, Value};
 
 const SHORT: usize = 32;
 
@@ -27,13 +28,14 @@ impl Literal {
     }
 
     #[inline(always)]
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Out) {
         if self.bytes.len() > SHORT {
-            return out.extend_from_slice(&self.bytes);
+            return out.with_vec(|out| out.extend_from_slice(&self.bytes));
         }
-        let end = out.len() + self.bytes.len();
-        out.extend_from_slice(&self.padded);
-        out.truncate(end);
+        out.append_with(|room| {
+            *room = self.padded;
+            self.bytes.len()
+        });
     }
 }
 
@@ -54,6 +56,7 @@ struct Piece {
 
 impl Stretch {
     /// Any of its literals may come straight after an opening bracket.
+    #[inline(never)]
     fn write_joined(&self, record: &RecordLayout, values: &[Value], out: &mut Vec<u8>) {
         let join = |literal: &Literal, out: &mut Vec<u8>| {
             join(&literal.bytes, &mut matches!(out.last(), Some(b'[' | b'{')), out);
@@ -65,19 +68,19 @@ impl Stretch {
         }
         for (before, field, spelling) in &self.fields {
             join(before, out);
-            spelling.write(&record.fields[*field], &values[*field], out);
+            spelling.write((record, *field), &values[*field], out);
         }
         join(&self.tail, out);
     }
 
     #[inline(always)]
-    fn write(&self, record: &RecordLayout, values: &[Value], out: &mut Vec<u8>) {
+    fn write(&self, record: &RecordLayout, values: &[Value], out: &mut impl Out) {
         if !self.pieces.is_empty() {
-            return self.write_joined(record, values, out);
+            return out.with_vec(|out| self.write_joined(record, values, out));
         }
         for (before, field, spelling) in &self.fields {
             before.write(out);
-            spelling.write(&record.fields[*field], &values[*field], out);
+            spelling.write((record, *field), &values[*field], out);
         }
         self.tail.write(out);
     }
@@ -190,6 +193,8 @@ pub struct JsonWriter {
     is_lines: bool,
     /// Nothing has followed the last opening bracket, or the start of the file.
     is_bare: bool,
+    /// The record that was written last, if another can follow it with nothing to close.
+    repeating_leaf: Option<usize>,
     /// What must be written before the first record.
     opening: Vec<u8>,
     output: TextOutput,
@@ -230,6 +235,7 @@ impl JsonWriter {
             open: vec![document],
             is_lines: dialect.is_lines,
             is_bare: true,
+            repeating_leaf: None,
             output: TextOutput::open(dialect.encoding, false, "\n", existing)?,
         })
     }
@@ -255,11 +261,11 @@ impl JsonWriter {
             self.advance(open, usize::MAX, out);
         }
     }
-}
 
-impl Writer for JsonWriter {
-    fn write(&mut self, record: usize, values: &[Value], out: &mut Vec<u8>) -> io::Result<()> {
-        let (start, depth) = (out.len(), self.layout.records[record].depth);
+    /// Writes what stands between the last record and one of this type.
+    #[inline(never)]
+    fn make_room(&mut self, record: usize, out: &mut Vec<u8>) -> io::Result<()> {
+        let depth = self.layout.records[record].depth;
         self.close_from(depth + 1, out);
         let (parent, place) = (self.layout.records[record].parent, self.templates[record].place);
         let parent = parent.unwrap_or(self.layout.records.len());
@@ -274,13 +280,25 @@ impl Writer for JsonWriter {
         if !self.layout.records[record].repeats && (depth > 0 || !self.is_lines) {
             self.templates[parent].free_from = place + 1;
         }
+        let is_leaf = self.templates[record].later.is_empty();
+        self.repeating_leaf = (is_leaf && self.layout.records[record].repeats).then_some(record);
+        Ok(())
+    }
+}
+
+impl Writer for JsonWriter {
+    fn write(&mut self, record: usize, values: &[Value], out: &mut Vec<u8>) -> io::Result<()> {
+        let start = out.len();
+        if self.repeating_leaf != Some(record) {
+            self.make_room(record, out)?;
+        }
         let (layout, template) = (&self.layout.records[record], &mut self.templates[record]);
         if self.is_bare {
             join(&template.lead.bytes, &mut self.is_bare, out);
         } else {
             template.lead.write(out);
         }
-        template.first.write(layout, values, out);
+        template.first.write(layout, values, &mut Pen::new(out));
         self.is_bare = !template.later.is_empty() && out.last().is_none_or(|last| matches!(last, b'[' | b'{'));
         if !template.later.is_empty() {
             for (stretch, text) in &mut template.later {
@@ -290,6 +308,33 @@ impl Writer for JsonWriter {
             (template.written, template.free_from) = (0, 0);
             self.open.push(record);
         }
+        self.output.encode(out, start)
+    }
+
+    fn write_run(
+        &mut self,
+        record: usize,
+        rows: &mut ChunksExact<Value>,
+        out: &mut Vec<u8>,
+        enough: usize,
+    ) -> io::Result<()> {
+        while self.is_bare || self.repeating_leaf != Some(record) {
+            let Some(values) = rows.next() else { return Ok(()) };
+            self.write(record, values, out)?;
+            if out.len() >= enough {
+                return Ok(());
+            }
+        }
+        let (layout, template, start) = (&self.layout.records[record], &self.templates[record], out.len());
+        let mut pen = Pen::new(out);
+        for values in rows {
+            template.lead.write(&mut pen);
+            template.first.write(layout, values, &mut pen);
+            if pen.length() >= enough {
+                break;
+            }
+        }
+        drop(pen);
         self.output.encode(out, start)
     }
 

@@ -108,6 +108,10 @@ pub(super) enum Body {
         wrapper: &'static str,
         call: fn(&Regex, &[Value]) -> Outcome,
     },
+    /// A join adds such text to its own, with no value between.
+    Recase {
+        is_upper: bool,
+    },
     Stateful(fn(&mut Machine, &[Value]) -> Outcome),
     Lazy(Lazy),
     Aggregate(Fold),
@@ -210,6 +214,12 @@ impl Function {
             }
             (Body::Matched { call, .. }, Prepared::Pattern(pattern)) => call(pattern, arguments),
             (Body::Matched { wrapper, call }, _) => call(patterns::cached(machine, wrapper, &arguments[0])?, arguments),
+            (Body::Recase { is_upper }, _) => {
+                let (start, mut recased) = (machine.joined.length(), Value::Null);
+                let pushed = machine.joined.push_recased(start, &arguments[0], *is_upper);
+                machine.joined.take_into(start, &mut recased);
+                pushed.map(|()| recased)
+            }
             (Body::Stateful(call), _) => call(machine, arguments),
             _ => Err(ValueError::bad_argument(format!("{} cannot be called here", self.name))),
         }

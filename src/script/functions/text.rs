@@ -28,10 +28,8 @@ pub(super) static ALL: &[Function] = &[
         .does("Without white space at the start.", &[(r#"LTrim("  a ") & "|""#, "a |")]),
     text("RTrim", "text", |a| Ok(a[0].to_text()?.trim_end().into()))
         .does("Without white space at the end.", &[(r#""|" & RTrim(" a  ") & "|""#, "| a|")]),
-    text("UCase", "text", |a| Ok(recased(a[0].to_text()?.as_ref(), true)))
-        .does("In capitals.", &[(r#"UCase("straße")"#, "STRASSE"), (r#"UCase("abc")"#, "ABC")]),
-    text("LCase", "text", |a| Ok(recased(a[0].to_text()?.as_ref(), false)))
-        .does("In small letters.", &[(r#"LCase("ZOË")"#, "zoë")]),
+    recase("UCase", true).does("In capitals.", &[(r#"UCase("straße")"#, "STRASSE"), (r#"UCase("abc")"#, "ABC")]),
+    recase("LCase", false).does("In small letters.", &[(r#"LCase("ZOË")"#, "zoë")]),
     text("WordCaps", "text", word_caps).does(
         "Each word with a capital, and the rest small.",
         &[(r#"WordCaps("anne-marie ÉMILE's")"#, "Anne-Marie Émile's")],
@@ -117,9 +115,8 @@ fn middle(arguments: &[Value]) -> Outcome {
 }
 
 #[inline(always)]
-fn recased(text: &Text, is_upper: bool) -> Value {
-    let unicode = || Text::new(&if is_upper { text.to_uppercase() } else { text.to_lowercase() });
-    Value::Text(text.with_ascii_case(is_upper).unwrap_or_else(unicode))
+const fn recase(name: &'static str, is_upper: bool) -> Function {
+    Function::new(Category::Text, name, "text", Body::Recase { is_upper }).gives(Type::Text)
 }
 
 fn word_caps(arguments: &[Value]) -> Outcome {

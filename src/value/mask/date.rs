@@ -1,6 +1,6 @@
 use super::Letter;
 use crate::value::datetime::{MONTHS, WEEKDAYS, two_digits, write_year};
-use crate::value::{Date, DateTime, Time, Value};
+use crate::value::{Date, DateTime, Out, Time, Value};
 
 /// `yy` reads as a year from this one to 99 years after it.
 const FIRST_SHORT_YEAR: i16 = 1950;
@@ -63,6 +63,7 @@ const TOKENS: [(&str, Part); 24] = [
 pub struct DateMask {
     parts: Vec<Part>,
     twelve_hours: bool,
+    stencil: Option<Stencil>,
     /// The first unquoted letter that means nothing. ISO's `T` and `Z` stand for themselves.
     pub(super) stray: Option<char>,
 }
@@ -77,6 +78,54 @@ impl Part {
 
     fn is_year(self) -> bool {
         matches!(self, Self::Year | Self::ShortYear)
+    }
+}
+
+/// A mask that always gives text of one length: that text, and where each pair of digits goes.
+#[derive(Clone, Debug, PartialEq)]
+struct Stencil {
+    text: [u8; 32],
+    length: usize,
+    /// The offset, and the index among century, year and the units from month to second.
+    pairs: Vec<(u8, u8)>,
+}
+
+impl Stencil {
+    fn of(parts: &[Part]) -> Option<Self> {
+        let (mut text, mut pairs) = (String::new(), Vec::new());
+        for part in parts {
+            let indices = match *part {
+                Part::Literal(letter) => {
+                    text.push(letter);
+                    continue;
+                }
+                Part::Year => 0..=1,
+                Part::ShortYear => 1..=1,
+                Part::Number { unit, padded: true } => 2 + unit as u8..=2 + unit as u8,
+                _ => return None,
+            };
+            for index in indices {
+                pairs.push((u8::try_from(text.len()).ok()?, index));
+                text.push_str("00");
+            }
+        }
+        let mut stencil = Self { text: [0; 32], length: text.len(), pairs };
+        stencil.text.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+        Some(stencil)
+    }
+
+    #[inline(always)]
+    fn write(&self, at: jiff::civil::DateTime, out: &mut Vec<u8>) {
+        let (century, year) = ((at.year() as u16 / 100) as i8, (at.year() as u16 % 100) as i8);
+        let numbers = [century, year, at.month(), at.day(), at.hour(), at.hour(), at.minute(), at.second()];
+        out.append_with(|room: &mut [u8; 33]| {
+            room[..32].copy_from_slice(&self.text);
+            for &(offset, index) in &self.pairs {
+                let digits = two_digits(numbers[usize::from(index % 8)]);
+                room[usize::from(offset % 32)..][..2].copy_from_slice(&digits);
+            }
+            self.length
+        });
     }
 }
 
@@ -113,7 +162,8 @@ impl DateMask {
             }
         }
         let twelve_hours = parts.iter().any(|part| matches!(part, Part::HalfOfDay { .. }));
-        (!fields.is_empty()).then_some(Self { parts, twelve_hours, stray })
+        let stencil = Stencil::of(&parts).filter(|_| !twelve_hours);
+        (!fields.is_empty()).then_some(Self { parts, twelve_hours, stencil, stray })
     }
 
     pub fn has_date(&self) -> bool {
@@ -135,9 +185,16 @@ impl DateMask {
         self.parts.iter().any(|part| part.is_year())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, moment: DateTime, out: &mut Vec<u8>) {
-        let at = moment.local;
+        match &self.stencil {
+            Some(stencil) if moment.local.year() >= 0 => stencil.write(moment.local, out),
+            _ => self.write_parts(moment.local, out),
+        }
+    }
+
+    #[inline(never)]
+    fn write_parts(&self, at: jiff::civil::DateTime, out: &mut Vec<u8>) {
         let name = |name: &'static str, short: bool| if short { &name.as_bytes()[..3] } else { name.as_bytes() };
         for part in &self.parts {
             match *part {

@@ -28,15 +28,16 @@ pub fn iso_temporal(text: &str) -> Option<Value> {
 }
 
 /// `2026-01-31`: the common case, read in one pass.
-#[inline]
-pub fn iso_date(text: &str) -> Option<Date> {
-    let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text.as_bytes() else { return None };
-    let digits = [y1, y2, y3, y4, m1, m2, d1, d2].map(|byte| byte.wrapping_sub(b'0'));
-    if digits.iter().any(|digit| *digit > 9) {
+#[inline(always)]
+pub fn iso_date(text: impl AsRef<[u8]>) -> Option<Date> {
+    let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text.as_ref() else { return None };
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let digits = u64::from_le_bytes([y1, y2, y3, y4, m1, m2, d1, d2]) ^ each(b'0');
+    if (digits.wrapping_add(each(0x7F - 9)) | digits) & each(0x80) != 0 {
         return None;
     }
-    let pair = |at: usize| (digits[at] * 10 + digits[at + 1]) as i8;
-    Date::new(i16::from(pair(0)) * 100 + i16::from(pair(2)), pair(4), pair(6)).ok()
+    let [_, century, _, year, _, month, _, day] = digits.wrapping_mul(10 << 8 | 1).to_le_bytes();
+    Date::new(i16::from(century) * 100 + i16::from(year), month as i8, day as i8).ok()
 }
 
 /// What a spelling means with the day first and with the month first, as a Date, Time or DateTime. Where the order

@@ -4,7 +4,7 @@ mod dates;
 mod numbers;
 
 pub use dates::{DateOrder, DateReadings, iso_date, iso_temporal, short_year_advice};
-pub use numbers::{DecimalMark, NumberReadings, has_too_many_digits, plain_number, plain_units, plain_units_in};
+pub use numbers::{DecimalMark, NumberReadings, has_too_many_digits, plain_number, plain_units, units_in_one_word};
 
 use super::{ErrorCode, Value, ValueError, quoted};
 

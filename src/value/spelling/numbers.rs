@@ -60,27 +60,24 @@ pub fn plain_units(text: &str, mark: DecimalMark) -> Option<(i64, u32)> {
     Some((if negative { -units } else { units }, places as u32))
 }
 
-/// As [`plain_units`] for `buffer[range]`. Up to eight bytes with no sign are read as one word, with no branch on
-/// their number.
+/// As [`plain_units`] for `buffer[range]`, if that is up to eight bytes with no sign; with no `mark`, only for a whole
+/// number. They are read as one word, with no branch on their number.
 #[inline(always)]
-pub fn plain_units_in(buffer: &str, range: Range<usize>, mark: DecimalMark) -> Option<(i64, u32)> {
+pub fn units_in_one_word(buffer: &str, range: Range<usize>, mark: Option<DecimalMark>) -> Option<(i64, u32)> {
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
-    let in_one_word = || {
-        let word = u64::from_le_bytes(*buffer.as_bytes()[range.start..].first_chunk()?);
-        let mut digits = (word ^ each(b'0')).checked_shl(8 * 8_usize.checked_sub(range.len())? as u32)?;
-        let (others, mut places) = ((digits.wrapping_add(each(0x7F - 9)) | digits) & each(0x80), 0);
-        if others != 0 {
-            let shift = others.trailing_zeros() - 7;
-            places = 7 - shift / 8;
-            (others.is_power_of_two() && places > 0 && (digits >> shift) as u8 == mark.as_char() as u8 ^ b'0')
-                .then_some(())?;
-            digits = (digits & (!0xFF << shift)) | ((digits & !(!0 << shift)) << 8);
-        }
-        let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
-        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
-        Some((((fours & 0xFFFF) * 10_000 + (fours >> 32)) as i64, places))
-    };
-    in_one_word().or_else(|| plain_units(&buffer[range.clone()], mark))
+    let word = u64::from_le_bytes(*buffer.as_bytes().get(range.start..range.start + 8)?.first_chunk()?);
+    let spare = Some(8_usize.wrapping_sub(range.end.wrapping_sub(range.start))).filter(|spare| *spare < 8)?;
+    let mut digits = (word ^ each(b'0')) << (8 * spare);
+    let (others, mut places) = ((digits.wrapping_add(each(0x7F - 9)) | digits) & each(0x80), 0);
+    if others != 0 {
+        let (mark, shift) = (mark?.as_char() as u8 ^ b'0', others.trailing_zeros() - 7);
+        places = 7 - shift / 8;
+        (others & (others - 1) == 0 && places > 0 && (digits >> shift) as u8 == mark).then_some(())?;
+        digits = (digits & (!0xFF << shift)) | ((digits & !(!0 << shift)) << 8);
+    }
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, places))
 }
 
 /// Whether `text`, which has no reading, looks like a number that is only too long to be held exactly.

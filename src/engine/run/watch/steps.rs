@@ -38,7 +38,8 @@ impl Run<'_> {
     #[cold]
     pub(in crate::engine::run) fn watch_event(&mut self, event: EventId) -> Flow<bool> {
         let number = self.step(Occasion::Event(event), || Kind::Event(event))?;
-        self.during(number, |run| run.run_event::<true>(event))
+        let mut has_broken = false;
+        self.during(number, |run| run.run_event::<true>(event, &mut has_broken)).map(|()| has_broken)
     }
 
     /// An action of the running event begins, and so the one before it has ended.
