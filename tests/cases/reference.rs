@@ -68,12 +68,13 @@ fn event_page() -> String {
         let places: Vec<_> = kind.levels().iter().map(|level| level.described()).collect();
         section(kind.entry(), &format!(" It stands at {}.", places.join(" or ")))
     };
-    let intro = "# Events\n\nWhat an event's `on` can be. [Maps](../maps.md#how-a-map-runs) gives their order.\n";
+    let intro = "# Events\n\nWhat an event's `on` can be. [How a map runs](../running.md) gives their order.\n";
     intro.to_owned() + &EventKind::ALL.iter().map(section).collect::<String>()
 }
 
 fn action_page() -> String {
-    let intro = "# Actions\n\nWhat an event's `then` and `else` can hold. See also [Maps](../maps.md#events).\n";
+    let intro =
+        "# Actions\n\nWhat an event's `then` and `else` can hold. See also [How a map runs](../running.md#events).\n";
     intro.to_owned() + &ActionKind::ALL.iter().map(|kind| section(kind.entry(), "")).collect::<String>()
 }
 
