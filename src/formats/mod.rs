@@ -17,6 +17,7 @@ pub mod infer;
 pub mod json;
 mod layout;
 mod provenance;
+mod records;
 pub mod schemas;
 pub mod text;
 pub mod tree;
@@ -24,7 +25,6 @@ mod widen;
 mod xml;
 
 use std::io;
-use std::slice::ChunksExact;
 
 pub use batch::{Batch, Fault, Node};
 pub use codec::{Codec, Misfit};
@@ -34,6 +34,7 @@ pub use dispatch::{
 pub use infer::{Answer, Inferred, Question, Watch, infer, infer_watched};
 pub use layout::{FieldLayout, Layout, Member, RecordLayout};
 pub use provenance::{FileNames, Provenance, Spring};
+pub use records::{Bound, Records};
 pub use widen::{can_widen, widened};
 
 use crate::value::{Value, ValueError};
@@ -66,16 +67,10 @@ pub trait Writer: Send {
     /// `values` begins with the record's fields, which have passed the format's [`Admission`].
     fn write(&mut self, record: usize, values: &[Value], out: &mut Vec<u8>) -> io::Result<()>;
 
-    /// Writes records of one type that follow each other, until there are no more or `out` has `enough` bytes.
-    fn write_run(
-        &mut self,
-        record: usize,
-        rows: &mut ChunksExact<Value>,
-        out: &mut Vec<u8>,
-        enough: usize,
-    ) -> io::Result<()> {
+    /// Writes records until there are no more, or `out` has `enough` bytes.
+    fn write_all(&mut self, records: &mut Records, out: &mut Vec<u8>, enough: usize) -> io::Result<()> {
         while out.len() < enough
-            && let Some(values) = rows.next()
+            && let Some((record, values)) = records.next()
         {
             self.write(record, values, out)?;
         }

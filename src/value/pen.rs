@@ -6,6 +6,9 @@ pub trait Out {
     /// varying size takes a call.
     fn append_with<const ROOM: usize>(&mut self, fill: impl FnOnce(&mut [u8; ROOM]) -> usize);
 
+    /// Appends the first `count` of `bytes`.
+    fn put<const ROOM: usize>(&mut self, bytes: &[u8; ROOM], count: usize);
+
     /// For whatever is long or uncommon.
     fn with_vec<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T;
 }
@@ -14,6 +17,11 @@ impl Out for Vec<u8> {
     #[inline(always)]
     fn append_with<const ROOM: usize>(&mut self, fill: impl FnOnce(&mut [u8; ROOM]) -> usize) {
         Pen::new(self).append_with(fill);
+    }
+
+    #[inline(always)]
+    fn put<const ROOM: usize>(&mut self, bytes: &[u8; ROOM], count: usize) {
+        Pen::new(self).put(bytes, count);
     }
 
     #[inline(always)]
@@ -50,6 +58,15 @@ impl<'a> Pen<'a> {
     }
 
     #[inline(always)]
+    fn room<const ROOM: usize>(&mut self) -> *mut [u8; ROOM] {
+        if self.at.addr() + ROOM > self.end.addr() {
+            std::hint::cold_path();
+            self.with_vec(|buffer| buffer.reserve(ROOM));
+        }
+        self.at.cast()
+    }
+
+    #[inline(always)]
     fn settle(&mut self) {
         let length = self.length();
         // SAFETY: `at` lies within the capacity, and has passed only bytes that were written.
@@ -60,17 +77,21 @@ impl<'a> Pen<'a> {
 impl Out for Pen<'_> {
     #[inline(always)]
     fn append_with<const ROOM: usize>(&mut self, fill: impl FnOnce(&mut [u8; ROOM]) -> usize) {
-        if self.at.addr() + ROOM > self.end.addr() {
-            std::hint::cold_path();
-            self.with_vec(|buffer| buffer.reserve(ROOM));
-        }
-        let room = self.at.cast::<[u8; ROOM]>();
+        let room = self.room();
         // SAFETY: the room lies within the capacity, and is written before it is lent.
         let count = fill(unsafe {
             room.write([0; ROOM]);
             &mut *room
         });
         self.at = self.at.wrapping_add(count.min(ROOM));
+    }
+
+    #[inline(always)]
+    fn put<const ROOM: usize>(&mut self, bytes: &[u8; ROOM], count: usize) {
+        // SAFETY: the room lies within the capacity.
+        unsafe { self.room::<ROOM>().copy_from_nonoverlapping(bytes, 1) };
+        assert!(count <= ROOM);
+        self.at = self.at.wrapping_add(count);
     }
 
     #[inline(always)]

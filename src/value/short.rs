@@ -101,10 +101,7 @@ impl Short {
     pub fn write_value(value: &Value, out: &mut impl Out) -> bool {
         if let Value::Integer(small @ 0..100) = *value {
             let ([tens, ones], has_tens) = (two_digits(small as u8), small >= 10);
-            out.append_with(|room: &mut [u8; 2]| {
-                *room = [select_unpredictable(has_tens, tens, ones), ones];
-                1 + usize::from(has_tens)
-            });
+            out.put(&[select_unpredictable(has_tens, tens, ones), ones], 1 + usize::from(has_tens));
             return true;
         }
         match Self::of(value) {
@@ -121,26 +118,17 @@ impl Short {
             return false;
         }
         if self.units < 0 {
-            out.with_vec(|out| out.push(b'-'));
+            out.put(b"-", 1);
         }
         // The length does not wait for the digits, so what follows can be written meanwhile.
         let at_least = (((size | 1).ilog2() as usize + 1) * 1233) >> 12;
         let length = at_least + usize::from(size as i64 >= POWERS_OF_TEN[at_least % 16]);
         let (digits, zeros) = (eight_digits(size), 8 - length.max(places + 1));
         let from = |first: usize| ((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * first)).to_le_bytes();
-        let whole = (8 - zeros - places) % 16;
-        if places == 0 {
-            out.append_with(|room: &mut [u8; 8]| {
-                *room = from(zeros);
-                whole
-            });
-        } else {
-            out.append_with(|room: &mut [u8; 24]| {
-                room[..8].copy_from_slice(&from(zeros));
-                room[whole] = b'.';
-                room[whole + 1..whole + 9].copy_from_slice(&from(8 - places));
-                whole + 1 + places
-            });
+        out.put(&from(zeros), 8 - zeros - places);
+        if places > 0 {
+            out.put(b".", 1);
+            out.put(&from(8 - places), places);
         }
         true
     }

@@ -102,10 +102,7 @@ impl Text {
     #[inline(always)]
     pub fn write_to(&self, out: &mut impl Out) {
         match &self.0 {
-            Repr::Inline { len, bytes } => out.append_with(|room| {
-                *room = *bytes;
-                usize::from(*len)
-            }),
+            Repr::Inline { len, bytes } => out.put(bytes, usize::from(*len)),
             _ => out.with_vec(|out| out.extend_from_slice(self.as_bytes())),
         }
     }
@@ -144,19 +141,9 @@ impl Text {
     /// Appends the text between two `quote`s.
     #[inline(always)]
     pub fn write_between(&self, quote: u8, out: &mut impl Out) {
-        if let Repr::Inline { len, bytes } = &self.0 {
-            return out.append_with(|room: &mut [u8; 32]| {
-                room[0] = quote;
-                room[1..=INLINE_BYTES].copy_from_slice(bytes);
-                room[usize::from(len + 1) % 32] = quote;
-                usize::from(*len) + 2
-            });
-        }
-        out.with_vec(|out| {
-            out.push(quote);
-            out.extend_from_slice(self.as_bytes());
-            out.push(quote);
-        });
+        out.put(&[quote], 1);
+        self.write_to(out);
+        out.put(&[quote], 1);
     }
 
     /// Text of up to 15 bytes as a key.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Row, Rows, Sink};
+use super::queue::{Queue, Stage};
+use super::{Backlog, Row, Rows, Sink};
 use crate::engine::Failure;
 use crate::engine::plan::Plan;
 use crate::engine::schema::PortId;
@@ -40,16 +41,42 @@ pub(in crate::engine) struct FileSink {
     waiting_bytes: usize,
     /// With `file_per`: the rows outside any repeating record, which every file gets.
     shared: Rows,
+    /// Without `file_per`: the one file, which another thread may write to while this one makes its next piece.
+    spool: Option<Queue<Staged>>,
+}
+
+impl Stage for Staged {
+    type Lot = Vec<u8>;
+
+    const MOST_WAITING: usize = 2;
+
+    fn is_empty(bytes: &Vec<u8>) -> bool {
+        bytes.is_empty()
+    }
+
+    fn take(&mut self, bytes: &mut Vec<u8>) -> Result<(), Failure> {
+        self.flush(bytes).map(|()| bytes.shrink_to(2 * PIECE_BYTES))
+    }
 }
 
 impl FileSink {
     pub fn open(plan: &Arc<Plan>, port: PortId, path: Option<PathBuf>) -> Result<Self, Failure> {
         let is_split = !plan.port(port).file_per.trim().is_empty();
         let (documents, shared) = (IndexMap::new(), Rows::default());
-        let mut sink =
-            Self { plan: Arc::clone(plan), port, path, is_split, documents, current: 0, waiting_bytes: 0, shared };
+        let mut sink = Self {
+            plan: Arc::clone(plan),
+            port,
+            path,
+            is_split,
+            documents,
+            current: 0,
+            waiting_bytes: 0,
+            shared,
+            spool: None,
+        };
         if !is_split && plan.port(port).format.capabilities().has_file {
             sink.select("")?;
+            sink.spool = sink.documents[0].staged.take().map(Queue::new);
         }
         Ok(sink)
     }
@@ -103,15 +130,18 @@ impl FileSink {
 
     fn flush_all(&mut self) -> Result<(), Failure> {
         self.waiting_bytes = 0;
+        if let Some(spool) = &mut self.spool {
+            // Pieces of one round size take the system a quarter less time.
+            let bytes = &mut self.documents[0].bytes;
+            let rest = bytes.split_off(bytes.len() - bytes.len() % PIECE_BYTES);
+            spool.send(bytes, true)?;
+            bytes.extend_from_slice(&rest);
+            self.waiting_bytes = rest.len();
+        }
         for document in self.documents.values_mut().filter(|document| !document.bytes.is_empty()) {
             if let Some(staged) = &mut document.staged {
-                // Pieces of one round size take the system a quarter less time.
-                let kept = if self.is_split { 0 } else { document.bytes.len() % PIECE_BYTES };
-                let piece = document.bytes.drain(..document.bytes.len() - kept);
-                staged.append(|file| file.write_all(piece.as_slice()))?;
-                drop(piece);
-                self.waiting_bytes += kept;
-                document.bytes.shrink_to(if self.is_split { 0 } else { 2 * PIECE_BYTES });
+                staged.flush(&mut document.bytes)?;
+                document.bytes = Vec::new();
             }
         }
         Ok(())
@@ -151,29 +181,31 @@ impl Sink for FileSink {
     }
 
     fn take_all(&mut self, rows: &Rows) -> Result<(), Failure> {
-        if self.is_split || self.path.is_none() {
+        if self.spool.is_none() {
             return rows.from(0).try_for_each(|(row, values)| self.take(row, values));
         }
-        for (row, count, values) in rows.runs() {
-            if count == 1 || values.is_empty() {
-                (0..count).try_for_each(|_| self.take(row, values))?;
-                continue;
-            }
-            let mut run = values.chunks_exact((values.len() as u32 / count as u32) as usize);
-            while run.len() > 0 {
-                let Document { writer, bytes, .. } = &mut self.documents[self.current];
-                let written = writer.write_run(row.record as usize, &mut run, bytes, PIECE_BYTES);
-                self.waiting_bytes = bytes.len();
-                written.map_err(|error| self.failure(error))?;
-                if self.waiting_bytes >= PIECE_BYTES {
-                    self.flush_all()?;
-                }
+        let mut bounds = Vec::new();
+        let mut records = rows.records(&mut bounds);
+        while records.upcoming().is_some() {
+            let Document { writer, bytes, .. } = &mut self.documents[self.current];
+            let written = writer.write_all(&mut records, bytes, PIECE_BYTES);
+            self.waiting_bytes = bytes.len();
+            written.map_err(|error| self.failure(error))?;
+            if self.waiting_bytes >= PIECE_BYTES {
+                self.flush_all()?;
             }
         }
         Ok(())
     }
 
+    fn backlog(&self) -> Option<Arc<dyn Backlog>> {
+        self.spool.as_ref().map(Queue::backlog)
+    }
+
     fn finish(mut self) -> Result<Self::Output, Failure> {
+        if let Some(spool) = self.spool.take() {
+            self.documents[0].staged = Some(spool.finish()?);
+        }
         for index in 0..self.documents.len() {
             self.current = index;
             self.catch_up()?;

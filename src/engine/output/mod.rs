@@ -8,6 +8,7 @@ mod conform;
 mod files;
 mod order;
 mod outlet;
+mod queue;
 mod rows;
 mod tape;
 
@@ -15,7 +16,8 @@ use std::sync::Arc;
 
 pub(super) use conform::{conform, conform_in_place};
 pub(super) use files::FileSink;
-pub(super) use outlet::{Backlog, Outlet};
+pub(super) use outlet::Outlet;
+pub(super) use queue::Backlog;
 pub(super) use rows::{Row, Rows};
 pub(super) use tape::{Tape, spill_failure};
 
@@ -38,6 +40,11 @@ pub(super) trait Sink: Send + 'static {
 
     fn take_all(&mut self, rows: &Rows) -> Result<(), Failure> {
         rows.from(0).try_for_each(|(row, values)| self.take(row, values))
+    }
+
+    /// What it leaves for other threads to do.
+    fn backlog(&self) -> Option<Arc<dyn Backlog>> {
+        None
     }
 
     fn finish(self) -> Result<Self::Output, Failure>;

@@ -1,5 +1,6 @@
 use super::Sink;
 use crate::engine::{Failure, Origin};
+use crate::formats::{Bound, Records};
 use crate::value::Value;
 
 /// A written record. Its values are its fields, then what [`Writing`](crate::engine::plan::Writing) adds.
@@ -77,13 +78,15 @@ impl Rows {
         &mut self.values[span]
     }
 
-    /// Each run of rows that one writing made: its first row, their number, and all their values.
-    pub fn runs(&self) -> impl Iterator<Item = (Row, usize, &[Value])> {
+    /// All of them as a writer takes them. `bounds` is room for that.
+    pub fn records<'a>(&'a self, bounds: &'a mut Vec<Bound>) -> Records<'a> {
         let mut start = 0;
-        self.rows.chunk_by(|(a, _), (b, _)| a.writing == b.writing).map(move |run| {
-            let end = run[run.len() - 1].1;
-            (run[0].0, run.len(), &self.values[std::mem::replace(&mut start, end)..end])
-        })
+        bounds.clear();
+        bounds.extend(self.rows.iter().map(|(row, end)| {
+            let width = (end - std::mem::replace(&mut start, *end)) as u32;
+            Bound { record: row.record, width }
+        }));
+        Records { bounds, values: &self.values }
     }
 
     /// The rows from number `first` on.

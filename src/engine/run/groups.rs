@@ -77,10 +77,11 @@ impl Groups {
 /// Whether two values are the same key. Values that cannot be compared differ.
 #[inline(always)]
 pub(super) fn same_key(a: &Value, b: &Value) -> bool {
-    if let (Value::Integer(a), Value::Integer(b)) = (a, b) {
-        return a == b;
+    match b {
+        Value::Integer(b) if let Value::Integer(a) = a => a == b,
+        Value::Text(b) if let Value::Text(a) = a => *a == *b,
+        _ => a.equals(b).unwrap_or(false),
     }
-    if let (Value::Text(a), Value::Text(b)) = (a, b) { *a == *b } else { a.equals(b).unwrap_or(false) }
 }
 
 impl Run<'_> {

@@ -67,7 +67,7 @@ impl<S: Sink> Drain for Vec<Option<Outlet<S>>> {
     }
 
     fn backlogs(&self) -> Vec<Arc<dyn Backlog>> {
-        self.iter().flatten().map(Outlet::backlog).collect()
+        self.iter().flatten().flat_map(|outlet| outlet.backlogs.iter().cloned()).collect()
     }
 }
 

@@ -53,7 +53,7 @@ impl Run<'_> {
                 }
                 is_over.store(end.is_some(), Ordering::Relaxed);
                 drop(held);
-                backlogs.iter().for_each(|backlog| _ = backlog.try_work_off());
+                backlogs.iter().rev().for_each(|backlog| _ = backlog.try_work_off());
                 idle_since = None;
             }
         };

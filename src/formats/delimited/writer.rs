@@ -1,6 +1,5 @@
 use std::io;
 use std::path::Path;
-use std::slice::ChunksExact;
 use std::sync::Arc;
 
 use wide::u8x16;
@@ -11,7 +10,7 @@ use super::scan::Dialect;
 use super::{check_settings, dialect, has_header};
 use crate::formats::header::column_names;
 use crate::formats::text::{TextInput, TextOutput};
-use crate::formats::{FieldLayout, Layout, ReadError, RecordLayout, Writer};
+use crate::formats::{FieldLayout, Layout, ReadError, RecordLayout, Records, Writer};
 use crate::map::Delimited;
 use crate::value::spelling::DecimalMark;
 use crate::value::{Out, Pen, Short, Text, Value};
@@ -269,10 +268,7 @@ impl DelimitedWriter {
                     Some(value) => pen.with_vec(|out| column.write(value, layout, (null, *mark), quoter, out)),
                     None => {}
                 }
-                pen.append_with(|room| {
-                    *room = column.after.0;
-                    usize::from(column.after.1)
-                });
+                pen.put(&column.after.0, usize::from(column.after.1));
             }
             if !matches!(values.get(first_field), Some(first) if is_visible(first)) {
                 pen.with_vec(|out| end_with_care(layout, line_end, quoter, out, row_start));
@@ -329,14 +325,13 @@ impl Writer for DelimitedWriter {
         self.write_rows(record, std::iter::once(values), out, usize::MAX)
     }
 
-    fn write_run(
-        &mut self,
-        record: usize,
-        rows: &mut ChunksExact<Value>,
-        out: &mut Vec<u8>,
-        enough: usize,
-    ) -> io::Result<()> {
-        self.write_rows(record, rows, out, enough)
+    fn write_all(&mut self, records: &mut Records, out: &mut Vec<u8>, enough: usize) -> io::Result<()> {
+        let mut rest = *records;
+        while let Some(record) = rest.upcoming().filter(|_| out.len() < enough) {
+            self.write_rows(record, std::iter::from_fn(|| rest.next_of(record)), out, enough)?;
+        }
+        *records = rest;
+        Ok(())
     }
 
     fn finish(&mut self, out: &mut dyn io::Write) -> io::Result<()> {

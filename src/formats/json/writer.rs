@@ -2,14 +2,13 @@
 
 use std::io;
 use std::path::Path;
-use std::slice::ChunksExact;
 use std::sync::Arc;
 
 use super::Dialect;
 use super::keys::{Keys, Slot};
 use super::spell::Spelling;
 use crate::formats::text::TextOutput;
-use crate::formats::{Layout, RecordLayout, Writer};
+use crate::formats::{Bound, Layout, RecordLayout, Records, Writer};
 use crate::value::{Out, Pen, Value};
 
 const SHORT: usize = 32;
@@ -32,10 +31,7 @@ impl Literal {
         if self.bytes.len() > SHORT {
             return out.with_vec(|out| out.extend_from_slice(&self.bytes));
         }
-        out.append_with(|room| {
-            *room = self.padded;
-            self.bytes.len()
-        });
+        out.put(&self.padded, self.bytes.len());
     }
 }
 
@@ -209,7 +205,12 @@ fn join(text: &[u8], is_bare: &mut bool, out: &mut Vec<u8>) {
         [b',', rest @ ..] => rest,
         _ => text.trim_ascii_start(),
     };
-    out.extend_from_slice(text);
+    // Mostly a bracket or two, for which a call would take longer.
+    if text.len() <= 4 {
+        text.iter().for_each(|byte| out.push(*byte))
+    } else {
+        out.extend_from_slice(text)
+    }
     *is_bare = text.last().map_or(*is_bare, |last| matches!(last, b'[' | b'{'));
 }
 
@@ -288,53 +289,45 @@ impl JsonWriter {
 
 impl Writer for JsonWriter {
     fn write(&mut self, record: usize, values: &[Value], out: &mut Vec<u8>) -> io::Result<()> {
-        let start = out.len();
-        if self.repeating_leaf != Some(record) {
-            self.make_room(record, out)?;
-        }
-        let (layout, template) = (&self.layout.records[record], &mut self.templates[record]);
-        if self.is_bare {
-            join(&template.lead.bytes, &mut self.is_bare, out);
-        } else {
-            template.lead.write(out);
-        }
-        template.first.write(layout, values, &mut Pen::new(out));
-        self.is_bare = !template.later.is_empty() && out.last().is_none_or(|last| matches!(last, b'[' | b'{'));
-        if !template.later.is_empty() {
-            for (stretch, text) in &mut template.later {
-                text.clear();
-                stretch.write(layout, values, text);
-            }
-            (template.written, template.free_from) = (0, 0);
-            self.open.push(record);
-        }
-        self.output.encode(out, start)
+        let bounds = &[Bound { record: record as u32, width: values.len() as u32 }];
+        self.write_all(&mut Records { bounds, values }, out, usize::MAX)
     }
 
-    fn write_run(
-        &mut self,
-        record: usize,
-        rows: &mut ChunksExact<Value>,
-        out: &mut Vec<u8>,
-        enough: usize,
-    ) -> io::Result<()> {
-        while self.is_bare || self.repeating_leaf != Some(record) {
-            let Some(values) = rows.next() else { return Ok(()) };
-            self.write(record, values, out)?;
-            if out.len() >= enough {
-                return Ok(());
+    fn write_all(&mut self, records: &mut Records, out: &mut Vec<u8>, enough: usize) -> io::Result<()> {
+        let (start, mut rest) = (out.len(), *records);
+        while out.len() < enough
+            && let Some((record, mut values)) = rest.next()
+        {
+            if self.repeating_leaf != Some(record) {
+                self.make_room(record, out)?;
+            }
+            let (layout, template) = (&self.layout.records[record], &mut self.templates[record]);
+            if self.is_bare {
+                join(&template.lead.bytes, &mut self.is_bare, out);
+            } else {
+                template.lead.write(out);
+            }
+            let (mut pen, may_repeat) = (Pen::new(out), self.repeating_leaf.is_some());
+            loop {
+                template.first.write(layout, values, &mut pen);
+                let Some(next) = (may_repeat && pen.length() < enough).then(|| rest.next_of(record)).flatten() else {
+                    break;
+                };
+                template.lead.write(&mut pen);
+                values = next;
+            }
+            drop(pen);
+            self.is_bare = !template.later.is_empty() && out.last().is_none_or(|last| matches!(last, b'[' | b'{'));
+            if !template.later.is_empty() {
+                for (stretch, text) in &mut template.later {
+                    text.clear();
+                    stretch.write(layout, values, text);
+                }
+                (template.written, template.free_from) = (0, 0);
+                self.open.push(record);
             }
         }
-        let (layout, template, start) = (&self.layout.records[record], &self.templates[record], out.len());
-        let mut pen = Pen::new(out);
-        for values in rows {
-            template.lead.write(&mut pen);
-            template.first.write(layout, values, &mut pen);
-            if pen.length() >= enough {
-                break;
-            }
-        }
-        drop(pen);
+        *records = rest;
         self.output.encode(out, start)
     }
 
