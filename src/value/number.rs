@@ -26,6 +26,8 @@ impl Pair {
             (Value::Decimal(a), Value::Decimal(b)) => Self::Decimals(*a, *b),
             (Value::Integer(a), Value::Decimal(b)) => Self::Decimals(scaled(*a, 0), *b),
             (Value::Decimal(a), Value::Integer(b)) => Self::Decimals(*a, scaled(*b, 0)),
+            (Value::Null, Value::Null | Value::Integer(_) | Value::Decimal(_))
+            | (Value::Integer(_) | Value::Decimal(_), Value::Null) => Self::Null,
             _ => return Self::converted(left, right),
         })
     }

@@ -256,7 +256,7 @@ impl DelimitedWriter {
         let (layout, columns, find_special) = (&layout.records[record], &columns[record][..], quoter.find_special());
         let first_field =
             columns.first().filter(|first| first.has_plain_numbers).map_or(usize::MAX, |first| first.field);
-        let mut pen = Pen::new(out);
+        let (is_null_empty, mut pen) = (null.is_empty() && layout.tag.is_empty(), Pen::new(out));
         for values in rows {
             let row_start = pen.length();
             for column in columns {
@@ -265,6 +265,7 @@ impl DelimitedWriter {
                         text.write_to(&mut pen);
                     }
                     Some(value) if column.has_plain_numbers && Short::write_value(value, &mut pen) => {}
+                    Some(Value::Null) if is_null_empty => {}
                     Some(value) => pen.with_vec(|out| column.write(value, layout, (null, *mark), quoter, out)),
                     None => {}
                 }

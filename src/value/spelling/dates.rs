@@ -93,6 +93,12 @@ fn named(word: &str, names: &[&str]) -> Option<usize> {
 }
 
 fn read_date(text: &str, order: DateOrder) -> Option<Date> {
+    if let &[a, b, b'.' | b'/' | b'-', c, d, b'.' | b'/' | b'-', y1, y2, y3, y4] = text.as_bytes() {
+        let [m1, m2, d1, d2] = if order == DateOrder::MonthFirst { [a, b, c, d] } else { [c, d, a, b] };
+        if let Some(date) = iso_date([y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2]) {
+            return Some(date);
+        }
+    }
     if let Some(compact) = number::<u32>(text, 8..=8) {
         let year = Some((compact / 10_000) as i16).filter(|year| *year > 1300)?;
         return Date::new(year, (compact / 100 % 100) as i8, (compact % 100) as i8).ok();
