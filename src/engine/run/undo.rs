@@ -4,6 +4,7 @@
 //! target holds is saved before it is first changed.
 
 use super::Run;
+use super::aggregates::Growth;
 use super::dictionaries::Addition;
 use super::write::TargetRecord;
 use crate::engine::fold::{Before, Index};
@@ -17,6 +18,7 @@ enum Saved {
     TotalRestarted(usize, Index),
     Monitor(usize, Option<Value>),
     Dictionary(Addition),
+    Scan(Growth),
 }
 
 struct Mark {
@@ -69,6 +71,10 @@ impl Undo {
 
     pub fn note(&mut self, addition: Addition) {
         self.saved.extend(self.marks.last().map(|_| Saved::Dictionary(addition)));
+    }
+
+    pub fn note_growth(&mut self, growth: Growth) {
+        self.saved.extend(self.marks.last().map(|_| Saved::Scan(growth)));
     }
 
     /// Where a running total should note what it overwrites, if that may be undone.
@@ -147,6 +153,7 @@ impl Run<'_> {
                 Saved::TotalFed(total, before) => self.totals[total].restore(before),
                 Saved::TotalRestarted(total, old) => self.totals[total] = old,
                 Saved::Dictionary(addition) => addition.take_back(&mut self.dictionaries),
+                Saved::Scan(growth) => growth.take_back(&mut self.scans),
                 Saved::Monitor(monitor, value) => self.groups.monitored[monitor] = value,
             }
         }
