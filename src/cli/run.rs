@@ -88,7 +88,10 @@ impl Run {
                     let progress = control.progress();
                     bar.set_length(progress.bytes_total);
                     bar.set_position(progress.bytes_read);
-                    bar.set_message(counted(progress.records_read, "record"));
+                    bar.set_message(match control.share_of_file_read().filter(|_| progress.records_read == 0) {
+                        Some(share) => format!("reading ahead: {:.0}%", share * 100.0),
+                        None => counted(progress.records_read, "record"),
+                    });
                 }
                 bar.finish_and_clear();
             });

@@ -211,6 +211,14 @@ impl Control {
         self.0.share_read.store(bytes_read.saturating_mul(1000) / file_bytes.max(1), Relaxed);
     }
 
+    pub(super) fn lookout(&self, file_bytes: u64) -> crate::formats::Lookout {
+        let control = self.clone();
+        Arc::new(move |bytes_read| {
+            control.note_reading(bytes_read, file_bytes);
+            !control.is_cancelled()
+        })
+    }
+
     pub(super) fn advance(&self, by: Progress) {
         self.0.records_read.fetch_add(by.records_read, Relaxed);
         self.0.bytes_read.fetch_add(by.bytes_read, Relaxed);

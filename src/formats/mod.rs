@@ -53,6 +53,9 @@ pub enum ReadError {
 /// Answers a record's `when`, given its number in the layout and its own values.
 pub type Chooser = Box<dyn FnMut(usize, &[Value]) -> Result<bool, ValueError> + Send>;
 
+/// Is told how many bytes of a file have been read, and says whether to go on.
+pub type Lookout = std::sync::Arc<dyn Fn(u64) -> bool + Send + Sync>;
+
 pub trait Reader: Send {
     /// Replaces the content of `batch` with the next records, and returns false at the end. The records before an
     /// error are handed over first.
@@ -60,6 +63,9 @@ pub trait Reader: Send {
 
     /// How much of the file has been consumed, for progress.
     fn bytes_read(&self) -> u64;
+
+    /// For a reader that may go through much of the file within one `read`, to find a field that stands late.
+    fn watch_reading_ahead(&mut self, _lookout: Lookout) {}
 }
 
 /// Turns records into bytes. It gets them in document order with their final values, and never has to go back.

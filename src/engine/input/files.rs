@@ -152,7 +152,9 @@ impl FileFeed {
                         (layout, self.undeclared) = formats::widened(port, path).map_err(failed)?;
                     }
                     let reader = formats::open_reader(&port.format, &layout, path, self.chooser());
-                    (reader.map_err(failed)?, file.path.to_string_lossy().into())
+                    let mut reader = reader.map_err(failed)?;
+                    reader.watch_reading_ahead(self.control.lookout(file.bytes));
+                    (reader, file.path.to_string_lossy().into())
                 }
             };
             let has_more = reader.read(&mut batch).map_err(failed)?;

@@ -12,7 +12,7 @@ use super::scout::Digest;
 use super::stream::Stream;
 use super::tree::{Mark, Records, Tree, not_an_object, twice};
 use crate::formats::cell::SETTLING_ROWS;
-use crate::formats::{Batch, Chooser, Layout, Node, ReadError, Reader, text};
+use crate::formats::{Batch, Chooser, Layout, Lookout, Node, ReadError, Reader, text};
 use crate::value::Value;
 
 /// A record with more text than this is entered.
@@ -50,6 +50,7 @@ pub struct JsonReader {
     stream: Stream,
     /// For each depth of record, the stream that reads ahead. None has to go back, so time stays linear.
     scouts: Vec<Option<Stream>>,
+    lookout: Option<Lookout>,
     /// For each record, whether its conventions have been settled.
     has_settled: Vec<bool>,
     walk: Walk,
@@ -217,6 +218,7 @@ impl JsonReader {
             encoding,
             stream,
             scouts: Vec::new(),
+            lookout: None,
             has_settled: vec![false; layout.records.len()],
             walk,
         })
@@ -276,6 +278,7 @@ impl JsonReader {
                 Some(scout) => scout,
                 none => none.insert(Stream::open(&self.path, &self.encoding)?),
             };
+            scout.input.lookout.clone_from(&self.lookout);
             scout.catch_up(&self.stream)?;
             digest.scout(scout, own, depth + 1, false)?;
         }
@@ -362,5 +365,11 @@ impl Reader for JsonReader {
 
     fn bytes_read(&self) -> u64 {
         self.stream.input.bytes_read()
+    }
+
+    fn watch_reading_ahead(&mut self, lookout: Lookout) {
+        // What the map leaves out may be as long as what lies before a late field.
+        self.stream.input.lookout = Some(Arc::clone(&lookout));
+        self.lookout = Some(lookout);
     }
 }

@@ -29,6 +29,7 @@ pub struct TextInput {
     byte_order_mark: Option<&'static Encoding>,
     text: Arc<String>,
     spare: String,
+    pub lookout: Option<crate::formats::Lookout>,
 }
 
 impl TextInput {
@@ -42,6 +43,7 @@ impl TextInput {
             byte_order_mark: None,
             text: Arc::default(),
             spare: String::new(),
+            lookout: None,
         };
         input.advance(0, 1)?;
         Ok(input)
@@ -94,6 +96,9 @@ impl TextInput {
     /// so a reader that starts a long record again each time still takes linear time.
     pub fn advance(&mut self, offset: usize, line: u64) -> Result<(), ReadError> {
         self.check_bytes(offset, line)?;
+        if self.lookout.as_ref().is_some_and(|goes_on| !goes_on(self.bytes_read)) {
+            return Err(ReadError::Whole("reading was cancelled".into()));
+        }
         let mut text = std::mem::take(&mut self.spare);
         text.clear();
         let kept = self.text.len() - offset;

@@ -9,7 +9,7 @@ use super::walk::{Content, Visitor, Walk};
 use super::window::Window;
 use super::{compiled, decimal_mark};
 use crate::formats::cell::{CellRules, SETTLING_ROWS};
-use crate::formats::{Batch, Layout, ReadError, Reader};
+use crate::formats::{Batch, Layout, Lookout, ReadError, Reader};
 use crate::map::Xml;
 
 /// The first records settle the fields' conventions only as far as they lie within this much text.
@@ -31,6 +31,7 @@ pub struct XmlReader {
     builder: Builder,
     /// For each depth, where reading ahead for a record ended. The next such record lies further on.
     windows_ahead: Vec<Option<Window>>,
+    lookout: Option<Lookout>,
     state: State,
 }
 
@@ -55,6 +56,7 @@ impl XmlReader {
             places: Places::of(&pattern, layout),
             pattern,
             builder,
+            lookout: None,
             state: State::Reading,
         })
     }
@@ -74,7 +76,8 @@ impl XmlReader {
         let wanted = self.builder.incomplete(&self.places);
         let Some((outermost, _)) = wanted.first() else { return Ok(()) };
         let spare = &mut self.windows_ahead[self.layout.records[*outermost].depth];
-        let window = spare.take().map_or_else(|| Window::open(&self.path, &self.pattern.settings.encoding), Ok)?;
+        let mut window = spare.take().map_or_else(|| Window::open(&self.path, &self.pattern.settings.encoding), Ok)?;
+        window.watch(self.lookout.clone());
         let (mut walk, mut ahead) = (self.walk.fork(window)?, Ahead { builder: &mut self.builder, wanted });
         while !ahead.wanted.is_empty() && walk.step(&self.pattern, &mut ahead)? != Token::Ended {}
         *spare = Some(walk.scanner.window);
@@ -107,6 +110,12 @@ impl Reader for XmlReader {
 
     fn bytes_read(&self) -> u64 {
         self.walk.scanner.window.bytes_read()
+    }
+
+    fn watch_reading_ahead(&mut self, lookout: Lookout) {
+        // What the map leaves out may be as long as what lies before a late field.
+        self.walk.scanner.window.watch(Some(Arc::clone(&lookout)));
+        self.lookout = Some(lookout);
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::formats::text::{TextInput, count_line_ends};
-use crate::formats::{Batch, ReadError};
+use crate::formats::{Batch, Lookout, ReadError};
 use crate::value::quoted;
 
 const DECLARATION_BYTES: u64 = 1024;
@@ -41,6 +41,12 @@ impl Window {
 
     pub fn is_complete(&self) -> bool {
         self.input.as_ref().is_none_or(TextInput::is_complete)
+    }
+
+    pub fn watch(&mut self, lookout: Option<Lookout>) {
+        if let Some(input) = &mut self.input {
+            input.lookout = lookout;
+        }
     }
 
     pub fn bytes_read(&self) -> u64 {
