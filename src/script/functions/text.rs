@@ -90,7 +90,12 @@ pub(super) static ALL: &[Function] = &[
 
 /// The byte offset of a character, or the length where there are fewer.
 fn offset(text: &str, characters: usize) -> usize {
-    text.char_indices().nth(characters).map_or(text.len(), |(offset, _)| offset)
+    // Unlike `char_indices`, this skips many characters at a time, which a loop over a long text needs.
+    let mut rest = text.chars();
+    if let Some(last) = characters.checked_sub(1) {
+        rest.nth(last);
+    }
+    text.len() - rest.as_str().len()
 }
 
 fn first(text: &str, characters: usize) -> &str {
@@ -202,7 +207,15 @@ fn delimiter(given: Option<&Value>) -> Result<Text, ValueError> {
 
 /// The parts of `text`. An empty delimiter is found nowhere.
 fn parts<'a>(text: &'a str, delimiter: &'a str) -> impl Iterator<Item = &'a str> {
-    text.splitn(if delimiter.is_empty() { 1 } else { usize::MAX }, delimiter)
+    let (mut rest, letter) = (Some(text), delimiter.parse::<char>().ok());
+    std::iter::from_fn(move || {
+        let text = rest.take()?;
+        // A search for a text takes longer to set up than one for a letter takes to finish.
+        let found = letter.map_or_else(|| text.split_once(delimiter), |letter| text.split_once(letter));
+        let Some((part, later)) = found.filter(|_| !delimiter.is_empty()) else { return Some(text) };
+        rest = Some(later);
+        Some(part)
+    })
 }
 
 fn split(arguments: &[Value]) -> Outcome {
@@ -257,8 +270,16 @@ fn unaccent(arguments: &[Value]) -> Outcome {
         ('ı', "i"),
         ('ħ', "h"),
     ];
-    let mut plain = String::new();
-    for letter in arguments[0].to_text()?.nfd() {
+    let text = arguments[0].to_text()?;
+    if text.is_ascii() {
+        return Ok(Value::Text(text.into_owned()));
+    }
+    let mut plain = String::with_capacity(text.len());
+    for letter in text.nfd() {
+        if letter.is_ascii() {
+            plain.push(letter);
+            continue;
+        }
         match WHOLE.iter().find(|(whole, _)| *whole == letter) {
             Some((_, spelled)) => plain += spelled,
             // In other scripts a mark is part of the spelling.
@@ -266,5 +287,5 @@ fn unaccent(arguments: &[Value]) -> Outcome {
             None => plain.push(letter),
         }
     }
-    Ok(plain.nfc().collect::<String>().into())
+    Ok(if plain.is_ascii() { plain } else { plain.nfc().collect() }.into())
 }
