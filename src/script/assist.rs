@@ -125,13 +125,19 @@ fn callable(name: &str, takes_arguments: bool, detail: String) -> Completion {
     Completion { label: name.into(), insert, detail, kind: CompletionKind::Function }
 }
 
+/// How well a name fits what has been typed, in small letters. Less is better.
+pub fn completion_rank(name: &str, typed: &str) -> Option<(bool, bool)> {
+    let name = name.to_lowercase();
+    name.find(typed).filter(|at| *at == 0 || typed.len() > 1).map(|at| (at > 0, name != typed))
+}
+
 /// What may stand at the cursor, given what has been typed of it. `names` gives the map's names that may follow a
-/// dotted name, or with none begin one.
+/// dotted name, or with none begin one, and may leave out those that the typed letters do not fit.
 pub fn complete(
     text: &str,
     cursor: usize,
     library: &Library,
-    names: &dyn Fn(&[String]) -> Vec<Completion>,
+    names: &dyn Fn(&[String], &str) -> Vec<Completion>,
 ) -> Completions {
     let cursor = text.floor_char_boundary(cursor);
     let mut tokens = tokens_before(text, cursor);
@@ -148,23 +154,21 @@ pub fn complete(
         [names @ .., dot] if dot.is(".") => dotted_name(names),
         _ => Vec::new(),
     };
-    let mut items = names(&before);
+    let mut items = names(&before, &typed.to_lowercase());
     if !text[start..].starts_with('[') {
         items.extend(language(text, &before, typed, library));
     }
     let typed = typed.to_lowercase();
-    let mut ranked: Vec<(bool, Completion)> = Vec::new();
+    let mut ranked: Vec<((bool, bool), Completion)> = Vec::new();
     for item in items {
-        let found = item.label.to_lowercase().find(&typed);
         let is_known =
             item.kind == CompletionKind::Variable && ranked.iter().any(|(_, other)| other.label == item.label);
-        if let Some(at) =
-            found.filter(|at| !is_known && (*at == 0 || (typed.len() > 1 && item.kind != CompletionKind::Keyword)))
-        {
-            ranked.push((at > 0, item));
+        let fits = |(is_inner, _): &(bool, bool)| !(is_known || *is_inner && item.kind == CompletionKind::Keyword);
+        if let Some(rank) = completion_rank(&item.label, &typed).filter(fits) {
+            ranked.push((rank, item));
         }
     }
-    ranked.sort_by_key(|(is_inner, item)| (*is_inner, item.label.to_lowercase() != typed));
+    ranked.sort_by_key(|(rank, _)| *rank);
     Completions { replace: start..cursor, items: ranked.into_iter().map(|(_, item)| item).collect() }
 }
 

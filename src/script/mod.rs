@@ -18,7 +18,7 @@ mod scope;
 mod suggest;
 mod syntax;
 
-pub use assist::{Completion, CompletionKind, Completions, Highlight, call_at, complete, highlight};
+pub use assist::{Completion, CompletionKind, Completions, Highlight, call_at, complete, completion_rank, highlight};
 pub use compile::{Purpose, compile, compile_library};
 pub use evaluate::{evaluate, test};
 pub use functions::{Category, Fold, Function, Property, RunFunction, functions};

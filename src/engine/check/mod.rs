@@ -178,8 +178,8 @@ impl Checked {
     /// What may be typed at byte `cursor` of `text`, which stands at `place`.
     pub fn complete(&self, place: &Place, text: &str, cursor: usize) -> Completions {
         let setting = self.settings_at(place)[0];
-        let names = |before: &[String]| {
-            let mut names = names::completions(&self.plan, setting, before);
+        let names = |before: &[String], typed: &str| {
+            let mut names = names::completions(&self.plan, setting, before, typed);
             if before.is_empty() && matches!(place.key, Key::Hook(_)) {
                 let (label, detail) = ("Value".to_owned(), "What this script steers or changes".into());
                 names.push(script::Completion {

@@ -4,7 +4,10 @@ use super::Setting;
 use crate::engine::plan::Plan;
 use crate::engine::schema::{PortId, RecordId, Schema, slot};
 use crate::map::NodePath;
-use crate::script::{Completion, CompletionKind, did_you_mean, spell_name};
+use crate::script::{Completion, CompletionKind, Slot, completion_rank, did_you_mean, spell_name};
+
+/// A list of completions has only this many fields, the best ones. More letters bring the others.
+const MOST_COMPLETED: usize = 200;
 
 /// A record, or one of its fields.
 pub(super) type Found = (RecordId, Option<usize>);
@@ -157,23 +160,29 @@ pub(super) fn readable_records(schema: &Schema, setting: Setting) -> Vec<RecordI
 }
 
 /// The map's names that may follow the dotted name `before`, or with none begin one.
-pub(super) fn completions(plan: &Plan, setting: Setting, before: &[String]) -> Vec<Completion> {
+pub(super) fn completions(plan: &Plan, setting: Setting, before: &[String], typed: &str) -> Vec<Completion> {
     let schema = &plan.schema;
     let item =
         |name: &str, detail: String, kind| Completion { label: name.into(), insert: spell_name(name), detail, kind };
     let record_item = |record: RecordId| {
         item(&schema.layout(record).name, schema.records[record].address.clone(), CompletionKind::Record)
     };
-    let field_items = |record: RecordId| {
-        schema.layout(record).fields.iter().enumerate().map(move |(index, field)| {
-            let kind = field.kind.map(|kind| format!("{kind} in ")).unwrap_or_default();
-            let mut item =
-                item(&field.name, format!("{kind}{}", schema.records[record].address), CompletionKind::Field);
-            if before.is_empty() && (schema.fields_named(&field.name).len() > 1 || !plan.library.globals.is_empty()) {
-                item.insert = shortest(plan, &[setting], &schema.field_path(slot(record, index)));
-            }
-            item
-        })
+    let field_item = |slot: Slot| {
+        let (field, address) = (schema.field(slot), &schema.records[slot.record as usize].address);
+        let kind = field.kind.map(|kind| format!("{kind} in ")).unwrap_or_default();
+        let mut item = item(&field.name, format!("{kind}{address}"), CompletionKind::Field);
+        if before.is_empty() && (schema.fields_named(&field.name).len() > 1 || !plan.library.globals.is_empty()) {
+            item.insert = shortest(plan, &[setting], &schema.field_path(slot));
+        }
+        item
+    };
+    let field_items = |records: &[RecordId]| {
+        let slots =
+            records.iter().flat_map(|&record| (0..schema.layout(record).fields.len()).map(move |at| slot(record, at)));
+        let mut ranked: Vec<_> =
+            slots.filter_map(|slot| Some((completion_rank(&schema.field(slot).name, typed)?, slot))).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().take(MOST_COMPLETED).map(|(_, slot)| field_item(slot))
     };
     let before: Vec<&str> = before.iter().map(String::as_str).collect();
     match before.as_slice() {
@@ -181,19 +190,13 @@ pub(super) fn completions(plan: &Plan, setting: Setting, before: &[String]) -> V
             let records = readable_records(schema, setting);
             let ports =
                 schema.ports.iter().map(|port| item(&port.name, port.path.side.noun().into(), CompletionKind::Port));
-            records
-                .iter()
-                .copied()
-                .flat_map(field_items)
-                .chain(records.iter().copied().map(record_item))
-                .chain(ports)
-                .collect()
+            field_items(&records).chain(records.iter().copied().map(record_item)).chain(ports).collect()
         }
         [name] if let Some(port) = schema.port_named(name) => {
             schema.ports[port].records.clone().map(record_item).collect()
         }
         _ => resolve(schema, setting, &before, true).map_or(Vec::new(), |Meaning { found: (record, _), .. }| {
-            field_items(record).chain(schema.records[record].children.iter().copied().map(record_item)).collect()
+            field_items(&[record]).chain(schema.records[record].children.iter().copied().map(record_item)).collect()
         }),
     }
 }
