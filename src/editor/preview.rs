@@ -1,5 +1,6 @@
 //! Runs the real engine on a snapshot of the map. A newer request cancels the one before it.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -19,6 +20,8 @@ const CANCELLED: &str = "The preview was cancelled.";
 #[derive(Default)]
 pub struct PreviewWorker {
     previewer: Arc<Mutex<Previewer>>,
+    /// Until a job has told the previewer.
+    files_have_changed: Arc<AtomicBool>,
     checking: Arc<Checking>,
     control: Arc<Control>,
     job: Option<Job<Preview>>,
@@ -35,6 +38,7 @@ impl PreviewWorker {
         let (checked, setup, records) = (Arc::clone(&work.checked), work.setup(), work.sample_size);
         let unchecked = work.awaits_check().then(|| (work.document.revision(), work.document.snapshot()));
         let (checking, window) = (Arc::clone(&self.checking), ctx.clone());
+        let files_have_changed = Arc::clone(&self.files_have_changed);
         let (sender, samples) = channel();
         self.samples = Some(samples);
         self.behind_since.get_or_insert_with(Instant::now);
@@ -52,9 +56,17 @@ impl PreviewWorker {
             if control.is_cancelled() {
                 return Err(CANCELLED.into());
             }
+            if files_have_changed.swap(false, Relaxed) {
+                kept.files_have_changed();
+            }
             let _ = sender.send(kept.sources(&checked, &setup, records, &control));
             Ok(kept.preview(&checked, &setup, records, &control))
         }));
+    }
+
+    pub fn follow_files(&mut self, ctx: &Context, work: &Workspace) {
+        self.files_have_changed.store(true, Relaxed);
+        self.request(ctx, work);
     }
 
     pub fn is_running(&self) -> bool {

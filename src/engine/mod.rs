@@ -7,6 +7,7 @@ mod database;
 mod dataset;
 mod fold;
 mod input;
+mod listing;
 mod output;
 mod patterns;
 mod plan;
@@ -29,6 +30,7 @@ mod turn;
 
 pub use capture::{Captured, capture};
 pub use check::{Checked, check};
+pub use listing::{Listing, Origins, Stamped};
 pub use preview::{Previewer, evaluate};
 pub use problem::{Problem, Severity, Spelling, Subject, Use};
 pub use profile::{Histogram, Profile, profiles};

@@ -1,11 +1,10 @@
 //! The preview: the real run, on the first records of each source, with its output kept in memory.
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::check::check_with_script;
 use super::input::{Held, Opener, Source};
+use super::listing::{Listing, Listings};
 use super::output::{FileSink, Outlet, Pipeline, Row, Sink};
 use super::plan::{Plan, Site, Subject};
 use super::run::{Entries, Probe, Run};
@@ -29,20 +28,18 @@ pub(super) const SEARCHED_FACTOR: usize = 100;
 /// change.
 #[derive(Default)]
 pub struct Previewer {
+    listings: Listings,
     sources: Vec<(SourceKey, Sampled)>,
     dictionaries: Vec<(DictionaryKey, Arc<Entries>)>,
     pub(super) rights: Vec<(PortId, super::preview_blocks::RightKey, super::run::KeptRight)>,
 }
-
-/// A file, with its size and the time of its last change.
-type Stamped = (PathBuf, Option<(u64, SystemTime)>);
 
 #[derive(Clone, PartialEq)]
 pub(super) struct SourceKey {
     port: Port,
     /// For the functions that a `when` calls.
     script: String,
-    files: Result<Vec<Stamped>, String>,
+    files: Listing,
     database: Option<super::input::DatabaseInputs>,
     is_widened: bool,
     shown: usize,
@@ -109,6 +106,11 @@ impl Previewer {
         self.run(&checked.plan, setup, records, control)
     }
 
+    /// A pattern with many files is matched again only after this.
+    pub fn files_have_changed(&mut self) {
+        self.listings = Listings::default();
+    }
+
     /// The sources' part of a preview, which the next one finds ready.
     pub fn sources(
         &mut self,
@@ -151,15 +153,11 @@ impl Previewer {
     fn sample_sources(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) {
         let known = std::mem::take(&mut self.sources);
         for (port, source) in plan.map.sources.iter().enumerate() {
-            let stamp = |file: PathBuf| {
-                let stamp = file.metadata().ok().and_then(|metadata| Some((metadata.len(), metadata.modified().ok()?)));
-                (file, stamp)
-            };
             let has_test = plan.schema.ports[port].layout.records.iter().any(|record| record.has_test);
             let key = SourceKey {
                 port: source.clone(),
                 script: if has_test { plan.map.script.clone() } else { String::new() },
-                files: setup.source_files(&plan.map, source).map(|files| files.into_iter().map(stamp).collect()),
+                files: self.listings.of(setup, &plan.map, port),
                 database: Opener { plan, setup, control, port }.database_inputs(),
                 is_widened: plan.ports[port].is_widened,
                 shown: records,

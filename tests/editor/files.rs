@@ -113,6 +113,16 @@ fn files_that_change_on_disk_are_noticed() {
 }
 
 #[test]
+fn a_new_file_is_noticed_among_the_many_of_a_pattern() {
+    let map = ORDERS_MAP.replace("orders.csv", "part*.csv");
+    let names: Vec<String> = (1..=101).map(|part| format!("part{part:03}.csv")).collect();
+    let files: Vec<_> = names.iter().map(|name| (name.as_str(), ORDERS_CSV)).chain([("map.ron", &*map)]).collect();
+    let mut window = Window::launch(&files, Some("map.ron"));
+    std::fs::write(window.file("part000.csv"), "order,item,qty,price\n9,cap,1,1.00\n").unwrap();
+    window.wait_until(|window| window.output().contains("9,,\n"));
+}
+
+#[test]
 fn a_broken_map_is_refused_with_its_place() {
     let window = Window::with_map("Map(\n  version: 1,\n  sauces: [],\n)");
     assert!(window.shows("line 3") && window.shows("New map"));

@@ -238,7 +238,7 @@ impl Editor {
         self.out.0.extend(self.documents.next_save.take());
         while let Some(change) = self.documents.watcher.next_change() {
             match (change, self.work.file.clone()) {
-                (Change::Source, _) => self.previews.request(&self.ctx, &self.work),
+                (Change::Source, _) => self.previews.follow_files(&self.ctx, &self.work),
                 (Change::MapFile, file) => {
                     self.documents.rereading = file.map(|file| Job::spawn(&self.ctx, move || files::load(&file)));
                 }
