@@ -141,6 +141,24 @@ fn nothing_is_read_ahead_for_fields_whose_place_has_been_passed() {
 }
 
 #[test]
+fn reading_ahead_for_a_late_field_is_watched_and_can_be_stopped() {
+    let rows = 600_000;
+    let json = r#"format: Json(), records: [Record(name: "R", repeats: false, items: [
+        Record(name: "i", items: [Field(name: "a")]), Field(name: "late"), Record(name: "j", items: [Field(name: "a")])])]"#;
+    let objects = vec![r#"{"a":1}"#; rows].join(",");
+    for (port, content) in [
+        (xml("", &[&record("i", &["."]), "late"]), format!("<r>{}<late/></r>", "<i>1</i>".repeat(rows))),
+        (port(json), format!(r#"{{"i":[{objects}],"late":1,"j":[{objects}]}}"#)),
+    ] {
+        let file = file(content);
+        let mut reader = open_reader(&port.format, &layout(&port), file.path(), None).unwrap();
+        reader.watch_reading_ahead(std::sync::Arc::new(|bytes_read| bytes_read < 1 << 20));
+        let mut reads = std::iter::repeat_with(|| reader.read(&mut Batch::default())).take(2);
+        assert_eq!(reads.find_map(Result::err).unwrap().to_string(), "reading was cancelled");
+    }
+}
+
+#[test]
 fn a_field_in_a_second_wrapper_is_never_lost_in_silence() {
     let (items, children) = ("<i/>".repeat(50_000), record("i", &[]));
     let content = format!("<r><w><a>1</a></w>{items}<w><b>2</b></w></r>");
