@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
+use super::Spool;
 use crate::engine::Failure;
 use crate::engine::input::Instance;
+use crate::engine::output::spill_failure;
 use crate::engine::schema::PortId;
 use crate::engine::turn::Spares;
 use crate::formats::{Batch, Fault, FileNames, Layout, Node, Spring};
@@ -43,6 +45,8 @@ pub(in crate::engine) struct Assembly {
     keeps_raw: bool,
     /// What is added comes from a join's right side.
     pub is_attaching: bool,
+    /// It gets each batch too, for as long as it has room.
+    pub spool: Option<Spool>,
 }
 
 #[inline]
@@ -54,7 +58,7 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> [u8; N] {
 
 /// Seven bits a byte, the lowest first, with the high bit on all but the last.
 #[inline]
-fn pack_number(mut number: u64, packed: &mut Vec<u8>) {
+pub(super) fn pack_number(mut number: u64, packed: &mut Vec<u8>) {
     while number >= 0x80 {
         packed.push(number as u8 | 0x80);
         number >>= 7;
@@ -63,7 +67,7 @@ fn pack_number(mut number: u64, packed: &mut Vec<u8>) {
 }
 
 #[inline]
-fn take_number(bytes: &mut &[u8]) -> u64 {
+pub(super) fn take_number(bytes: &mut &[u8]) -> u64 {
     let (mut number, mut shift) = (0, 0);
     loop {
         let [byte] = take(bytes);
@@ -97,6 +101,7 @@ impl Assembly {
             packed_faults: Vec::new(),
             keeps_raw,
             is_attaching: false,
+            spool: None,
         }
     }
 
@@ -288,12 +293,26 @@ impl Assembly {
         batch.text = std::mem::take(&mut self.text).into();
         self.open.fill(None);
         self.finished = 0;
+        self.spool.take_if(|spool| spool.add(&batch).is_err());
         let batch = self.spent.share(batch);
         self.receiver.send(Ok(Some(batch))).map_err(|_| Interrupt::Cancelled)
     }
 
+    /// Sends what an earlier reading of the block made, until its reader has had enough.
+    pub fn replay(&mut self, spool: &Spool) -> Result<(), Failure> {
+        for number in 0..spool.len() {
+            self.text = spool.load(number, &mut self.batch).map_err(spill_failure)?;
+            if self.send().is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Sends the last records, and then how the block ended. Of a tree that a failure cut short, nothing is sent.
-    pub fn finish(mut self, end: Result<(), Failure>) {
+    /// Returns its spool, if that holds the whole block.
+    pub fn finish(mut self, end: Result<(), Failure>) -> Option<Spool> {
+        let is_whole = end.is_ok();
         if end.is_err() {
             self.batch.nodes.truncate(self.finished);
             self.batch.faults.retain(|fault| (fault.node as usize) < self.finished);
@@ -301,5 +320,6 @@ impl Assembly {
         if self.batch.nodes.is_empty() || self.send().is_ok() {
             drop(self.receiver.send(end.map(|()| None)));
         }
+        self.spool.filter(|_| is_whole)
     }
 }

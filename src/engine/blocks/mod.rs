@@ -8,6 +8,7 @@ mod bits;
 mod key;
 mod plan;
 mod sorter;
+mod spool;
 mod table;
 
 pub(super) use assembly::{Assembly, Delivery};
@@ -15,4 +16,5 @@ pub(super) use bits::Bits;
 pub(super) use key::Key;
 pub(super) use plan::*;
 pub(super) use sorter::Sorter;
+pub(super) use spool::Spool;
 pub(super) use table::Table;

@@ -145,6 +145,17 @@ impl Plan {
         found
     }
 
+    /// Whether a block sorts, and several walks lead to it.
+    pub fn sorts_for_several(&self, port: PortId) -> bool {
+        let is_walked = |other: &PortId| {
+            let own = &self.ports[*other];
+            own.is_walked || own.is_pulled || own.is_linked
+        };
+        let walked = self.block_order.iter().copied().filter(is_walked);
+        self.ports[port].block.as_ref().is_some_and(|block| block.sorts)
+            && walked.filter(|other| *other == port || self.needed_by(*other).contains(&port)).count() > 1
+    }
+
     /// The sources and Memory targets whose records a port's stand for.
     pub fn springs_of(&self, port: PortId) -> Vec<PortId> {
         match self.ports[port].block.as_ref().filter(|_| self.block_order.contains(&port)) {

@@ -23,7 +23,7 @@ pub(in crate::engine) use recipe::Recipe;
 
 use super::Run;
 use crate::engine::Failure;
-use crate::engine::blocks::{Assembly, Delivery};
+use crate::engine::blocks::{Assembly, Delivery, Spool};
 use crate::engine::input::{Held, Opener};
 use crate::engine::output::{FileSink, Outlet};
 use crate::formats::Batch;
@@ -48,6 +48,14 @@ impl BlockFeed {
         let work = move || {
             let (info, files) = (&plan.schema.ports[port], Arc::clone(&recipe.ledger.files));
             let mut out = Assembly::new(Arc::clone(&info.layout), &info.name, files, plan.shows_raw_records(), sender);
+            if let Some(spool) = recipe.made.get() {
+                let end = out.replay(spool);
+                return drop(out.finish(end));
+            }
+            // A trace's notes come from making the records.
+            if setup.is_run && recipe.ledger.notes.get().is_none() && plan.sorts_for_several(port) {
+                out.spool = Spool::new().ok();
+            }
             let (mut outlets, mut listener) = (Vec::<Option<Outlet<FileSink>>>::new(), ());
             let mut run = Run::new(&plan, &setup, &control, &mut listener, &mut outlets);
             recipe.prepare(&mut run);
@@ -58,7 +66,7 @@ impl BlockFeed {
             run.share_dictionaries();
             run.ledger.reach(port, out.count());
             drop(run);
-            out.finish(end);
+            out.finish(end).into_iter().for_each(|spool| drop(recipe.made.set(spool)));
         };
         let thread = std::thread::Builder::new().spawn(work);
         let thread = thread.map_err(|error| Failure::new(format!("a block could not be started: {error}")))?;

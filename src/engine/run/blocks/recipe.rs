@@ -1,9 +1,9 @@
 //! What a block's output follows from. It is fixed before the block is read, so that every reading gives the same.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{KeptRight, Ledger};
-use crate::engine::blocks::{Bits, BlockPlan};
+use crate::engine::blocks::{Bits, BlockPlan, Spool};
 use crate::engine::input::{Held, Source, Supply};
 use crate::engine::run::Run;
 use crate::engine::run::watch::Watcher;
@@ -26,6 +26,8 @@ pub(in crate::engine) struct Recipe {
     pub(super) ledger: Arc<Ledger>,
     /// In a preview: where a join's right side is kept.
     pub(super) kept_right: Option<KeptRight>,
+    /// What its first whole reading made, where that is kept.
+    pub(super) made: Arc<OnceLock<Spool>>,
     /// It stands for only the records of a preview's sample.
     pub is_partial: bool,
 }
@@ -39,7 +41,12 @@ impl Recipe {
             dropped: if input.supply.is_partial_block() { Arc::default() } else { Arc::clone(&input.dropped) },
             ..*input
         };
-        Self { inputs: self.inputs.iter().map(whole).collect(), is_partial: false, ..self.clone() }
+        Self {
+            inputs: self.inputs.iter().map(whole).collect(),
+            made: Arc::default(),
+            is_partial: false,
+            ..self.clone()
+        }
     }
 
     pub(super) fn supply(&self, run: &mut Run<'_>) {
@@ -143,6 +150,7 @@ impl Run<'_> {
             inputs,
             variables: self.variables_for(port).to_vec(),
             ledger: Arc::clone(&self.ledger),
+            made: Arc::default(),
             kept_right: self.ports[port].kept_right.clone(),
         }
     }
