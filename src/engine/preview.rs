@@ -19,6 +19,8 @@ use crate::value::Value;
 
 /// How many records of one target a preview keeps, for each record of its sample.
 const KEPT_PER_RECORD: usize = 20;
+/// It keeps fewer records where they have more fields than this.
+const KEPT_VALUES_PER_ROW: usize = 200;
 /// A preview gives up past this many writes for each record of its sample.
 const WRITES_PER_RECORD: u64 = 1000;
 /// A source that is only searched, and not walked, is sampled this many times as far.
@@ -65,6 +67,7 @@ struct PreviewSink {
     file: FileSink,
     sample: TargetSample,
     most: usize,
+    values: usize,
     format: crate::map::Format,
     plan: Arc<Plan>,
 }
@@ -73,7 +76,8 @@ impl Sink for PreviewSink {
     type Output = TargetSample;
 
     fn take(&mut self, row: Row, values: &[Value]) -> Result<(), Failure> {
-        self.sample.is_cut |= self.sample.rows.len() == self.most;
+        self.sample.is_cut |= self.sample.rows.len() == self.most || self.values > self.most * KEPT_VALUES_PER_ROW;
+        self.values += values.len();
         if self.sample.is_cut {
             return Ok(());
         }
@@ -230,7 +234,14 @@ impl Previewer {
                 plan,
                 port,
                 control,
-                PreviewSink { file: FileSink::open(plan, port, None)?, sample, most, format, plan: Arc::clone(plan) },
+                PreviewSink {
+                    file: FileSink::open(plan, port, None)?,
+                    sample,
+                    most,
+                    values: 0,
+                    format,
+                    plan: Arc::clone(plan),
+                },
             )))
         };
         let (mut failure, mut listener): (Option<Failure>, ()) = (None, ());
