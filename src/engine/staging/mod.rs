@@ -8,7 +8,9 @@ mod scratch;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use parking_lot::Mutex;
 use unicode_normalization::UnicodeNormalization;
 
 pub(super) use lock::Lock;
@@ -140,7 +142,7 @@ impl Staged {
 /// Makes files ready to be committed together, and keeps other runs from committing among them while the locks last.
 pub(super) fn prepare_all(files: &mut [Staged], control: &Control) -> Result<Vec<Lock>, Failure> {
     refuse_namesakes(files)?;
-    files.iter_mut().take_while(|_| !control.is_cancelled()).try_for_each(Staged::prepare)?;
+    prepare_side_by_side(files, control)?;
     let mut folders: Vec<&Path> = files.iter().filter_map(Staged::folder).collect();
     if folders.len() == 1 && files.iter().all(|file| file.copied_from.is_none()) {
         return Ok(Vec::new());
@@ -156,6 +158,20 @@ pub(super) fn prepare_all(files: &mut [Staged], control: &Control) -> Result<Vec
         }
         None => Ok(turns),
     }
+}
+
+/// A disk takes little longer over many requests to flush that come together than over one.
+fn prepare_side_by_side(files: &mut [Staged], control: &Control) -> Result<(), Failure> {
+    const MOST_THREADS: usize = 32;
+    let helpers = (files.len() / 8).min(MOST_THREADS);
+    let (due, failure) = (Mutex::new(files.iter_mut()), OnceLock::new());
+    let next = || due.lock().next().filter(|_| failure.get().is_none() && !control.is_cancelled());
+    let work = || std::iter::from_fn(next).filter_map(|file| file.prepare().err()).for_each(|own| _ = failure.set(own));
+    std::thread::scope(|scope| {
+        (0..helpers).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
+    failure.into_inner().map_or(Ok(()), Err)
 }
 
 /// Where a folder ignores letter case, `ACME.csv` would replace `Acme.csv`.
