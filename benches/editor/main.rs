@@ -113,13 +113,16 @@ fn frames(window: &mut Window) {
     }
     window.perform(Command::AdvancedView);
     window.perform(Command::ShowPreview);
+}
+
+/// The last one stays open.
+fn dialogs(window: &mut Window) {
     for dialog in [Command::EditScript, Command::PickSource, Command::AddRecordEvents] {
+        window.act(vec![key(Key::Escape)]);
         window.select(Selection::Node(last_fields(window, Side::Target).swap_remove(0)));
         window.editor.outbox().focus(Pane::Trees);
-        let opening = window.perform(dialog);
-        row(&format!("{}: opening", dialog.text()), opening);
-        row(&format!("{}: a frame", dialog.text()), median(|_| window.frame(Vec::new())));
-        window.act(vec![key(Key::Escape)]);
+        println!("| {}: opening | {} | |", dialog.text(), ms(window.perform(dialog)));
+        println!("| {}: a frame | {} | |", dialog.text(), ms(median(|_| window.frame(Vec::new()))));
     }
 }
 
@@ -156,5 +159,6 @@ fn main() {
         println!("| Opening | {} | {} |", ms(opening.frame), ms(opening.until_preview));
         frames(&mut window);
         edits(&mut window);
+        dialogs(&mut window);
     }
 }

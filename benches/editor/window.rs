@@ -89,7 +89,7 @@ impl Window {
         let (start, before) = (Instant::now(), self.work().preview_serial);
         let mut frame = self.frame(events);
         while self.work().preview_serial == before || self.work().waiting.is_some() {
-            assert!(start.elapsed() < Duration::from_secs(120), "no preview came");
+            assert!(start.elapsed() < Duration::from_secs(10), "no preview came");
             // A real window draws no more than this while it waits.
             std::thread::sleep((start.elapsed() / 16).min(Duration::from_millis(16)));
             frame = frame.max(self.frame(Vec::new()));

@@ -69,7 +69,9 @@ impl Checker {
 
     /// The script of a field that has a `before_map` or an `after_map`, which runs all three.
     pub(super) fn field_scripts(&mut self, record: RecordId, field: usize, setting: Setting) -> Option<Script> {
-        let owner = Owner::Node(self.plan.schema.field_path(slot(record, field)));
+        let path = self.plan.schema.field_path(slot(record, field));
+        self.plan.map.field(&path).filter(|own| !own.before_map.is_empty() || !own.after_map.is_empty())?;
+        let owner = Owner::Node(path);
         let own = Setting { is_field: false, ..setting };
         let [before, after] = Hook::OF_FIELD.map(|hook| self.compile(owner.at(Key::Hook(hook)), Purpose::Effect, own));
         if before.is_none() && after.is_none() {

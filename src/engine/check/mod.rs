@@ -162,7 +162,9 @@ impl Checked {
             pulls: false,
             operation: Operation::Insert,
         };
-        self.settings.get(place).map_or(&[NONE], Vec::as_slice)
+        // A field that has no scripts yet would read names in them as its value does.
+        let of_value = || self.settings.get(&place.owner.at(Key::Value)).filter(|_| matches!(place.key, Key::Hook(_)));
+        self.settings.get(place).or_else(of_value).map_or(&[NONE], Vec::as_slice)
     }
 
     /// The shortest script that means `node` at `place`.

@@ -1,5 +1,8 @@
 //! One tree as a flat list of rows, after folding and filtering.
 
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+
 use foldhash::{HashMap, HashSet};
 
 use super::facts::Facts;
@@ -79,8 +82,8 @@ pub struct Part {
 #[derive(Default)]
 pub struct Outline {
     pub rows: Vec<Row>,
-    /// The rows of ports, records and fields, which are in document order.
-    nodes: Vec<usize>,
+    /// The rows of ports, records and fields by their paths' hashes, which spares a copy of each path.
+    nodes: HashMap<u64, usize>,
     others: HashMap<Selection, usize>,
     /// About how far the longest field name reaches.
     pub name_width: f32,
@@ -181,9 +184,11 @@ impl Builder<'_> {
         if side == Side::Source && self.shows_events() && self.branch(&mut outline, Selection::Map, 0) {
             MAP_PARTS.into_iter().for_each(|(part, _)| outline.leaf(part, 1));
         }
+        outline.nodes.reserve(outline.rows.len());
         for (index, row) in outline.rows.iter().enumerate() {
-            match row.node {
-                Selection::Node(_) => outline.nodes.push(index),
+            let hash = row.node.node().map(|path| outline.nodes.hasher().hash_one(path));
+            match hash.map(|hash| outline.nodes.entry(hash)) {
+                Some(Entry::Vacant(entry)) => _ = entry.insert(index),
                 _ => _ = outline.others.insert(row.node.clone(), index),
             }
         }
@@ -229,8 +234,9 @@ impl Outline {
     }
 
     fn row_of_node(&self, path: &NodePath) -> Option<usize> {
-        let found = self.nodes.binary_search_by(|row| self.rows[*row].node.node().cmp(&Some(path)));
-        found.ok().map(|at| self.nodes[at])
+        let row = *self.nodes.get(&self.nodes.hasher().hash_one(path))?;
+        let is_own = self.rows[row].node.node() == Some(path);
+        if is_own { Some(row) } else { self.others.get(&Selection::Node(path.clone())).copied() }
     }
 
     /// The row where a link to `path` ends: its own, or the folded one that hides it.

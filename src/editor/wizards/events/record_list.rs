@@ -20,7 +20,8 @@ pub fn record_row(row: &mut GridRow<'_>, map: &Map, path: &NodePath, selected: b
     let indent = if ticked.is_some() { size::CHECK + size::GAP } else { 0.0 };
     let (left, right) = cell.with_min_x(cell.left() + indent).split_left_right_at_fraction(0.4);
     paint_text(row.ui, left, Align::Min, &label, font::strong(), colors.text);
-    let events = map.events.iter().filter(|event| map.find(&event.to).as_ref() == Some(path)).count();
+    let address = map.address(path);
+    let events = map.events.iter().filter(|event| event.to == address).count();
     let note = format!("{} · {}", port.format.label(), counted(events as u64, "event"));
     let note = paint_text(row.ui, right, Align::Max, &note, font::small(), colors.faint);
     let fields: Vec<_> = record.fields().take(20).map(|field| field.name.as_str()).collect();

@@ -75,11 +75,15 @@ pub struct ScriptEditor {
 impl ScriptEditor {
     /// As a [`Dialog`], on the open map.
     pub fn new(place: Place, work: &Workspace) -> Self {
-        Self::of_draft(work.map(), place, &Sample::of(work))
+        Self::of_checked(work.map(), Arc::clone(&work.checked), place, &Sample::of(work))
     }
 
     /// In front of a dialog that works on a copy of the map.
     pub fn of_draft(map: &Map, place: Place, sample: &Sample<'_>) -> Self {
+        Self::of_checked(map, Arc::new(check(map)), place, sample)
+    }
+
+    fn of_checked(map: &Map, checked: Arc<Checked>, place: Place, sample: &Sample<'_>) -> Self {
         let record = feeding_record(map, &place).filter(|path| path.side == Side::Source);
         let source = record.as_ref().map_or(sample.source, |path| path.port);
         let current = if source == sample.source { sample.row } else { 0 };
@@ -90,7 +94,7 @@ impl ScriptEditor {
         });
         Self {
             text: text_or_skeleton(map, &place),
-            checked: Arc::new(check(map)),
+            checked,
             checking: None,
             source,
             row: fitting.unwrap_or(current),
