@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::read::Scope;
 use super::{Flow, Run};
 use crate::engine::fold::{Before, Index};
-use crate::engine::plan::ScanAggregate;
+use crate::engine::plan::{Plan, ScanAggregate, Site};
 use crate::script::{Expr, Fold, evaluate, test};
 use crate::value::Value;
 
@@ -46,9 +46,14 @@ impl Growth {
 
 impl ScanAggregate {
     /// Whether what a record adds is the same whatever records follow it.
-    fn takes_records_alone(&self) -> bool {
+    fn takes_records_alone(&self, plan: &Plan) -> bool {
         let parts = self.key.iter().map(|key| &key.inner).chain(&self.condition).chain([&self.value]);
-        parts.flat_map(Expr::walk).all(|expr| !matches!(expr, Expr::Site(..) | Expr::Invoke(..)))
+        parts.flat_map(Expr::walk).all(|expr| match expr {
+            Expr::Site(site, _) => {
+                matches!(plan.sites[*site], Site::Record { record, is_output: false } if record == self.record)
+            }
+            _ => !matches!(expr, Expr::Invoke(..)),
+        })
     }
 }
 
@@ -89,7 +94,7 @@ impl Run<'_> {
         }
         folded?;
         let result = index.result(&aggregate.fold, &key);
-        let extent = extent.filter(|_| !is_new || aggregate.takes_records_alone());
+        let extent = extent.filter(|_| !is_new || aggregate.takes_records_alone(self.plan));
         self.scans[number] = outside.map(|outside| Kept { scope, outside, index, extent });
         Ok(result?)
     }
