@@ -49,36 +49,49 @@ impl Facts {
     }
 
     pub fn of(work: &Workspace) -> Self {
-        let (map, mut facts) = (work.map(), Self::default());
+        let mut facts = Self::default();
+        facts.note_expressions(work);
+        facts.note_datasets(work.map());
+        let grids_of_events = facts.note_events(work);
+        let mut seen = HashSet::default();
+        facts.links.retain(|link| seen.insert(link.clone()));
+        facts.note_problems(work, &grids_of_events);
+        facts
+    }
+
+    fn note_expressions(&mut self, work: &Workspace) {
+        let map = work.map();
         for found in &work.checked.uses {
             let Subject::Node(source) = &found.subject else { continue };
             let is_after = matches!(found.place.key, Key::Hook(Hook::AfterMap | Hook::AfterDetailMap));
             if is_after && source.parent().is_some_and(|record| found.place.owner == Owner::Node(record)) {
-                facts.linked.insert(source.clone());
+                self.linked.insert(source.clone());
             }
             if source.side == Side::Target || map.field(source).is_none() {
                 continue;
             }
-            facts.linked.insert(source.clone());
+            self.linked.insert(source.clone());
             if let (Owner::Node(target), Key::Value | Key::Hook(_)) = (&found.place.owner, found.place.key)
                 && map.field(target).is_some()
             {
-                facts.links.push(Link {
-                    source: source.clone(),
-                    target: target.clone(),
-                    is_event: false,
-                    marker: None,
-                });
+                self.links.push(Link { source: source.clone(), target: target.clone(), is_event: false, marker: None });
             }
         }
-        facts.filled = super::scripts::filled_targets(map);
-        for target in map.records(Side::Target).into_iter().filter(|record| facts.filled.contains(&record.port)) {
+    }
+
+    fn note_datasets(&mut self, map: &Map) {
+        self.filled = super::scripts::filled_targets(map);
+        for target in map.records(Side::Target).into_iter().filter(|record| self.filled.contains(&record.port)) {
             let source = map.record(&target).and_then(|record| map.find(&record.linked));
             let Some(source) = source.filter(|source| source.side == Side::Source) else { continue };
-            facts.linked.extend([source.clone(), target.clone()]);
-            facts.links.push(Link { source, target, is_event: true, marker: None });
+            self.linked.extend([source.clone(), target.clone()]);
+            self.links.push(Link { source, target, is_event: true, marker: None });
         }
-        let mut grids_of_events = Vec::new();
+    }
+
+    /// Returns the grids that list each event.
+    fn note_events(&mut self, work: &Workspace) -> Vec<HashSet<Selection>> {
+        let (map, mut grids_of_events) = (work.map(), Vec::new());
         for (event, Ends { at, to }) in map.events.iter().zip(work.event_ends.iter().cloned()) {
             let written =
                 Branch::BOTH.into_iter().flat_map(|branch| event.actions(branch)).filter_map(|action| match action {
@@ -92,10 +105,10 @@ impl Facts {
                 let marker = Marker::of(&event.on).filter(|_| !source.is_port() && (closes || writes()));
                 let link = Link { source, target, is_event: true, marker };
                 match marker {
-                    Some(marker) => facts.note_trigger(map, &link, marker, closes),
-                    None => facts.linked.extend([link.source.clone(), link.target.clone()]),
+                    Some(marker) => self.note_trigger(map, &link, marker, closes),
+                    None => self.linked.extend([link.source.clone(), link.target.clone()]),
                 }
-                facts.links.push(link);
+                self.links.push(link);
             }
             let mut grids: HashSet<Selection> =
                 event.at.is_empty().then_some(Selection::MapEvents).into_iter().collect();
@@ -103,12 +116,14 @@ impl Facts {
                 grids.insert(Selection::AllEvents(end.root()));
                 grids.insert(if end.is_port() { Selection::PortEvents(end) } else { Selection::RecordEvents(end) });
             }
-            grids.iter().for_each(|grid| *facts.event_counts.entry(grid.clone()).or_default() += 1);
+            grids.iter().for_each(|grid| *self.event_counts.entry(grid.clone()).or_default() += 1);
             grids_of_events.push(grids);
         }
-        let mut seen = HashSet::default();
-        facts.links.retain(|link| seen.insert(link.clone()));
+        grids_of_events
+    }
 
+    fn note_problems(&mut self, work: &Workspace, grids_of_events: &[HashSet<Selection>]) {
+        let map = work.map();
         for problem in &work.checked.problems {
             let nodes = match &problem.place.owner {
                 Owner::Map if problem.place.key == Key::Script => vec![Selection::Script],
@@ -125,9 +140,8 @@ impl Facts {
                 }
             };
             for node in nodes {
-                facts.problems.entry(node).or_insert_with(|| (problem.severity, problem.message.clone()));
+                self.problems.entry(node).or_insert_with(|| (problem.severity, problem.message.clone()));
             }
         }
-        facts
     }
 }

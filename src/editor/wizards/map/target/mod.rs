@@ -1,6 +1,8 @@
 //! The target page: where the output goes, where its schema comes from, and what it would hold.
 
-use std::path::{Path, PathBuf};
+mod file;
+
+use std::path::PathBuf;
 
 use egui::{Align, ScrollArea, Ui};
 
@@ -9,19 +11,16 @@ use super::{Draft, two_columns};
 use crate::edit::{Edit, Outlines, connect, schema_for, schema_like, unique_name};
 use crate::editor::databases::{Surroundings, TablePicker};
 use crate::editor::files::paths;
-use crate::editor::forms::{Found, PathInput, Purpose, SchemaInput, can_write_in, format_choice, format_settings};
+use crate::editor::forms::{PathInput, Purpose, SchemaInput, format_choice, format_settings};
 use crate::editor::job::Lookup;
 use crate::editor::theme::{colors, size};
 use crate::editor::views::{after, listed_fields};
 use crate::editor::widgets::{
-    TextInput, boxed, caption, check_box, dropdown, empty_state, form_row, hint, notice, section, segmented,
+    TextInput, boxed, check_box, dropdown, empty_state, form_row, hint, notice, section, segmented,
 };
 use crate::editor::wizards::sampling::Sampling;
-use crate::formats::{Inferred, format_for};
-use crate::map::{Database, Format, Item, Map, NodePath, Port, Record, Side};
-
-/// The usual one of each format.
-const EXTENSIONS: [&str; 6] = ["csv", "dat", "json", "jsonl", "xml", "xlsx"];
+use crate::formats::Inferred;
+use crate::map::{Format, Item, Map, NodePath, Port, Record, Side};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Schema {
@@ -64,24 +63,9 @@ pub struct TargetPage {
     pub draft: Draft,
 }
 
-/// `orders_out.csv` beside `orders.csv`, with a number if that is taken. Where nothing can be written beside it, the
-/// place is the working folder, or else the home folder.
-fn free_file((source, used): (PathBuf, Vec<PathBuf>)) -> Result<PathBuf, String> {
-    let folders = [source.parent().map(Path::to_path_buf), std::env::current_dir().ok(), std::env::home_dir()];
-    let folder = folders.into_iter().flatten().find(|folder| can_write_in(folder)).unwrap_or_default();
-    let file = |stem: &str| folder.join(format!("{stem}.csv"));
-    let wanted = format!("{}_out", crate::edit::port_name(&source));
-    Ok(file(&unique_name(&wanted, |stem| file(stem).symlink_metadata().is_ok() || used.contains(&file(stem)))))
-}
-
 /// The source that a new target is mapped from until the user says otherwise: the last block, or else the first source.
 fn first_choice(map: &Map) -> usize {
     map.block_order().last().and_then(|block| map.block_outputs(*block).next()).map_or(0, |output| output.port)
-}
-
-fn is_among((file, used): (PathBuf, Vec<PathBuf>)) -> Result<bool, String> {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-    Ok(used.iter().any(|other| real(other) == real(&file)))
 }
 
 impl TargetPage {
@@ -117,29 +101,6 @@ impl TargetPage {
         if base != self.base {
             (self.choices.source, self.base, self.drafted) = (first_choice(&base), base, None);
         }
-    }
-
-    fn source_file(&self) -> PathBuf {
-        let own = NodePath::port(Side::Source, self.choices.source);
-        let ports = [vec![own.clone()], self.base.upstream(&own)].concat();
-        let source = ports.iter().filter_map(|port| self.base.port(port)).find(|port| port.block().is_none());
-        let file = source.map_or("map", |source| match source.format.database() {
-            Some(settings) => settings.file().unwrap_or(&source.name),
-            None => &source.file,
-        });
-        paths::absolute(&self.draft.work.folder().join(file))
-    }
-
-    /// What a typed name is relative to: the map's folder or, until it has one, the suggested file's.
-    fn folder(&self) -> PathBuf {
-        let suggested = Path::new(&self.suggested).parent().filter(|_| self.draft.work.file.is_none());
-        suggested.map_or_else(|| self.draft.work.folder(), Path::to_path_buf)
-    }
-
-    fn used_files(&self) -> Vec<PathBuf> {
-        let (folder, ports) = (self.draft.work.folder(), self.base.all_ports());
-        let files = ports.flat_map(|(_, port)| [&port.file, &port.rejects]).filter(|file| !file.is_empty());
-        files.map(|file| paths::absolute(&folder.join(file))).chain(self.draft.work.file.clone()).collect()
     }
 
     fn records(&self) -> Vec<Item> {
@@ -234,70 +195,6 @@ impl TargetPage {
             },
             _ => file,
         }
-    }
-
-    fn file(&mut self, ui: &mut Ui) -> Result<(), String> {
-        let (ctx, folder) = (&ui.ctx().clone(), self.folder());
-        if self.suggestion.ask(ctx, (self.source_file(), self.used_files()), free_file)
-            && let Some(Ok(free)) = self.suggestion.answer().filter(|_| self.input.text == self.suggested)
-        {
-            self.suggested = free.to_string_lossy().into();
-            self.input.text.clone_from(&self.suggested);
-        }
-        caption(ui, "Target file");
-        let before = format_for(&self.input.path(&folder));
-        self.input.show(ui, &folder);
-        let path = self.input.path(&folder);
-        // Settings that the user has changed outlast a new name for a file of the same format.
-        if let Some(format) = format_for(&path).filter(|format| Some(format) != before.as_ref())
-            && (format.label() != self.choices.format.label()
-                || [Format::default(), format_for("a.tsv".as_ref()).unwrap_or_default()].contains(&self.choices.format))
-        {
-            self.choices.format = format;
-        }
-        self.clash.ask(ctx, (path.clone(), self.used_files()), is_among);
-        let verdict = match (self.input.probe(ctx, &path), self.clash.answer()) {
-            _ if self.input.text.trim().is_empty() => Err("Choose the file to write.".into()),
-            (None, _) | (_, None) => Err(String::new()),
-            (_, Some(Ok(true))) => Err("The map already reads or writes that file.".into()),
-            (Some(Found::Folder), _) => Err("That is a folder.".into()),
-            (Some(Found::ReadOnly), _) => Err("That folder cannot be written to.".into()),
-            (Some(Found::NoFolder), _) => Err("That folder does not exist.".into()),
-            (Some(Found::Nothing), _) => Ok(()),
-            (Some(Found::File), _) => {
-                let mut agrees = self.replaces.as_ref() == Some(&path);
-                check_box(ui, "Replace the existing file on each run", &mut agrees);
-                self.replaces = agrees.then(|| path.clone());
-                if agrees {
-                    Ok(())
-                } else {
-                    Err(format!("{} exists. Choose another name, or agree to replace it.", paths::file_name(&path)))
-                }
-            }
-        };
-        ui.add_space(size::GAP_SMALL);
-        verdict
-    }
-
-    /// Gives the file the extension of a newly chosen format, unless its own stands for no format or for this one.
-    fn match_extension(&mut self) {
-        let is_chosen = |format: Format| format.label() == self.choices.format.label();
-        let file = Path::new(self.input.text.trim());
-        if format_for(file).is_some_and(|format| !is_chosen(format)) {
-            let mut renamed = EXTENSIONS.iter().map(|extension| file.with_extension(extension));
-            let renamed = renamed.find(|file| format_for(file).is_some_and(is_chosen));
-            renamed.into_iter().for_each(|file| self.input.text = file.to_string_lossy().into());
-        }
-    }
-
-    /// A SQLite file with the name that the target's file had.
-    fn suggest_database(&mut self) {
-        let mut file = self.input.path(&self.folder());
-        if !matches!(format_for(&file), Some(Format::Database(_))) {
-            file.set_extension("db");
-        }
-        self.choices.format =
-            Format::Database(Database::of_file(&paths::as_port_file(&file, self.draft.work.file.as_deref())));
     }
 
     /// Shows a part of the picker, if the target is a database.
