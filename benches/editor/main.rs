@@ -20,6 +20,10 @@ use fieldloom::map::{Field, NodePath, Side};
 use self::support::is_wanted;
 use self::window::{Cost, Window, key, text};
 
+/// The program's own.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ROUNDS: usize = 15;
 
 fn middle(mut times: Vec<Duration>) -> Duration {

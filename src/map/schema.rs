@@ -172,7 +172,7 @@ impl Default for Record {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Field {
     pub name: String,
@@ -255,6 +255,22 @@ pub struct Field {
 impl Field {
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+}
+
+/// Most of a field's texts are empty. With AVX-512, glibc's `memcmp` takes some 100 ns over two empty strings, since
+/// they point to no memory, and so each edit of a large map waited for the derived comparison.
+impl PartialEq for Field {
+    fn eq(&self, other: &Self) -> bool {
+        macro_rules! same {
+            ($($text:ident)+; $($key:ident)+) => {{
+                let Self { $($text,)+ $($key),+ } = self;
+                $((if $text.is_empty() { other.$text.is_empty() } else { *$text == other.$text }) &&)+ $(*$key == other.$key)&&+
+            }};
+        }
+        same!(name path before_map value after_map policy format pattern repair note;
+            kind key generated aggregate distinct decimal scale required width
+            one_of pad align implied raw omit_null on_empty on_error)
     }
 }
 
