@@ -103,7 +103,9 @@ impl Run<'_> {
     fn memory_extent(&self, aggregate: &ScanAggregate, scope: Scope) -> Option<Extent> {
         let port = self.plan.schema.records[aggregate.record].port;
         let (info, state) = (&self.plan.schema.ports[port], &self.ports[port]);
-        let is_list = info.is_memory && info.records.len() == 1 && self.plan.ports[port].passes.is_empty();
+        // Late fields and a dataset's `after_detail_map` change rows that have been written.
+        let own = &self.plan.ports[port];
+        let is_list = info.is_memory && info.records.len() == 1 && own.passes.is_empty() && own.datasets.is_empty();
         (is_list && matches!(scope, Scope::Port(_)) && state.source.held.is_none() && !self.is_watched())
             .then(|| Extent { removals: state.memory.removals, rows: state.rows.len() })
     }
