@@ -182,12 +182,12 @@ pub fn annotate(map: &Map, path: &NodePath, ask: Ask) -> Result<Planned, Refusal
         (Ask::Clone, _) => {
             let (parent, index) = path.parent().zip(path.items.last()).ok_or_else(|| Refusal::missing("record"))?;
             let clone = draft.clone_to(&path, &parent, index + 1)?;
-            return Ok(draft.finish("Clone", clone));
+            return Ok(draft.finish_at("Clone", clone));
         }
         (Ask::Edit(edit), _) => draft.edit_tree(&path, edit)?,
     }
     let label = draft.last_label();
-    Ok(draft.finish(&label, path))
+    Ok(draft.finish_at(&label, path))
 }
 
 /// The fields of the port that the block of `path` reads.
@@ -200,7 +200,7 @@ pub fn input_fields<'a>(map: &'a Map, path: &NodePath) -> impl Iterator<Item = N
 fn sort(mut draft: Draft, path: NodePath, part: &Part) -> Result<Planned, Refusal> {
     let (record, key) = match path.parent() {
         Some(parent) if !part.is_record() => (parent, Some(part)),
-        _ if !part.order.is_empty() => return Ok(draft.finish("Sort", path)),
+        _ if !part.order.is_empty() => return Ok(draft.finish_at("Sort", path)),
         _ => (path, part.parts.iter().find(|part| matches!(part.fill, Fill::Input(_)))),
     };
     let Some(Fill::Input(key)) = key.map(|key| &key.fill) else {
@@ -208,7 +208,7 @@ fn sort(mut draft: Draft, path: NodePath, part: &Part) -> Result<Planned, Refusa
     };
     let sort = |name| TreeEdit::Sort { at: String::new(), by: vec![SortKey::Asc(name)] };
     draft.name_in(&record, key, EditKey::SortKey(0), sort)?;
-    Ok(draft.finish("Sort", record))
+    Ok(draft.finish_at("Sort", record))
 }
 
 /// Takes an annotation off a node of a block.

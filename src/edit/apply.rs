@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::names::{check_parameter_name, rename};
-use super::{Edit, Mapping, Refusal, blocks, policies, tree, unique_name};
+use super::{Edit, Mapping, Refusal, block_outputs, blocks, policies, tree, unique_name};
 use crate::engine::{Subject, check};
 use crate::map::{Dictionary, Field, Item, Key, Map, NodePath, Owner, Place, Port, Record, Side};
 use crate::script::{Highlight, highlight};
@@ -11,7 +11,7 @@ use crate::script::{Highlight, highlight};
 impl Edit {
     /// After a refusal the map may be half changed, so [`Document`](super::Document) gives it a copy.
     pub fn apply_to(self, map: &mut Map) -> Result<(), Refusal> {
-        blocks::intercept(self, map)?.map_or(Ok(()), |edit| edit.change(map))?;
+        block_outputs::intercept(self, map)?.map_or(Ok(()), |edit| edit.change(map))?;
         map.derive_blocks();
         Ok(())
     }
@@ -54,7 +54,7 @@ impl Edit {
             Self::SetBlock { index, block } => blocks::set_block(map, index, block)?,
             Self::MoveBlock { from, index } => move_entry(&mut map.blocks, from, index)?,
             Self::DeleteBlock(index) => blocks::delete_block(map, index)?,
-            Self::EditTree { path, edit } => blocks::edit_tree(map, &path, edit)?,
+            Self::EditTree { path, edit } => block_outputs::edit_tree(map, &path, edit)?,
 
             Self::MapFields { pairs, how } => map_fields(map, &pairs, how)?,
             Self::ClearFields(paths) => paths.iter().try_for_each(|path| clear_fields(map, path))?,

@@ -91,7 +91,7 @@ impl Linker<'_> {
     /// A target record that has no source record `of_its_own` takes only the fields that no other has taken.
     fn link(&mut self, source: &NodePath, target: &NodePath, of_its_own: bool) {
         let single = self.children(source).into_iter().filter(|child| !self.repeats(child));
-        let readable = std::iter::successors(Some(source.clone()), NodePath::parent).chain(single);
+        let readable = source.upwards().chain(single);
         let taken: HashSet<_> = self.proposals.iter().filter(|_| !of_its_own).map(|pair| &pair.source).collect();
         let sources = readable.filter_map(|record| self.sources.get(&record)).flatten();
         let sources: Vec<_> = sources.filter(|field| !taken.contains(&field.path)).cloned().collect();

@@ -1,9 +1,9 @@
 //! Several edits worked out one after another on a copy of the map, for a gesture that is one undo step.
 
 use super::annotations::{Annotation, Applied};
-use super::{Edit, Refusal, blocks, unique_name};
+use super::{Edit, Refusal, block_outputs, unique_name};
 use crate::engine::check;
-use crate::map::{Block, EditKey, Map, Node, NodePath, TreeEdit};
+use crate::map::{Block, EditKey, Map, Node, NodePath, Port, TreeEdit};
 use crate::script::spell_name;
 
 /// An edit, and the node that it is about in the map that it leaves.
@@ -33,6 +33,13 @@ impl Draft {
         self.map.block_outputs(index).next().ok_or_else(|| Refusal::missing("block"))
     }
 
+    /// Gives the port at `path` the settings and records of `port`.
+    pub fn reshape(&mut self, path: &NodePath, mut port: Port) -> Result<(), Refusal> {
+        let records = std::mem::take(&mut port.records);
+        self.apply(Edit::SetPort { path: path.clone(), port })?;
+        self.apply(Edit::Reshape { port: path.clone(), records })
+    }
+
     pub fn edit_tree(&mut self, path: &NodePath, edit: TreeEdit) -> Result<(), Refusal> {
         self.apply(Edit::EditTree { path: path.clone(), edit })
     }
@@ -41,8 +48,12 @@ impl Draft {
         self.edits.last().map(Edit::label).unwrap_or_default()
     }
 
-    pub fn finish(self, label: &str, node: NodePath) -> Planned {
-        Planned { edit: Edit::group(label, self.edits), node }
+    pub fn finish(self, label: impl Into<String>) -> Edit {
+        Edit::group(label, self.edits)
+    }
+
+    pub fn finish_at(self, label: &str, node: NodePath) -> Planned {
+        Planned { edit: self.finish(label), node }
     }
 
     pub fn find(&self, address: &str) -> Result<NodePath, Refusal> {
@@ -52,7 +63,7 @@ impl Draft {
     /// The same node in a MapInPlace or a MapCopy. Inserting one shifts the paths of other blocks' outputs.
     pub fn editable(&mut self, path: &NodePath) -> Result<NodePath, Refusal> {
         let count = self.map.blocks.len();
-        let (index, path) = blocks::editable(&mut self.map, path)?;
+        let (index, path) = block_outputs::editable(&mut self.map, path)?;
         if self.map.blocks.len() > count {
             self.edits.push(Edit::InsertBlock { index, block: self.map.blocks[index].clone(), takes_over: true });
         }

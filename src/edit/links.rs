@@ -1,6 +1,6 @@
 //! LinkedData in place of events.
 
-use super::offers::Trial;
+use super::draft::Draft;
 use super::triggers::{Marker, is_bare, lineage, written_by};
 use super::{Edit, Refusal};
 use crate::map::{Action, Hook, Key, Map, Node, NodePath, On, Owner};
@@ -20,11 +20,11 @@ fn set_link(record: &NodePath, address: String) -> Edit {
 
 /// Turns the events from number `first` on into links, where they only write or close a record that `is_wanted`.
 pub(super) fn link_events(
-    trial: &mut Trial,
+    draft: &mut Draft,
     first: usize,
     is_wanted: impl Fn(&NodePath) -> bool,
 ) -> Result<(), Refusal> {
-    let (map, mut links, mut replaced) = (&trial.map, Vec::new(), Vec::new());
+    let (map, mut links, mut replaced) = (&draft.map, Vec::new(), Vec::new());
     for (index, event) in map.events.iter().enumerate().skip(first) {
         let to = written_by(map, event).next().or_else(|| map.find(&event.to)).filter(&is_wanted);
         let is_for_each = matches!(event.on, On::RecordStarted | On::SubTreeStarted) || Marker::of(&event.on).is_some();
@@ -40,13 +40,13 @@ pub(super) fn link_events(
             _ => {}
         }
     }
-    trial.apply(Edit::DeleteEvents(replaced))?;
+    draft.apply(Edit::DeleteEvents(replaced))?;
     links.sort_by_key(|(to, _)| to.items.len());
     for (to, at) in links {
         // A record that is written for the same source record as its parent is mapped once under it.
-        let above = lineage(&to).skip(1).find_map(|above| link_of(&trial.map, &above));
+        let above = lineage(&to).skip(1).find_map(|above| link_of(&draft.map, &above));
         if above.is_none_or(|above| !at.contains(&above)) {
-            trial.apply(set_link(&to, trial.map.address(&at)))?;
+            draft.apply(set_link(&to, draft.map.address(&at)))?;
         }
     }
     Ok(())
@@ -55,23 +55,23 @@ pub(super) fn link_events(
 /// `mapping` maps a record onto the one at `target`, with events. This does the same with LinkedData, which also takes
 /// the place of the plain events that wrote any record of the same tree.
 pub fn by_links(map: &Map, mapping: Edit, source: &str, target: &str) -> Result<Edit, Refusal> {
-    let mut trial = Trial::of(map);
-    trial.apply(mapping)?;
-    let target = trial.map.find(target).ok_or_else(|| Refusal::missing("record"))?;
+    let mut draft = Draft::of(map);
+    draft.apply(mapping)?;
+    let target = draft.map.find(target).ok_or_else(|| Refusal::missing("record"))?;
     let top = lineage(&target).last().unwrap_or(target.clone());
-    link_events(&mut trial, 0, |to| top.contains(to))?;
-    trial.apply(set_link(&target, source.into()))?;
-    Ok(trial.finish("Link record"))
+    link_events(&mut draft, 0, |to| top.contains(to))?;
+    draft.apply(set_link(&target, source.into()))?;
+    Ok(draft.finish("Link record"))
 }
 
 /// `mapping`, with no LinkedData left on the records that its new events write.
 pub fn by_events(map: &Map, mapping: Edit) -> Result<Edit, Refusal> {
-    let (mut trial, label) = (Trial::of(map), mapping.label());
-    trial.apply(mapping)?;
-    let written = trial.map.events.iter().skip(map.events.len()).flat_map(|event| written_by(&trial.map, event));
-    let linked: Vec<_> = written.filter(|to| link_of(&trial.map, to).is_some()).collect();
-    linked.iter().try_for_each(|to| trial.apply(set_link(to, String::new())))?;
-    Ok(trial.finish(label))
+    let (mut draft, label) = (Draft::of(map), mapping.label());
+    draft.apply(mapping)?;
+    let written = draft.map.events.iter().skip(map.events.len()).flat_map(|event| written_by(&draft.map, event));
+    let linked: Vec<_> = written.filter(|to| link_of(&draft.map, to).is_some()).collect();
+    linked.iter().try_for_each(|to| draft.apply(set_link(to, String::new())))?;
+    Ok(draft.finish(label))
 }
 
 /// What an empty script starts as: a comment that says when it runs and what it can do.

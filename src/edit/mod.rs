@@ -3,6 +3,7 @@
 mod annotations;
 mod apply;
 mod automap;
+mod block_outputs;
 mod blocks;
 mod columns;
 mod copy;
@@ -14,6 +15,7 @@ mod lineage;
 mod links;
 mod names;
 mod new_block;
+mod offer_matching;
 mod offers;
 mod patch;
 mod policies;

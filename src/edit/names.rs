@@ -1,7 +1,7 @@
 //! Giving names: which are allowed, and what a rename changes beside the name.
 
 use super::references::References;
-use super::{Refusal, blocks};
+use super::{Refusal, block_outputs};
 use crate::engine::Subject;
 use crate::map::{Item, Map, NodePath, Side};
 
@@ -47,12 +47,12 @@ pub(super) fn rename(map: &mut Map, subject: &Subject, name: &str) -> Result<(),
     let name = name.trim();
     check_name(map, subject, name)?;
     let subject = &match subject {
-        Subject::Node(path) => Subject::Node(blocks::nameable(map, path)?),
+        Subject::Node(path) => Subject::Node(block_outputs::nameable(map, path)?),
         other => other.clone(),
     };
     let references = References::of(map);
     match subject {
-        Subject::Node(path) if let Some(block) = map.block_at(path) => blocks::set_name(map, block, path, name)?,
+        Subject::Node(path) if let Some(block) = map.block_at(path) => block_outputs::set_name(map, block, path, name)?,
         Subject::Node(path) if path.is_port() => {
             map.port_mut(path).into_iter().for_each(|port| port.name = name.into())
         }

@@ -48,7 +48,7 @@ pub fn sampled_values(preview: Option<&Preview>, field: &NodePath) -> Vec<String
 
 /// The record at or above `at`; for a port, its first repeating record, or the first one nested in that.
 fn record_at(map: &Map, at: &NodePath, wants_nested: bool) -> Option<NodePath> {
-    let own = std::iter::successors(Some(at.clone()), NodePath::parent).find(|path| map.record(path).is_some());
+    let own = at.upwards().find(|path| map.record(path).is_some());
     let below = map.descendants(own.as_ref().unwrap_or(at)).into_iter().map(|(path, _)| path);
     let records: Vec<_> = below.filter(|path| map.record(path).is_some()).collect();
     let mut repeating = records.iter().filter(|path| map.record(path).is_some_and(|record| record.repeats));

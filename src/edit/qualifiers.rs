@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::apply::appended;
+use super::draft::Draft;
 use super::links::link_of;
-use super::offers::Trial;
 use super::triggers::{is_edi, lineage, repeats, writers};
 use super::{Edit, End, Mapping, Outlines, Refusal};
 use crate::engine::{SourceSample, check};
@@ -171,24 +171,24 @@ impl Pick {
 
 impl Outlines {
     /// The map with `source` mapped onto `target`, and where the two are then.
-    fn tried(&self, map: &Map, source: &End, target: &End) -> Result<(Trial, [NodePath; 2]), Refusal> {
-        let (mut trial, address) = (Trial::of(map), self.describe(map, source));
+    fn tried(&self, map: &Map, source: &End, target: &End) -> Result<(Draft, [NodePath; 2]), Refusal> {
+        let (mut draft, address) = (Draft::of(map), self.describe(map, source));
         let (edit, mut targets) = self.map_fields(map, &[(source.clone(), target.clone())], Mapping::Replace)?;
-        trial.apply(edit)?;
-        let source = if let End::Node(_) = source { trial.map.find(&address) } else { self.locate(&trial.map, source) };
+        draft.apply(edit)?;
+        let source = if let End::Node(_) = source { draft.map.find(&address) } else { self.locate(&draft.map, source) };
         let paths = source.zip(targets.pop()).ok_or_else(|| Refusal::missing("field"))?;
-        Ok((trial, paths.into()))
+        Ok((draft, paths.into()))
     }
 
     /// The addresses of the repeated records that mapping `source` onto `target` has to pick from.
     pub fn repeated(&self, map: &Map, source: &End, target: &End, sample: Option<&SourceSample>) -> Vec<String> {
-        let Ok((trial, [source, target])) = self.tried(map, source, target) else { return Vec::new() };
+        let Ok((draft, [source, target])) = self.tried(map, source, target) else { return Vec::new() };
         // A record that has just come from the schema shifts the others against the sample's.
         let records = |map: &Map| {
             map.descendants(&source.root()).into_iter().filter(|(path, _)| map.field(path).is_none()).count()
         };
-        let sample = sample.filter(|_| records(map) == records(&trial.map));
-        unopened(&trial.map, &source, &target, sample).iter().map(|record| trial.map.address(record)).collect()
+        let sample = sample.filter(|_| records(map) == records(&draft.map));
+        unopened(&draft.map, &source, &target, sample).iter().map(|record| draft.map.address(record)).collect()
     }
 
     /// Maps `source`, which is in the map, as `pick` says. Returns where the target is then.
@@ -200,8 +200,8 @@ impl Outlines {
         how: Mapping,
     ) -> Result<(Edit, NodePath), Refusal> {
         let old = if let End::Node(path) = target { map.field(path) } else { None };
-        let (mut trial, [source, target]) = self.tried(map, &End::Node(source.clone()), target)?;
-        let (checked, place) = (check(&trial.map), Place::value_of(&target));
+        let (mut draft, [source, target]) = self.tried(map, &End::Node(source.clone()), target)?;
+        let (checked, place) = (check(&draft.map), Place::value_of(&target));
         let name = |field: &NodePath| checked.name_with_record(&place, field);
         let text = match pick {
             Pick::Where(tests) => format!("First({}, {})", name(&source), Pick::condition(tests, name)),
@@ -209,7 +209,7 @@ impl Outlines {
             Pick::Plain => checked.name_for(&place, &source),
         };
         let text = old.filter(|_| how == Mapping::Append).map_or(text.clone(), |old| appended(&old.value, &text));
-        trial.apply(Edit::SetText { place, text })?;
-        Ok((trial.finish("Map field"), target))
+        draft.apply(Edit::SetText { place, text })?;
+        Ok((draft.finish("Map field"), target))
     }
 }

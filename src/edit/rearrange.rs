@@ -77,7 +77,7 @@ fn reads(map: &Map, path: &NodePath, input: &NodePath) -> bool {
 
 /// Whether the input's field has many values for each record at `record`.
 fn is_many(map: &Map, input: &NodePath, record: &NodePath) -> bool {
-    let above = |path: &NodePath| std::iter::successors(Some(path.clone()), NodePath::parent);
+    let above = |path: &NodePath| path.upwards();
     let own = above(record).find_map(|path| map.part_at(&path)?.origin);
     above(input).any(|path| {
         map.record(&path).is_some_and(|record| record.repeats) && own.as_ref().is_none_or(|own| !path.contains(own))
@@ -148,7 +148,7 @@ pub fn insert_at(map: &Map, spot: &Spot, items: Vec<Item>) -> Result<Planned, Re
     let parent = if map.block_at(&spot.parent).is_some() { draft.editable(&spot.parent)? } else { spot.parent.clone() };
     draft.apply(Edit::InsertItems { parent: parent.clone(), index: spot.index, items })?;
     let label = draft.last_label();
-    Ok(draft.finish(&label, parent.child(spot.index)))
+    Ok(draft.finish_at(&label, parent.child(spot.index)))
 }
 
 fn item_at(map: &Map, path: &NodePath) -> Option<Item> {
@@ -213,7 +213,7 @@ pub fn rearrange(map: &Map, dragged: &[NodePath], spot: &Spot, way: Rearrangemen
         }
     };
     let label = if way == Clone { "Clone".into() } else { draft.last_label() };
-    Ok(draft.finish(&label, node))
+    Ok(draft.finish_at(&label, node))
 }
 
 /// The block takes over from the port of `first`, unless one of the `others` is made from that.

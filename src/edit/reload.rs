@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::offers::{End, Outlines, Trial};
+use super::draft::Draft;
+use super::offers::{End, Outlines};
 use super::refit::refit;
 use super::{Edit, Refusal, schema_like, unique_name};
 use crate::engine::{Subject, check};
@@ -78,16 +79,16 @@ impl Reload {
     }
 
     fn of(map: &Map, path: &NodePath, port: Port) -> Result<Self, Refusal> {
-        let mut trial = Trial::of(map);
-        trial.reshape(path, port)?;
+        let mut draft = Draft::of(map);
+        draft.reshape(path, port)?;
         let mut changes = Vec::new();
-        for (path, node) in trial.map.descendants(path) {
-            let address = trial.map.address(&path);
+        for (path, node) in draft.map.descendants(path) {
+            let address = draft.map.address(&path);
             let found = change(map.find(&address).and_then(|old| map.node(&old)), node);
             changes.extend(found.map(|(kind, text)| Change { kind, address, text }));
         }
         changes.sort_by_key(|change| change.kind);
-        Ok(Self { edit: trial.finish("Reload"), changes })
+        Ok(Self { edit: draft.finish("Reload"), changes })
     }
 }
 
@@ -341,22 +342,22 @@ impl Outlines {
 
     /// Lets the item at `broken` take the place of `other`. It keeps its name, its value and its uses.
     pub fn point_at(&self, map: &Map, broken: &NodePath, other: &End) -> Result<Edit, Refusal> {
-        let mut trial = Trial::of(map);
-        let paths = self.take(&mut trial, &[&End::Node(broken.clone()), other])?;
+        let mut draft = Draft::of(map);
+        let paths = self.take(&mut draft, &[&End::Node(broken.clone()), other])?;
         let missing = || Refusal::missing("record or field");
         let (parent, index) = paths[1].parent().zip(paths[1].items.last().copied()).ok_or_else(missing)?;
-        let parent_address = trial.map.address(&parent);
-        let [old, new] = [0, 1].map(|which| trial.map.item_mut(&paths[which]).cloned());
+        let parent_address = draft.map.address(&parent);
+        let [old, new] = [0, 1].map(|which| draft.map.item_mut(&paths[which]).cloned());
         let (old, new) = old.zip(new).ok_or_else(missing)?;
 
         // It moves in ahead of the other, which then goes.
-        let other_address = trial.map.address(&paths[1]);
-        trial.apply(Edit::MoveItems { paths: vec![paths[0].clone()], parent, index })?;
-        let other = trial.map.find(&other_address).ok_or_else(missing)?;
-        let parent = trial.map.find(&parent_address).ok_or_else(missing)?;
+        let other_address = draft.map.address(&paths[1]);
+        draft.apply(Edit::MoveItems { paths: vec![paths[0].clone()], parent, index })?;
+        let other = draft.map.find(&other_address).ok_or_else(missing)?;
+        let parent = draft.map.find(&parent_address).ok_or_else(missing)?;
         let moved = parent.child(other.items.last().and_then(|index| index.checked_sub(1)).ok_or_else(missing)?);
-        trial.apply(Edit::Delete(vec![other]))?;
-        let name: String = trial.map.node(&moved).ok_or_else(missing)?.name().into();
+        draft.apply(Edit::Delete(vec![other]))?;
+        let name: String = draft.map.node(&moved).ok_or_else(missing)?.name().into();
         let place =
             |path: String, of: String| Some(if path.is_empty() { of } else { path }).filter(|path| *path != name);
         match (old, new) {
@@ -376,25 +377,25 @@ impl Outlines {
                     repair,
                     ..old
                 };
-                trial.apply(Edit::SetField { path: moved, field })?;
+                draft.apply(Edit::SetField { path: moved, field })?;
             }
             (Item::Record(old), Item::Record(new)) => {
                 let (path, repair) = (place(new.path, new.name).unwrap_or_default(), String::new());
                 let record = Record { name, path, tag: new.tag, repeats: new.repeats, repair, ..old };
-                trial.apply(Edit::SetRecord { path: moved.clone(), record })?;
-                let mut port = trial.map.port(&moved).ok_or_else(missing)?.clone();
-                let mut changed = trial.map.clone();
+                draft.apply(Edit::SetRecord { path: moved.clone(), record })?;
+                let mut port = draft.map.port(&moved).ok_or_else(missing)?.clone();
+                let mut changed = draft.map.clone();
                 let items = changed.items_mut(&moved).ok_or_else(missing)?;
-                match self.get(&moved).zip(self.route(&trial.map, &End::Node(moved.clone()))) {
+                match self.get(&moved).zip(self.route(&draft.map, &End::Node(moved.clone()))) {
                     Some((outline, route)) => fit_schema(outline, items, &route),
                     None => Merger { format: &port.format, side: moved.side }.merge(items, &new.items),
                 }
                 port.records = std::mem::take(changed.items_mut(&moved.root()).ok_or_else(missing)?);
                 self.get(&moved).into_iter().for_each(|outline| outline.grow(&mut port, []));
-                trial.reshape(&moved.root(), port)?;
+                draft.reshape(&moved.root(), port)?;
             }
             _ => return Err(Refusal("A field can be pointed only at a field, and a record at a record.".into())),
         }
-        Ok(trial.finish("Repair"))
+        Ok(draft.finish("Repair"))
     }
 }

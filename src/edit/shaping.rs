@@ -93,7 +93,7 @@ impl Shaping {
         let (mut draft, index) = (Draft::of(map), map.block_at(first).map_or(0, |block| block + 1));
         let port = draft.insert(index, Block::new(name, op), takes_over)?;
         let label = draft.last_label();
-        Ok(draft.finish(&label, port))
+        Ok(draft.finish_at(&label, port))
     }
 }
 

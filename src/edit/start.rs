@@ -54,8 +54,7 @@ pub fn connect(map: &Map, source: &NodePath, target: &NodePath) -> Edit {
 fn keep_workable(map: &Map, events: &mut Vec<Event>, proposals: &[Proposal]) {
     let records: Vec<NodePath> = proposals.iter().filter_map(|proposal| proposal.source.parent()).collect();
     let is_several_at = |at: &NodePath, record: &NodePath| {
-        let mut below_shared =
-            std::iter::successors(Some(record.clone()), NodePath::parent).take_while(|above| !above.contains(at));
+        let mut below_shared = record.upwards().take_while(|above| !above.contains(at));
         record.items.first() == at.items.first()
             && below_shared.any(|above| map.record(&above).is_some_and(|own| own.repeats))
     };

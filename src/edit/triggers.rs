@@ -1,10 +1,10 @@
 //! Write triggers: events at the end of a source row, segment or group, which write or close a target record.
 
-use super::offers::Trial;
+use super::draft::Draft;
 use super::references::References;
 use super::{Edit, Refusal};
 use crate::engine::{Subject, check};
-use crate::map::{Action, Branch, Event, Map, NodePath, On, OutputRecord, Owner, Side};
+use crate::map::{Action, Event, Map, NodePath, On, OutputRecord, Owner, Side};
 
 /// The end of a source unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,7 +74,7 @@ pub(super) fn is_edi(map: &Map, path: &NodePath) -> bool {
 
 /// The records at and above `path`, the nearest first.
 pub(super) fn lineage(path: &NodePath) -> impl Iterator<Item = NodePath> + use<> {
-    std::iter::successors(Some(path.clone()), NodePath::parent).filter(|path| !path.is_port())
+    path.upwards().filter(|path| !path.is_port())
 }
 
 pub(super) fn repeats(map: &Map, path: &NodePath) -> bool {
@@ -82,10 +82,7 @@ pub(super) fn repeats(map: &Map, path: &NodePath) -> bool {
 }
 
 pub(super) fn written_by<'a>(map: &'a Map, event: &'a Event) -> impl Iterator<Item = NodePath> + 'a {
-    Branch::BOTH.into_iter().flat_map(|branch| event.actions(branch)).filter_map(|action| match action {
-        Action::OutputRecord(output) => map.find(if output.record.is_empty() { &event.to } else { &output.record }),
-        _ => None,
-    })
+    event.written().filter_map(|address| map.find(address))
 }
 
 /// The events that write a record for which `is_wanted` holds.
@@ -241,11 +238,11 @@ fn closing(map: &Map, at: &NodePath, to: &NodePath) -> Vec<Edit> {
 }
 
 /// Gives the links from event number `first` on their close triggers.
-pub(super) fn close_groups(trial: &mut Trial, first: usize) -> Result<(), Refusal> {
-    for event in trial.map.events.get(first..).unwrap_or_default().to_vec() {
-        let link = trial.map.find(&event.at).zip(written_by(&trial.map, &event).next());
-        for edit in link.map(|(at, to)| closing(&trial.map, &at, &to)).unwrap_or_default() {
-            trial.apply(edit)?;
+pub(super) fn close_groups(draft: &mut Draft, first: usize) -> Result<(), Refusal> {
+    for event in draft.map.events.get(first..).unwrap_or_default().to_vec() {
+        let link = draft.map.find(&event.at).zip(written_by(&draft.map, &event).next());
+        for edit in link.map(|(at, to)| closing(&draft.map, &at, &to)).unwrap_or_default() {
+            draft.apply(edit)?;
         }
     }
     Ok(())

@@ -47,6 +47,14 @@ impl Event {
         }
     }
 
+    /// The address of the record of each `OutputRecord`.
+    pub fn written(&self) -> impl Iterator<Item = &String> {
+        self.then.iter().chain(&self.otherwise).filter_map(|action| match action {
+            Action::OutputRecord(output) => Some(if output.record.is_empty() { &self.to } else { &output.record }),
+            _ => None,
+        })
+    }
+
     pub fn actions_mut(&mut self, branch: Branch) -> &mut Vec<Action> {
         match branch {
             Branch::Then => &mut self.then,

@@ -41,6 +41,11 @@ impl NodePath {
         self.items.split_last().map(|(_, items)| Self { items: items.to_vec(), ..*self })
     }
 
+    /// This node, its parent, and so on up to its port.
+    pub fn upwards(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), Self::parent)
+    }
+
     /// The path of this node's port.
     pub fn root(&self) -> Self {
         Self::port(self.side, self.port)

@@ -104,12 +104,8 @@ impl Author<'_> {
         if !record.linked.is_empty() {
             facts.push(vec![words("A dataset, mapped for each "), code(&record.linked)]);
         }
-        let writes = |to: &str, action: &Action| match action {
-            Action::OutputRecord(output) => address == if output.record.is_empty() { to } else { &output.record },
-            _ => false,
-        };
         for (number, event) in (1..).zip(&self.map.events) {
-            if event.then.iter().chain(&event.otherwise).any(|action| writes(&event.to, action)) {
+            if event.written().any(|written| *written == address) {
                 facts.push(text(format!("Written by event {number} ({})", event.on.kind().entry().name)).concat());
             }
         }
