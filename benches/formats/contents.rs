@@ -13,7 +13,7 @@ pub struct Content {
     /// What its texts are made of. With none, the rows are the usual ones.
     words: &'static [&'static str],
     pub encoding: &'static str,
-    /// Three rows in ten have a word for their last number.
+    /// Three rows in ten have a word for their last number. They come in runs, since EDI rejects whole messages.
     pub has_rejects: bool,
 }
 
@@ -48,7 +48,7 @@ impl Content {
             write_rows(path, rows);
             return rows;
         }
-        let is_bad = |row: u64| self.has_rejects && row % 10 < 3;
+        let is_bad = |row: u64| self.has_rejects && row % 1000 >= 700;
         let mut out = BufWriter::new(File::create(path).unwrap());
         writeln!(out, "{}", self.fields.iter().map(|field| field.0.as_str()).collect::<Vec<_>>().join(",")).unwrap();
         for row in 0..rows {
