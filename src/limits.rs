@@ -8,6 +8,8 @@ pub const MAX_VALUE_BYTES: usize = 64 * MIB;
 /// A delimited row, a fixed-width line or the texts of a sheet's row.
 pub const MAX_ROW_BYTES: usize = MAX_VALUE_BYTES;
 pub const MAX_HEADER_COLUMNS: usize = 100_000;
+/// Each takes memory of its own, however short the row is.
+pub const MAX_ROW_CELLS: usize = 1_000_000;
 pub const MAX_SEGMENT_BYTES: usize = 4 * MIB;
 /// The records and values of a JSON record that cannot be handed over in parts.
 pub const MAX_HELD_ITEMS: usize = 1 << 23;
@@ -22,11 +24,16 @@ pub const MAX_NAMESPACES: usize = 1000;
 pub const FREE_ENTITY_BYTES: u64 = 4 * MIB as u64;
 pub const ENTITY_GROWTH: u64 = 10;
 pub const MAX_ENTITY_DEPTH: usize = 16;
+pub const MAX_ENTITIES: usize = 100_000;
 
 pub const MAX_UNPACKED_BYTES: u64 = 4096 * MIB as u64;
 /// Real workbooks unpack to some ten times their size. Those within [`FREE_UNPACKED_BYTES`] are let off.
 pub const MAX_UNPACKED_RATIO: u64 = 200;
 pub const FREE_UNPACKED_BYTES: u64 = 64 * MIB as u64;
+/// One shared or merged text may stand in any number of cells. A sheet's cells may come to this much text, and
+/// [`SHEET_TEXT_RATIO`] times the file.
+pub const FREE_SHEET_TEXT_BYTES: u64 = 256 * MIB as u64;
+pub const SHEET_TEXT_RATIO: u64 = 1000;
 /// For xls and xlsb, whose sheets are loaded whole.
 pub const MAX_LOADED_BYTES: u64 = 256 * MIB as u64;
 /// The shared texts of an xlsx file, which are held in memory.

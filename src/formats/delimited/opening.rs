@@ -11,7 +11,7 @@ pub use crate::formats::header::HEADER_ROWS;
 use crate::formats::header::Header;
 use crate::formats::text::{TextInput, count_line_ends};
 use crate::formats::{FieldLayout, Layout, ReadError};
-use crate::limits::MAX_HEADER_COLUMNS;
+use crate::limits::{MAX_HEADER_COLUMNS, MAX_ROW_CELLS};
 use crate::map::Delimited;
 use crate::value::Type;
 
@@ -64,7 +64,12 @@ impl Opening {
         loop {
             let rows = self.scan(input, settings, delimiter);
             let found = rows.filled(input.text(), self.cursor()).take(count).count();
-            let limit = if found == 0 { MAX_ROW_BYTES } else { bytes };
+            // A first row may be long. Blank lines and endless cells are not waited for.
+            let is_long = || {
+                let last = input.text().trim_start_matches(['\r', '\n']);
+                !last.is_empty() && !has_too_many_cells(last, &rows)
+            };
+            let limit = if found == 0 && is_long() { MAX_ROW_BYTES } else { bytes };
             if found == count || !input.has_more() || input.text().len() > limit {
                 return Ok(rows);
             }
@@ -222,9 +227,18 @@ pub fn check_unfinished_row(input: &TextInput, rows: &Rows, cursor: Cursor) -> R
         Some(at) if input.is_complete() => (line_at(at), "a quote opens here and never closes".to_owned()),
         Some(at) if is_too_long => (line_at(at), format!("a quote opens here and does not close within {limit} MiB")),
         None if is_too_long => return Err(too_long(cursor.line)),
+        _ if has_too_many_cells(&text[start..], rows) => {
+            (cursor.line, format!("the row has over {MAX_ROW_CELLS} cells"))
+        }
         _ => return Ok(()),
     };
     Err(ReadError::At { line, message })
+}
+
+/// Of a row that has not ended yet. Delimiters after a quote may be text, and are not counted.
+fn has_too_many_cells(row: &str, rows: &Rows) -> bool {
+    let before_quote = row.split(char::from(rows.dialect.quote)).next().unwrap_or_default();
+    before_quote.len() > MAX_ROW_CELLS && before_quote.matches(rows.dialect.delimiter).nth(MAX_ROW_CELLS).is_some()
 }
 
 #[cold]

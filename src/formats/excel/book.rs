@@ -7,11 +7,11 @@ use std::path::Path;
 
 use super::binary::Binary;
 use super::ods::{self, Ods};
-use super::package::{Package, too_large};
+use super::package::Package;
 use super::row::{self, Kind};
 use super::xlsx::Xlsx;
 use crate::formats::ReadError;
-use crate::limits::{MAX_ROW_BYTES, MAX_UNPACKED_BYTES};
+use crate::limits::{FREE_SHEET_TEXT_BYTES, MAX_ROW_BYTES, SHEET_TEXT_RATIO};
 
 pub const HAS_PASSWORD: &str = "the workbook has a password; save a copy without one";
 
@@ -67,8 +67,9 @@ pub struct Book {
     waiting: Option<(u32, String)>,
     last_row: u32,
     has_ended: bool,
-    /// The text that the sheet's rows have come to. One shared or merged text may stand in any number of cells.
+    /// The text that the sheet's rows have come to.
     text_bytes: u64,
+    most_text_bytes: u64,
 }
 
 impl Book {
@@ -89,6 +90,7 @@ impl Book {
                 return Err(ReadError::Whole(format!("the file is not an xlsx, xls or ods workbook; {advice}")));
             }
         };
+        let most_text_bytes = FREE_SHEET_TEXT_BYTES + SHEET_TEXT_RATIO * path.metadata()?.len();
         let (names, merges, filling) = (sheets.names(), Vec::new(), Vec::new());
         Ok(Self {
             sheets,
@@ -100,6 +102,7 @@ impl Book {
             last_row: 0,
             has_ended: true,
             text_bytes: 0,
+            most_text_bytes,
         })
     }
 
@@ -121,8 +124,11 @@ impl Book {
             let next = if self.fills_merged { self.filled_row(&mut rows.text) } else { self.plain_row(&mut rows.text) };
             let Some(number) = next? else { break };
             self.text_bytes += (rows.text.len() - start) as u64;
-            if self.text_bytes > MAX_UNPACKED_BYTES {
-                return Err(too_large(MAX_UNPACKED_BYTES));
+            if self.text_bytes > self.most_text_bytes {
+                let limit = self.most_text_bytes >> 20;
+                let why =
+                    format!("by row {number}, the sheet's cells hold more than their limit of {limit} MiB of text");
+                return Err(ReadError::Whole(why));
             }
             if row::texts(&rows.text[start..]).any(|(_, text)| !text.trim().is_empty()) {
                 rows.rows.push((number, start..rows.text.len()));

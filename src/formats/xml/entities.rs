@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::syntax::{Context, Name, Stop, after, bad, byte_at, has_word, is_character, is_name, skip_spaces};
-use crate::limits::{ENTITY_GROWTH, FREE_ENTITY_BYTES, MAX_ENTITY_DEPTH, MAX_VALUE_BYTES};
+use crate::limits::{ENTITY_GROWTH, FREE_ENTITY_BYTES, MAX_ENTITIES, MAX_ENTITY_DEPTH, MAX_VALUE_BYTES};
 
 #[derive(Clone, Default)]
 pub struct Entities {
@@ -20,12 +20,15 @@ type Flaw = (usize, String);
 impl Entities {
     /// Takes the entities of the DOCTYPE whose keyword ends at `at`, and returns its end.
     pub fn declare(&mut self, text: &str, mut at: usize) -> Result<usize, Stop> {
-        let (bytes, mut declared, mut is_in_subset) = (text.as_bytes(), HashMap::default(), false);
+        let (bytes, mut declared, mut is_in_subset) = (text.as_bytes(), HashMap::<String, _>::default(), false);
         loop {
             at = match byte_at(bytes, at)? {
                 b'"' | b'\'' => literal_end(text, at)?,
                 b'<' if has_word(bytes, at, "<!--")? => after(bytes, at + 4, "-->")?,
                 b'<' if has_word(bytes, at, "<?")? => after(bytes, at + 2, "?>")?,
+                b'<' if declared.len() > MAX_ENTITIES => {
+                    return bad(at, format!("over {MAX_ENTITIES} entities are declared"));
+                }
                 b'<' if has_word(bytes, at, "<!ENTITY")? => declare_entity(text, at + 8, &mut declared)?,
                 b'>' if !is_in_subset => break,
                 bracket @ (b'[' | b']') => {
