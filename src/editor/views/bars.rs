@@ -12,7 +12,7 @@ use super::{Status, ViewMode};
 use crate::editor::commands::{Command, Menu};
 use crate::editor::files::paths;
 use crate::editor::state::{Outbox, Waiting, Workspace};
-use crate::editor::theme::{colors, font, size};
+use crate::editor::theme::{colors, font, icons, size};
 use crate::editor::widgets::{Button, count, counted, inside, menu_item, paint_text, segmented, styled, tall_menu};
 use crate::engine::Severity;
 
@@ -117,6 +117,12 @@ fn menu_entries(ui: &mut Ui, menu: Menu, status: &Status, mode: ViewMode, work: 
 }
 
 fn search_box(ui: &mut Ui, out: &mut Outbox) {
+    if ui.ctx().content_rect().width() < size::WINDOW_MIN.x + size::COLUMN_WIDE {
+        if Button::icon_only(icons::ICON_SEARCH, "Search commands").clicked(ui) {
+            out.command(Command::Palette);
+        }
+        return;
+    }
     let colors = colors(ui);
     let (rect, response) = ui.allocate_exact_size(vec2(size::COLUMN_WIDE, size::CONTROL), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, "Search commands"));

@@ -193,5 +193,6 @@ pub fn menu_item(ui: &mut Ui, text: &str, note: &str, ticked: bool) -> Response 
 /// A menu's entries, which scroll if the window is too low for them.
 pub fn tall_menu(ui: &mut Ui, entries: impl FnOnce(&mut Ui)) {
     let most = ui.ctx().content_rect().height() - size::TOP_BAR - size::PAD;
+    ui.spacing_mut().scroll.floating_allocated_width = size::GAP;
     ScrollArea::vertical().max_height(most).min_scrolled_height(most).show(ui, entries);
 }

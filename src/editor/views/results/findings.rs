@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
         Column::growing("Place", size::COLUMN, 1.0),
         Column::fixed("Settle", size::COLUMN_NARROW),
     ];
-    Grid::new("findings", &columns, findings.len()).show(ui, |row| {
+    Grid::new("findings", &columns, findings.len()).tab_stop().show(ui, |row| {
         let (finding, colors) = (&findings[row.index], colors(row.ui));
         let place = finding.owner.at(Key::Whole);
         let described = work.map().describe(&place);

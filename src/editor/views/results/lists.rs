@@ -26,7 +26,7 @@ pub fn rejects(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
         Column::growing("Reason", size::COLUMN_WIDE, 3.0),
         Column::growing("Record", size::COLUMN, 2.0),
     ];
-    Grid::new("rejects", &columns, rejections.len()).compact().show(ui, |row| {
+    Grid::new("rejects", &columns, rejections.len()).compact().tab_stop().show(ui, |row| {
         let (reject, colors) = (&rejections[row.index], colors(row.ui));
         let response = row.interact(&format!("Line {}: {}", reject.line, reject.reason), false);
         row.text(0, &paths::file_name(reject.file.as_ref()), font::body(), colors.muted);
@@ -55,7 +55,7 @@ pub fn problems(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
         Column::growing("Problem", size::COLUMN_WIDE, 3.0),
         Column::growing("Place", size::COLUMN, 1.0),
     ];
-    Grid::new("problems", &columns, problems.len()).compact().show(ui, |row| {
+    Grid::new("problems", &columns, problems.len()).compact().tab_stop().show(ui, |row| {
         let (problem, colors) = (&problems[row.index], colors(row.ui));
         let place = work.map().describe(&problem.place);
         let name = format!("{place}: {}", problem.message);
@@ -77,7 +77,7 @@ pub fn log(ui: &mut Ui, work: &Workspace) {
         return;
     }
     let columns = [Column::fixed("Level", size::COLUMN), Column::growing("Message", size::COLUMN_WIDE, 1.0)];
-    Grid::new("log", &columns, log.len()).compact().show(ui, |row| {
+    Grid::new("log", &columns, log.len()).compact().tab_stop().show(ui, |row| {
         let (line, colors) = (&log[row.index], colors(row.ui));
         row.interact(&line.text, false).on_hover_text_at_pointer(&line.text);
         row.text(0, &line.level, font::body(), colors.muted);

@@ -126,7 +126,7 @@ impl Profiles {
             Column::growing(if has_causes { "Turned Null" } else { "" }, 0.0, if has_causes { 2.5 } else { 1.0 }),
         ];
         let reveal = self.revealed.take().and_then(|own| profiles.iter().position(|it| (it.record, it.field) == own));
-        Grid::new("profiles", &columns, profiles.len()).compact().reveal(reveal).show(ui, |row| {
+        Grid::new("profiles", &columns, profiles.len()).compact().reveal(reveal).tab_stop().show(ui, |row| {
             let profile = &profiles[row.index];
             let record = &survey.layout.records[profile.record];
             let path = NodePath { items: record.items.clone(), ..survey.port }.child(record.fields[profile.field].item);

@@ -80,7 +80,7 @@ impl TestsView {
         ui.painter().vline(list.right(), list.y_range(), (size::HAIRLINE, colors(ui).border));
         inside(ui, "tests", list, Layout::default(), |ui| {
             let columns = [Column::fixed("", size::COLUMN_TINY), Column::growing("Test", size::COLUMN_NARROW, 1.0)];
-            Grid::new("tests", &columns, work.tests.tests.len()).compact().show(ui, |row| {
+            Grid::new("tests", &columns, work.tests.tests.len()).compact().tab_stop().show(ui, |row| {
                 let (name, verdict) = &work.tests.tests[row.index];
                 let (response, (icon, color)) =
                     (row.interact(&format!("{name}: {}", verdict.summary()), name == shown), sign(row.ui, verdict));
@@ -118,22 +118,25 @@ fn differences(ui: &mut Ui, found: &Differences, work: &Workspace, out: &mut Out
     ];
     let more = found.count - found.first.len();
     let ink = |color| if work.tests.is_outdated { theme::faded(color) } else { color };
-    Grid::new("differences", &columns, found.first.len() + usize::from(more > 0)).compact().show(ui, |row| {
-        let colors = colors(row.ui);
-        let Some(own) = found.first.get(row.index) else {
-            row.text(1, &format!("{} more", count(more as u64)), font::body(), colors.muted);
-            return;
-        };
-        let response = row.interact(&own.to_string(), false);
-        row.text(0, &own.target, font::body(), colors.muted);
-        row.text(1, &own.record, font::body(), colors.text);
-        row.text(2, &own.field, font::body(), colors.text);
-        row.text(3, &own.kept, font::mono(), ink(colors.muted));
-        row.text(4, &own.now, font::mono(), ink(colors.amber));
-        if response.on_hover_text_at_pointer(own.to_string()).clicked() {
-            field_of(work.map(), own).into_iter().for_each(|field| out.select(Selection::Node(field)));
-        }
-    });
+    Grid::new("differences", &columns, found.first.len() + usize::from(more > 0)).compact().tab_stop().show(
+        ui,
+        |row| {
+            let colors = colors(row.ui);
+            let Some(own) = found.first.get(row.index) else {
+                row.text(1, &format!("{} more", count(more as u64)), font::body(), colors.muted);
+                return;
+            };
+            let response = row.interact(&own.to_string(), false);
+            row.text(0, &own.target, font::body(), colors.muted);
+            row.text(1, &own.record, font::body(), colors.text);
+            row.text(2, &own.field, font::body(), colors.text);
+            row.text(3, &own.kept, font::mono(), ink(colors.muted));
+            row.text(4, &own.now, font::mono(), ink(colors.amber));
+            if response.on_hover_text_at_pointer(own.to_string()).clicked() {
+                field_of(work.map(), own).into_iter().for_each(|field| out.select(Selection::Node(field)));
+            }
+        },
+    );
 }
 
 fn field_of(map: &Map, difference: &Difference) -> Option<NodePath> {

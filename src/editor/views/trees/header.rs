@@ -35,7 +35,11 @@ pub fn show(
         if side == Side::Source { ("Sources", Command::AddSource) } else { ("Targets", Command::AddTarget) };
     let is_alone = tree.filter.port.is_some();
     let title = if is_alone { "Tree" } else { title };
-    let width = size::INPUT_SMALL.min(ui.available_width() * size::VALUE_SHARE).round();
+    let beside_buttons = ui.available_width() - size::SIDE_LIST - size::GAP;
+    let width = size::INPUT_SMALL
+        .min(ui.available_width() * size::VALUE_SHARE)
+        .min(beside_buttons.max(size::GUTTER + size::GAP))
+        .round();
     pane_header(ui, title, &note(side, work), |ui| {
         ui.spacing_mut().item_spacing.x = size::UNDERLINE;
         if !is_alone && Button::icon_only(icons::ICON_ADD, &format!("Add a {}", side.noun())).clicked(ui) {
