@@ -35,6 +35,12 @@ fn a_header_of_endless_columns_is_refused() {
 }
 
 #[test]
+fn a_row_of_endless_cells_is_refused() {
+    let text = format!("a,b\n1,2\n3{}\n4,5\n", ",".repeat(MAX_ROW_CELLS + 10_000));
+    assert_ends_with_words(&table("", &["a"]), text, &["line 3", "over 1000000 cells"]);
+}
+
+#[test]
 fn a_workbook_of_endless_nesting_is_refused() {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     archive.start_file("content.xml", zip::write::SimpleFileOptions::DEFAULT).unwrap();

@@ -64,13 +64,10 @@ impl Opening {
         loop {
             let rows = self.scan(input, settings, delimiter);
             let found = rows.filled(input.text(), self.cursor()).take(count).count();
-            // A first row may be long. Blank lines and endless cells are not waited for.
-            let is_long = || {
-                let last = input.text().trim_start_matches(['\r', '\n']);
-                !last.is_empty() && !has_too_many_cells(last, &rows)
-            };
+            // A first row may be long. Blank lines are not waited for.
+            let is_long = || !input.text().trim_start_matches(['\r', '\n']).is_empty();
             let limit = if found == 0 && is_long() { MAX_ROW_BYTES } else { bytes };
-            if found == count || !input.has_more() || input.text().len() > limit {
+            if found == count || rows.is_overfull || !input.has_more() || input.text().len() > limit {
                 return Ok(rows);
             }
             input.advance(0, 1)?;
@@ -224,21 +221,13 @@ pub fn check_unfinished_row(input: &TextInput, rows: &Rows, cursor: Cursor) -> R
     let is_too_long = text.len() - start > MAX_ROW_BYTES;
     let line_at = |offset: usize| cursor.line + count_line_ends(&text[start..offset]);
     let (line, message) = match rows.open_quote {
+        _ if rows.is_overfull => (cursor.line, format!("the row has over {MAX_ROW_CELLS} cells")),
         Some(at) if input.is_complete() => (line_at(at), "a quote opens here and never closes".to_owned()),
         Some(at) if is_too_long => (line_at(at), format!("a quote opens here and does not close within {limit} MiB")),
         None if is_too_long => return Err(too_long(cursor.line)),
-        _ if has_too_many_cells(&text[start..], rows) => {
-            (cursor.line, format!("the row has over {MAX_ROW_CELLS} cells"))
-        }
         _ => return Ok(()),
     };
     Err(ReadError::At { line, message })
-}
-
-/// Of a row that has not ended yet. Delimiters after a quote may be text, and are not counted.
-fn has_too_many_cells(row: &str, rows: &Rows) -> bool {
-    let before_quote = row.split(char::from(rows.dialect.quote)).next().unwrap_or_default();
-    before_quote.len() > MAX_ROW_CELLS && before_quote.matches(rows.dialect.delimiter).nth(MAX_ROW_CELLS).is_some()
 }
 
 #[cold]

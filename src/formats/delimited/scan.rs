@@ -6,6 +6,7 @@ use super::lanes::{self, BLOCK, Lanes, ROOM, Room, Scan, list_ranks};
 use super::marks::{Marker, Marks};
 pub use super::row::Row;
 use crate::formats::text::count_line_ends;
+use crate::limits::MAX_ROW_CELLS;
 
 /// The number of blocks that are marked before their cells are listed.
 const STRETCH: usize = 64;
@@ -30,6 +31,8 @@ pub struct Rows {
     oddities: Vec<u32>,
     /// The quote that is still open at the end of the text.
     pub open_quote: Option<usize>,
+    /// The scan stopped in a row with too many cells.
+    pub is_overfull: bool,
 }
 
 /// A place between two rows.
@@ -83,6 +86,7 @@ impl Rows {
             doubled: Vec::new(),
             oddities: Vec::new(),
             open_quote: None,
+            is_overfull: false,
         }
     }
 
@@ -130,6 +134,11 @@ impl Rows {
                 cells += separators.count_ones() as usize;
                 breaks += line_ends.count_ones() as usize;
                 base += BLOCK;
+            }
+            let row_start = breaks.checked_sub(1).map_or(0, |last| self.breaks[last] as usize);
+            self.is_overfull = cells - 1 - row_start > MAX_ROW_CELLS;
+            if self.is_overfull {
+                break;
             }
         }
         self.breaks.truncate(breaks);
