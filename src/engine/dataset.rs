@@ -2,6 +2,8 @@
 
 use super::plan::{Script, WritingId};
 use super::schema::RecordId;
+use crate::script::{Host, Interrupt};
+use crate::value::Value;
 
 /// An index into the plan's datasets.
 pub(super) type DatasetId = usize;
@@ -38,4 +40,30 @@ pub(super) struct FieldScripts {
     pub before: Option<Script>,
     pub value: Option<Script>,
     pub after: Option<Script>,
+}
+
+impl FieldScripts {
+    pub fn all(&self) -> impl Iterator<Item = &Script> {
+        [&self.before, &self.value, &self.after].into_iter().flatten()
+    }
+
+    /// What they leave in the variable `Value`.
+    #[inline]
+    pub fn run<'a, H: Host<'a>>(
+        &'a self,
+        host: &mut H,
+        mut run: impl FnMut(&mut H, &'a Script) -> Result<Value, Interrupt>,
+    ) -> Result<Value, Interrupt> {
+        *host.machine_mut().value_mut() = Value::Null;
+        if let Some(before) = &self.before {
+            run(host, before)?;
+        }
+        if let Some(script) = &self.value {
+            *host.machine_mut().value_mut() = run(host, script)?;
+        }
+        if let Some(after) = &self.after {
+            run(host, after)?;
+        }
+        Ok(std::mem::take(host.machine_mut().value_mut()))
+    }
 }

@@ -24,7 +24,6 @@ mod setup;
 mod spread_nulls;
 pub mod staging;
 mod stand_in;
-#[expect(dead_code, reason = "nothing reads the notes yet")]
 mod trace;
 mod turn;
 
@@ -40,3 +39,6 @@ pub use sample::{Origin, Preview, PreviewOutput, SourceRow, SourceSample, Target
 pub use setup::{Control, Progress, Setup};
 pub use spread_nulls::{NullColumn, SpreadNulls, spread_nulls};
 pub use stand_in::{Records, StandIn, StandIns, check_frozen, counterparts};
+pub use trace::{
+    Breakpoint, Cell, Explanation, Fact, Fate, Goal, Spot, State, Step, StepKind, Trace, Verdict, trace_whole,
+};

@@ -81,21 +81,42 @@ impl Sink for PreviewSink {
         if self.sample.is_cut {
             return Ok(());
         }
-        let record = row.record as usize;
-        let fields = values[..self.sample.layout.records[record].fields.len()].to_vec();
-        let operation = self.plan.writings[row.writing as usize].operation;
-        self.sample.rows.push(TargetRow { record, operation, values: fields, origin: row.origin });
+        self.sample.rows.push(TargetRow::of(&self.plan, row, values));
         if self.format.capabilities().has_file { self.file.take(row, values) } else { Ok(()) }
     }
 
-    fn finish(mut self) -> Result<TargetSample, Failure> {
-        for (name, document) in self.file.finish()? {
-            self.sample.text += &if name.is_empty() { String::new() } else { format!("==> {name} <==\n") };
-            self.sample.text += &formats::written_text(&self.format, &document.bytes);
-            self.sample.files.push((name, document.bytes));
-        }
-        Ok(self.sample)
+    fn finish(self) -> Result<TargetSample, Failure> {
+        let files = files_of(self.file)?;
+        Ok(TargetSample { text: text_of(&files, &self.format), files, ..self.sample })
     }
+}
+
+impl TargetRow {
+    pub(super) fn of(plan: &Plan, row: Row, values: &[Value]) -> Self {
+        let writing = &plan.writings[row.writing as usize];
+        let values = values[..plan.schema.layout(writing.record).fields.len()].to_vec();
+        Self { record: row.record as usize, operation: writing.operation, values, origin: row.origin }
+    }
+}
+
+/// The bytes of each file, with its `file_per` name.
+pub(super) fn files_of(file: FileSink) -> Result<Vec<(String, Vec<u8>)>, Failure> {
+    Ok(file.finish()?.into_iter().map(|(name, document)| (name, document.bytes)).collect())
+}
+
+/// What the file would hold, or each file under its name.
+pub(super) fn text_of(files: &[(String, Vec<u8>)], format: &crate::map::Format) -> String {
+    let mut text = String::new();
+    for (name, bytes) in files {
+        text += &if name.is_empty() { String::new() } else { format!("==> {name} <==\n") };
+        text += &formats::written_text(format, bytes);
+    }
+    text
+}
+
+/// How many rows of one target are kept, for a sample of `records`.
+pub(super) fn kept_rows(records: usize) -> usize {
+    records.max(1000).saturating_mul(KEPT_PER_RECORD)
 }
 
 impl Previewer {
@@ -154,7 +175,7 @@ impl Previewer {
         }
     }
 
-    fn sample_sources(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) {
+    pub(super) fn sample_sources(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) {
         let known = std::mem::take(&mut self.sources);
         for (port, source) in plan.map.sources.iter().enumerate() {
             let has_test = plan.schema.ports[port].layout.records.iter().any(|record| record.has_test);
@@ -228,8 +249,7 @@ impl Previewer {
     fn run(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) -> Preview {
         let open = |port: PortId| {
             let (layout, format) = (Arc::clone(&plan.schema.ports[port].layout), plan.port(port).format.clone());
-            let (sample, most) =
-                (TargetSample { layout, ..TargetSample::default() }, records.max(1000).saturating_mul(KEPT_PER_RECORD));
+            let (sample, most) = (TargetSample { layout, ..TargetSample::default() }, kept_rows(records));
             Ok(Outlet::new(Pipeline::new(
                 plan,
                 port,

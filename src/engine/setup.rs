@@ -219,6 +219,12 @@ impl Control {
         })
     }
 
+    /// For a run that reads the data again from its start.
+    pub(super) fn restart_progress(&self) {
+        let Shared { records_read, bytes_read, bytes_total, share_read, .. } = &*self.0;
+        [records_read, bytes_read, bytes_total, share_read].iter().for_each(|count| count.store(0, Relaxed));
+    }
+
     pub(super) fn advance(&self, by: Progress) {
         self.0.records_read.fetch_add(by.records_read, Relaxed);
         self.0.bytes_read.fetch_add(by.bytes_read, Relaxed);

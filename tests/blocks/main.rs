@@ -3,6 +3,7 @@
 mod preview;
 mod properties;
 mod sorting;
+mod traces;
 
 use std::fs;
 

@@ -4,6 +4,7 @@
 
 mod case;
 mod datasets;
+mod explained;
 mod functions;
 mod layout;
 mod manual;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
     let trials = [
         case::trials,
         samples::trials,
+        explained::trials,
         datasets::trials,
         functions::trials,
         reference::trials,

@@ -203,3 +203,19 @@ impl Checker {
         Some(Script { program: Program::Expression(Expr::Input(slot(record, field))), place })
     }
 }
+
+impl super::Checked {
+    /// The map checked again together with more conditions, each with the names of its place.
+    pub(in crate::engine) fn with_conditions<'t>(
+        &self,
+        conditions: impl Iterator<Item = (crate::map::Place, &'t str)>,
+    ) -> (Self, Vec<crate::engine::plan::Script>) {
+        super::check_with(self.map(), |checker| {
+            let compile = |(place, text)| {
+                let setting = self.settings_at(&place)[0];
+                checker.compile_text(&place, text, Purpose::Condition, setting)
+            };
+            conditions.map(compile).collect()
+        })
+    }
+}

@@ -38,6 +38,12 @@ impl<S: Sink> Outlet<S> {
         self.queue.send(rows, may_wait)
     }
 
+    /// What has reached the sink so far. Rows that wait for a total or for their turn are left out.
+    pub fn abandon(self) -> Option<S::Output> {
+        self.0.work_off();
+        self.0.pipeline.lock().take()?.sink.finish().ok()
+    }
+
     pub fn finish(self, running: &[Index]) -> Result<S::Output, Failure> {
         self.queue.finish()?.finish(running)
     }

@@ -22,7 +22,7 @@ pub(in crate::engine) struct DictionaryState {
 impl DictionaryState {
     /// Its entries, once they have been read and if they cannot change.
     #[inline]
-    pub(super) fn settled(&self) -> Option<&Arc<Entries>> {
+    pub fn settled(&self) -> Option<&Arc<Entries>> {
         self.entries.as_ref().filter(|_| self.read_at.is_none())
     }
 

@@ -36,6 +36,7 @@ use std::time::Instant;
 pub(super) use blocks::{Attempt, BlockFeed, KeptRight, Recipe};
 pub use commit::{run, run_with};
 pub(super) use entries::Entries;
+pub(super) use watch::{Point, Trap, Watcher};
 
 use super::fold::Index;
 use super::input::{Instance, Opener, Source};

@@ -70,17 +70,6 @@ impl<'a> Run<'a> {
 
     #[inline(never)]
     pub(super) fn run_field_scripts(&mut self, scripts: &'a FieldScripts) -> Flow<Value> {
-        *self.machine.value_mut() = Value::Null;
-        if let Some(before) = &scripts.before {
-            self.value(before)?;
-        }
-        if let Some(script) = &scripts.value {
-            *self.machine.value_mut() = self.value(script)?;
-        }
-        if let Some(after) = &scripts.after {
-            self.value(after)?;
-        }
-        self.culprit = None;
-        Ok(std::mem::take(self.machine.value_mut()))
+        scripts.run(self, Self::value).inspect(|_| self.culprit = None)
     }
 }

@@ -13,10 +13,12 @@ use parking_lot::Mutex;
 
 pub(super) use recorder::in_words;
 
+use super::Run;
 use crate::engine::input::Instance;
 use crate::engine::plan::{EventId, Script};
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::trace::log::{Evaluation, Globals, Log, Reading, Shares, Snapshot};
+use crate::formats::FileNames;
 use crate::value::Value;
 use recorder::Attention;
 
@@ -25,16 +27,18 @@ const MOST_BYTES: usize = 96 << 20;
 
 /// A point of a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[expect(dead_code, reason = "nothing starts a trace yet")]
 pub(in crate::engine) enum Point {
     #[default]
     Never,
     Step(u64),
     /// The first visit of a record of this port with at least this ordinal.
     Record(PortId, u64),
+    /// Or of one that stands for a record of this port, and begins on this line or later.
+    Line(PortId, u64),
     /// The first error or breakpoint from this step on.
     Error(u64),
     Breakpoint(u64),
+    Failure,
 }
 
 pub(in crate::engine) struct Trap {
@@ -50,14 +54,14 @@ pub(in crate::engine) type BlockNotes = Arc<Mutex<(Vec<Evaluation>, usize)>>;
 #[derive(Default)]
 pub(in crate::engine) struct Watcher {
     /// Where the notes begin, and the most steps that they hold.
-    pub from: Point,
-    pub most_steps: usize,
+    from: Point,
+    most_steps: usize,
     /// The run goes on past the stretch, for the sake of late fields.
-    pub runs_on: bool,
+    runs_on: bool,
     /// What is looked for, and the step at which it was found.
-    pub sought: Point,
+    sought: Point,
     pub found: Option<u64>,
-    pub traps: Arc<[Trap]>,
+    traps: Arc<[Trap]>,
     pub log: Log,
     /// How many steps there have been.
     pub count: u64,
@@ -85,12 +89,34 @@ fn weight(value: &Value) -> usize {
     size_of::<Value>()
         + match value {
             Value::Text(text) => text.len(),
-            Value::Array(array) => size_of_val(&**array),
+            Value::Array(array) => size_of_val(array.as_slice()),
             _ => 0,
         }
 }
 
+impl Run<'_> {
+    /// A run on a sample goes on to its end, and its blocks take notes too.
+    pub(in crate::engine) fn watch(&mut self, watcher: Watcher, is_sample: bool) {
+        self.may_use_threads = false;
+        self.watcher = Some(Watcher { runs_on: is_sample, ..watcher }.into());
+        if is_sample {
+            self.ledger.notes.get_or_init(BlockNotes::default);
+        }
+    }
+
+    /// The watcher, the notes of the blocks, and the names of the files that those have read.
+    pub(in crate::engine) fn end_watch(&mut self) -> (Watcher, Vec<Evaluation>, Arc<FileNames>) {
+        let notes =
+            self.ledger.notes.get().map(|notes| std::mem::replace(&mut *notes.lock(), (Vec::new(), MOST_BYTES + 1)).0);
+        (*self.watcher.take().unwrap_or_default(), notes.unwrap_or_default(), Arc::clone(&self.ledger.files))
+    }
+}
+
 impl Watcher {
+    pub fn new(from: Point, most_steps: usize, sought: Point, traps: Arc<[Trap]>) -> Self {
+        Self { from, most_steps, sought, traps, ..Self::default() }
+    }
+
     pub fn of_block(notes: BlockNotes) -> Self {
         Self { block_notes: Some(notes), ..Self::default() }
     }

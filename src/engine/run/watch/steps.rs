@@ -19,6 +19,7 @@ enum Occasion {
     Read(RecordId),
     Event(EventId),
     Error,
+    Failure,
     Other,
 }
 
@@ -30,8 +31,6 @@ impl Run<'_> {
 
     #[cold]
     pub(in crate::engine::run) fn watch_visit(&mut self, record: RecordId) -> Flow {
-        // Only a preview shows a database's commands, and a trace may go through any number of them.
-        self.databases.shown.clear();
         self.step(Occasion::Read(record), || Kind::Read).map(drop)
     }
 
@@ -80,9 +79,13 @@ impl Run<'_> {
     pub(in crate::engine::run) fn watch_fate(&mut self, kind: impl FnOnce(&Self) -> Kind) {
         if self.watcher.as_ref().is_some_and(|watcher| watcher.has_steps()) {
             let kind = kind(self);
-            let is_error = matches!(kind, Kind::Error(_) | Kind::Failed(_));
+            let occasion = match kind {
+                Kind::Error(_) => Occasion::Error,
+                Kind::Failed(_) => Occasion::Failure,
+                _ => Occasion::Other,
+            };
             // If the run is to end here, the next step says so again.
-            drop(self.step(if is_error { Occasion::Error } else { Occasion::Other }, || kind));
+            drop(self.step(occasion, || kind));
         }
     }
 
@@ -146,10 +149,22 @@ impl Run<'_> {
         let (plan, seen) = (self.plan, &self.seen);
         let Some(watcher) = self.watcher.as_deref_mut() else { return Ok(0) };
         let number = watcher.count;
+        if !watcher.runs_on {
+            // Only a sample's commands for a database are shown. All the data may have any number.
+            self.databases.shown.clear();
+        }
         let is_at = |point: Point| match (point, occasion) {
-            (Point::Step(step), _) | (Point::Error(step), Occasion::Error) => number >= step,
+            (Point::Step(step), _) | (Point::Error(step), Occasion::Error | Occasion::Failure) => number >= step,
+            (Point::Failure, Occasion::Failure) => true,
             (Point::Record(port, ordinal), Occasion::Read(record)) => {
                 plan.schema.records[record].port == port && seen[record].instance.ordinal() >= ordinal
+            }
+            (Point::Line(port, line), Occasion::Read(record)) => {
+                let (own, instance) = (plan.schema.records[record].port, &seen[record].instance);
+                // A block may bring a source's records in any order.
+                let is_made_from_it =
+                    || instance.batch.provenance.of(instance.index).first().is_some_and(|first| first.port() == port);
+                (own == port && instance.node().line >= line) || (instance.node().line == line && is_made_from_it())
             }
             _ => false,
         };
