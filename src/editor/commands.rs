@@ -9,14 +9,19 @@ pub enum Menu {
     View,
     Map,
     Events,
+    Trace,
     Help,
 }
 
 impl Menu {
-    pub const ALL: [Self; 6] = [Self::File, Self::Edit, Self::View, Self::Map, Self::Events, Self::Help];
+    pub const ALL: [Self; 7] = [Self::File, Self::Edit, Self::View, Self::Map, Self::Events, Self::Trace, Self::Help];
 
     pub fn title(self) -> String {
         format!("{self:?}")
+    }
+
+    pub fn holds(self, command: Command) -> bool {
+        self.groups().any(|group| group.contains(&command))
     }
 
     /// Its commands, in the groups that separators divide.
@@ -185,6 +190,24 @@ commands! {
     }
     Events {
         DuplicateEvent "Duplicate Event…" CTRL_SHIFT + D,
+    }
+    Trace {
+        WhyThisValue "Why this value" CTRL + I,
+        ShowTrace "Show the trace" CTRL + Num5,
+    }
+    Trace {
+        StepBack "Step back" PLAIN + F9,
+        StepForward "Step forward" PLAIN + F10,
+    }
+    Trace {
+        GoToRecord "Go to record…" CTRL + G,
+        FirstError "Go to the first error",
+        NextError "Go to the next error" PLAIN + F12,
+    }
+    Trace {
+        NextBreakpoint "Go to the next breakpoint" PLAIN + F11,
+        ToggleBreakpoint "Breakpoint at this event" CTRL + F9,
+        Breakpoints "Breakpoints…",
     }
     Help {
         Palette "Search commands…" CTRL + K,

@@ -14,6 +14,7 @@ mod preview;
 mod schemas;
 pub mod state;
 pub mod theme;
+mod tracer;
 pub mod views;
 pub mod widgets;
 pub mod wizards;

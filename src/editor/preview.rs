@@ -69,6 +69,11 @@ impl PreviewWorker {
         self.request(ctx, work);
     }
 
+    /// A trace of the sample finds its sources and dictionaries there.
+    pub fn previewer(&self) -> Arc<Mutex<Previewer>> {
+        Arc::clone(&self.previewer)
+    }
+
     pub fn is_running(&self) -> bool {
         self.job.is_some()
     }

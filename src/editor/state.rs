@@ -316,6 +316,7 @@ pub(super) enum Request {
     Open(Box<dyn Dialog>),
     Tell(String),
     ShowRow(usize, usize),
+    TraceFailure(Failure),
     SampleSize(usize),
     LogIn(Logins),
     ReadSchemas,
@@ -372,6 +373,11 @@ impl Outbox {
     /// Shows live values for a row of a source's sample.
     pub fn show_row(&mut self, source: usize, row: usize) {
         self.0.push(Request::ShowRow(source, row));
+    }
+
+    /// Opens the trace where a run on all the data has failed.
+    pub fn trace_failure(&mut self, failure: Failure) {
+        self.0.push(Request::TraceFailure(failure));
     }
 
     pub fn set_sample_size(&mut self, records: usize) {

@@ -189,6 +189,8 @@ pub mod size {
     pub const VALUE_SHARE: f32 = 0.2;
     /// Where the Blocks view is first divided: the flow's width and height, and the tree's share of that width.
     pub const FLOW_SPLITS: [f32; 3] = [0.71, 0.46, 0.34];
+    /// The share of the window that the Trace tab leaves above it at first.
+    pub const TRACE_SPLIT: f32 = 0.58;
     /// A card of the flow, without its rows of outputs.
     pub const FLOW_CARD: Vec2 = vec2(176.0, 44.0);
     pub const FLOW_GAP: f32 = 48.0;

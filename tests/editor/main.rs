@@ -21,6 +21,7 @@ mod ruler;
 mod schemas;
 mod script_editor;
 mod support;
+mod tracing;
 mod tree_editing;
 mod triggers;
 mod wizard;

@@ -14,6 +14,7 @@ use super::map_tests::TestWorker;
 use super::preview::PreviewWorker;
 use super::schemas::SchemaReader;
 use super::state::{Destination, Dialog, Outbox, Pane, Request, Selection, Workspace};
+use super::tracer::Extent;
 use super::views::{self, Preferences, Views};
 use super::{NAME, checking, job, theme};
 use crate::edit::Refusal;
@@ -93,7 +94,10 @@ impl Editor {
 
     /// Whether work in the background has yet to report.
     pub fn is_busy(&self) -> bool {
-        job::any_running(&self.ctx) || self.previews.is_running() || self.work.tests.is_outdated
+        job::any_running(&self.ctx)
+            || self.previews.is_running()
+            || self.work.tests.is_outdated
+            || self.views.results.inquiry.is_busy()
     }
 
     fn handle_requests(&mut self) {
@@ -128,6 +132,7 @@ impl Editor {
             Request::Open(dialog) => self.dialogs.push(dialog),
             Request::Tell(message) => self.toast.say(message),
             Request::ShowRow(source, row) => self.work.current_row = (source, row),
+            Request::TraceFailure(failure) => self.views.results.trace_failure(&failure, Extent::Whole, &self.work),
             Request::SampleSize(records) => {
                 self.work.sample_size = records;
                 self.previews.request(&self.ctx, &self.work);
@@ -234,6 +239,7 @@ impl eframe::App for Editor {
         self.poll_documents();
         self.tests.deliver(&self.ctx, &mut self.work, self.previews.is_running(), &mut self.out);
         self.schemas.deliver(&self.ctx, &mut self.work);
+        self.views.tend(&self.ctx, &self.previews, &self.work, &mut self.out);
         self.keyboard.begin_frame(&self.ctx);
         let pressed = self.take_input();
 

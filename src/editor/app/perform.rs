@@ -18,7 +18,7 @@ impl Editor {
 
     fn is_for_grid(&self, command: Command) -> bool {
         command.follows_pane() && self.work.pane == Pane::Grid && self.preferences.mode != ViewMode::Blocks
-            || Menu::Events.groups().any(|group| group.contains(&command))
+            || Menu::Events.holds(command)
     }
 
     fn is_for_flow(&self, command: Command) -> bool {
@@ -36,6 +36,7 @@ impl Editor {
             Import => true,
             _ if !self.is_open => false,
             ShowFindings => !work.checked.findings.is_empty(),
+            _ if Menu::Trace.holds(command) => self.views.results.can(command, work),
             _ if self.is_for_flow(command) => self.views.blocks.can(command, work),
             _ if self.is_for_grid(command) => self.views.events.can(command, work),
             Undo => work.document.undo_label().is_some(),
@@ -60,6 +61,7 @@ impl Editor {
             return;
         }
         match command {
+            _ if Menu::Trace.holds(command) => self.views.results.perform(command, &self.work, &mut self.out),
             _ if self.is_for_flow(command) => {
                 self.preferences.mode = ViewMode::Blocks;
                 self.views.blocks.perform(command, &self.work, &mut self.out);

@@ -144,6 +144,10 @@ impl Dialog for RunDialog {
                     Button::new("Close").primary().clicked(ui) || ui.input(|input| input.key_pressed(egui::Key::Enter));
                 let Some(failure) = self.failure() else { return };
                 *closed |= sort_fix(ui, failure, work, out);
+                if Button::new("Open the trace there").clicked(ui) {
+                    out.trace_failure(failure.clone());
+                    *closed = true;
+                }
                 if let Some(place) = &failure.place
                     && Button::new("Go to the cause").clicked(ui)
                 {

@@ -22,6 +22,7 @@ use self::{details::Details, events::EventsPane, results::Results, trees::Trees}
 use super::commands::Command;
 use super::databases::DatabaseList;
 use super::keyboard;
+use super::preview::PreviewWorker;
 use super::state::{Outbox, Pane, Selection, Workspace};
 use super::theme::{Splits, colors, size};
 use super::widgets::{inside, strip, tab};
@@ -61,6 +62,8 @@ pub(super) struct Views {
     pub blocks: blocks::Blocks,
     pub events: EventsPane,
     pub results: Results,
+    /// Where the user has put the top of the Trace tab, which needs more room than the others.
+    trace_split: Option<f32>,
     pub databases: DatabaseList,
     pub show_events_in_simple_view: bool,
     details: Details,
@@ -97,7 +100,14 @@ impl Views {
             pane(ui, "top bar", top, |ui| bars::top_bar(ui, status, preferences.mode, show_events, work, out));
             if status.is_open {
                 self.trees.asked_tab.take().into_iter().for_each(|tab| self.details.ask_for(tab, work));
+                let usual = (self.results.tab == Tab::Trace).then_some(preferences.splits.results);
+                if let Some(usual) = usual {
+                    preferences.splits.results = self.trace_split.unwrap_or(usual.min(size::TRACE_SPLIT));
+                }
                 self.map_panes(ui, middle, preferences, work, out);
+                if let Some(usual) = usual {
+                    self.trace_split = Some(std::mem::replace(&mut preferences.splits.results, usual));
+                }
                 pane(ui, "status bar", bottom, |ui| bars::status_bar(ui, work, out));
             } else {
                 pane(ui, "start", rest, |ui| start::show(ui, &preferences.recent, out));
@@ -170,6 +180,12 @@ impl Views {
 
     pub fn focus_details(&self, ctx: &Context) {
         self.details_room.into_iter().for_each(|room| keyboard::focus_first_in(ctx, room));
+    }
+
+    /// Once a frame, before it is drawn.
+    pub fn tend(&mut self, ctx: &Context, previews: &PreviewWorker, work: &Workspace, out: &mut Outbox) {
+        self.results.inquiry.tend(ctx, self.results.tab == Tab::Trace, previews, work, out);
+        self.trees.light(self.results.inquiry.path(), work);
     }
 
     /// The selection already holds `place`.

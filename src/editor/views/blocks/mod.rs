@@ -175,6 +175,7 @@ impl Views {
         pane(ui, "results", results, |ui| self.results.show(ui, work, out));
         self.details_room = Some(settings);
         pane(ui, "details", settings, |ui| match stage {
+            _ if self.results.inquiry.has_question() => self.results.inquiry.show(ui, work, out),
             Some(Stage::Block(block)) if work.selection.node().is_none_or(NodePath::is_port) => {
                 self.blocks.settings(ui, block, work, out)
             }
@@ -192,6 +193,7 @@ impl Views {
     /// In the other views, a block's output has the block's settings as its details.
     pub(super) fn details_pane(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
         match work.selection.path().filter(|path| path.is_port()).and_then(|port| work.map().block_at(port)) {
+            _ if self.results.inquiry.has_question() => self.results.inquiry.show(ui, work, out),
             Some(block) => self.blocks.settings(ui, block, work, out),
             None => self.details.show(ui, work, out),
         }

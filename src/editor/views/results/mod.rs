@@ -1,6 +1,7 @@
 //! The tabs at the bottom: output, source data, rejects, problems and the log.
 
 mod findings;
+mod inquiry;
 mod lists;
 mod profiles;
 mod syntax;
@@ -10,6 +11,7 @@ mod text;
 
 use egui::{Align, Layout, Ui, vec2};
 
+use self::inquiry::{Inquiry, Question};
 pub use self::table::RecordTable;
 pub use self::text::TextView;
 use crate::editor::commands::Command;
@@ -17,9 +19,11 @@ use crate::editor::databases::{ask_to_connect, failed_login, needs};
 use crate::editor::forms::sort_fix;
 use crate::editor::state::{Outbox, Selection, Workspace};
 use crate::editor::theme::{colors, font, icons, size};
+use crate::editor::tracer::Extent;
 use crate::editor::widgets::{
     Button, count, dropdown, empty_state, inside, notice, padded, segmented, strip, styled, tab,
 };
+use crate::engine::Cell;
 use crate::map::{NodePath, Side};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +32,7 @@ pub enum Tab {
     Preview,
     Source,
     Rejects,
+    Trace,
     Problems,
     Findings,
     Log,
@@ -56,6 +61,7 @@ pub struct Results {
     followed: Option<NodePath>,
     tables: [RecordTable; 2],
     text: TextView,
+    pub inquiry: Inquiry,
 }
 
 impl Results {
@@ -76,7 +82,7 @@ impl Results {
         let bar = strip(ui, size::TAB_BAR);
         ui.painter().hline(bar.x_range(), bar.bottom(), (size::HAIRLINE, colors(ui).border));
         let bar = bar.shrink2(vec2(size::PAD, 0.0));
-        let end = inside(ui, "tabs", bar, Layout::left_to_right(Align::Center), |ui| self.tabs(ui, work));
+        let end = inside(ui, "tabs", bar, Layout::left_to_right(Align::Center), |ui| self.tabs(ui, work, out));
         inside(ui, "tools", bar.with_min_x(end), Layout::right_to_left(Align::Center), |ui| self.tools(ui, work, out));
         let needs = needs(work, &[Side::Source]);
         if let Some(need) = needs.first().filter(|_| matches!(self.tab, Tab::Preview | Tab::Source)) {
@@ -96,6 +102,7 @@ impl Results {
             Tab::Preview => self.preview(ui, work, out),
             Tab::Source => self.records(ui, Side::Source, work, out),
             Tab::Rejects => lists::rejects(ui, work, out),
+            Tab::Trace => self.inquiry.show_steps(ui, work, out),
             Tab::Problems => lists::problems(ui, work, out),
             Tab::Findings => findings::show(ui, work, out),
             Tab::Log => lists::log(ui, work),
@@ -104,13 +111,14 @@ impl Results {
     }
 
     /// Returns where the last tab ends.
-    fn tabs(&mut self, ui: &mut Ui, work: &Workspace) -> f32 {
+    fn tabs(&mut self, ui: &mut Ui, work: &Workspace, out: &mut Outbox) -> f32 {
         let (colors, report) = (colors(ui), work.output().map(|output| &output.report));
         let worst = if work.checked.has_errors() { colors.red } else { colors.amber };
         let tabs = [
             (Tab::Preview, "Preview", None),
             (Tab::Source, "Source data", None),
             (Tab::Rejects, "Rejects", Some((report.map_or(0, |report| report.rejected()), colors.red))),
+            (Tab::Trace, "Trace", None),
             (Tab::Problems, "Problems", Some((work.checked.problems.len() as u64, worst))),
             (Tab::Findings, "Findings", Some((work.checked.findings.len() as u64, colors.muted))),
             (
@@ -124,6 +132,9 @@ impl Results {
             let note = number.map(|(number, color)| (count(number), if number == 0 { colors.faint } else { color }));
             if tab(ui, name, note.as_ref().map(|(text, color)| (text.as_str(), *color)), choice == self.tab).clicked() {
                 self.tab = choice;
+                if choice == Tab::Trace {
+                    out.command(Command::ShowTrace);
+                }
             }
         }
         let note = tests::tab_note(ui, work);
@@ -190,7 +201,12 @@ impl Results {
                 {
                     out.go_to(place);
                 }
-                sort_fix(ui, failure, work, out);
+                ui.horizontal(|ui| {
+                    if Button::new("Open the trace there").clicked(ui) {
+                        self.trace_failure(failure, Extent::Sample, work);
+                    }
+                    sort_fix(ui, failure, work, out);
+                });
             });
         }
         let is_database = work.map().targets.get(port).is_some_and(|port| port.format.database().is_some());
@@ -205,7 +221,7 @@ impl Results {
                 if (self.looks[1] == Look::Text || is_database && sample.rows.is_empty())
                     && !sample.text.is_empty() =>
             {
-                return self.text.show_target(ui, work, port);
+                return self.text(ui, port, work, out);
             }
             Some(sample) if !sample.rows.is_empty() => return self.records(ui, Side::Target, work, out),
             Some(_) if failure.is_some() => return,
@@ -220,6 +236,16 @@ impl Results {
         }
     }
 
+    fn text(&mut self, ui: &mut Ui, target: usize, work: &Workspace, out: &mut Outbox) {
+        let room = ui.available_rect_before_wrap();
+        self.text.mark(self.inquiry.span(ui.ctx(), target));
+        self.text.show_target(ui, work, target);
+        if let Some((at, line)) = self.text.clicked.take() {
+            self.inquiry.ask(Question::Text { target, at, line });
+        }
+        self.inquiry.take_keys(ui, room, &NodePath::port(Side::Target, target), work, out);
+    }
+
     fn records(&mut self, ui: &mut Ui, side: Side, work: &Workspace, out: &mut Outbox) {
         let port = NodePath::port(side, self.ports[side as usize]);
         if work.map().port(&port).is_none() {
@@ -230,7 +256,17 @@ impl Results {
             return self.profiles[side as usize].show(ui, work, out);
         }
         self.tables[side as usize].nulls = self.profiles[side as usize].nulls();
-        let Some(click) = self.tables[side as usize].show(ui, work, &port) else { return };
+        let (room, table) = (ui.available_rect_before_wrap(), &mut self.tables[side as usize]);
+        let asked = self.inquiry.cell().filter(|cell| side == Side::Target && cell.target == port.port);
+        table.asked = asked.map(|cell| (cell.row, cell.field));
+        let click = table.show(ui, work, &port);
+        self.inquiry.take_keys(ui, room, &port, work, out);
+        let Some(click) = click else { return };
+        let (row, field) = click.cell;
+        match side {
+            Side::Source => self.inquiry.ask(Question::Record { source: port.port, row }),
+            Side::Target => self.inquiry.ask(Question::Cell(Cell { target: port.port, row, field })),
+        }
         click.source_row.into_iter().for_each(|(source, row)| out.show_row(source, row));
         click.field.into_iter().for_each(|field| out.select(Selection::Node(field)));
     }

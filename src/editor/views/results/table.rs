@@ -76,6 +76,8 @@ impl<'a> Sample<'a> {
 pub struct Click {
     pub source_row: Option<(usize, usize)>,
     pub field: Option<NodePath>,
+    /// The row of the sample, and the field in it.
+    pub cell: (usize, usize),
 }
 
 #[derive(Default)]
@@ -88,6 +90,9 @@ pub struct RecordTable {
     cells: Vec<(usize, usize)>,
     /// The rows on each line.
     lines: Vec<Range<usize>>,
+    /// The row and the field that are being explained.
+    pub asked: Option<(usize, usize)>,
+    followed_cell: Option<(usize, usize)>,
     followed_row: (usize, usize),
     followed_field: Option<(usize, Option<usize>)>,
 }
@@ -164,6 +169,9 @@ impl RecordTable {
         let is_current = |line: &Range<usize>| line.clone().any(|row| sample.source_row(row) == Some(work.current_row));
         let has_stepped = std::mem::replace(&mut self.followed_row, work.current_row) != work.current_row;
         let reveal = if has_stepped { self.lines.iter().position(is_current) } else { None };
+        let is_newly_asked = std::mem::replace(&mut self.followed_cell, self.asked) != self.asked;
+        let asked_line = self.asked.map(|(row, _)| self.lines.partition_point(|line| line.end <= row));
+        let reveal = asked_line.filter(|_| is_newly_asked || has_stepped).or(reveal);
         let selected = work
             .selection
             .node()
@@ -185,7 +193,8 @@ impl RecordTable {
             let operation = sample.operation(line.start).map(|operation| format!(" {operation:?}")).unwrap_or_default();
             row.text(0, &(count(row.index as u64 + 1) + &operation), font::mono(), colors(row.ui).link);
             if response.clicked() {
-                click = Some(Click { source_row: sample.source_row(line.end - 1), field: None });
+                click =
+                    Some(Click { source_row: sample.source_row(line.end - 1), field: None, cell: (line.end - 1, 0) });
             }
             for column in row.visible_columns() {
                 let Some(&(record, field)) = column.checked_sub(1).and_then(|cell| self.cells.get(cell)) else {
@@ -195,7 +204,8 @@ impl RecordTable {
                 else {
                     continue;
                 };
-                let is_chosen = mark == Mark::Related && selected == Some((record, Some(field)));
+                let is_selected = mark == Mark::Related && selected == Some((record, Some(field)));
+                let is_chosen = self.asked.map_or(is_selected, |asked| asked == (index, field));
                 let is_stale = work.is_outdated() && port.side == Side::Target;
                 let rect = cell(row, column, sample, (index, field), is_chosen, is_stale);
                 if let Some(nulls) = self.nulls.get(&(record, field)).filter(|nulls| nulls.rows.contains_key(&index)) {
@@ -211,7 +221,8 @@ impl RecordTable {
                 {
                     let record = &sample.layout().records[record];
                     let path = NodePath { items: record.items.clone(), ..*port }.child(record.fields[field].item);
-                    click = Some(Click { source_row: sample.source_row(index), field: Some(path) });
+                    click =
+                        Some(Click { source_row: sample.source_row(index), field: Some(path), cell: (index, field) });
                 }
             }
         });

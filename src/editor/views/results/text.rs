@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use egui::Ui;
-use egui::text::LayoutJob;
+use egui::text::{CCursor, LayoutJob};
+use egui::{Rect, StrokeKind, Ui, vec2};
 
 use super::syntax::{Ink, Scanner};
 use crate::editor::state::Workspace;
@@ -21,9 +21,19 @@ pub struct TextView {
     widest: usize,
     /// The scanner at the start of each line, as far down as the view has been.
     scanners: Vec<Scanner>,
+    /// The bytes of the cell that is being explained, and whether they have yet to be brought into view.
+    marked: Option<Range<usize>>,
+    reveals: bool,
+    /// The byte that was clicked, and the bytes of its line.
+    pub clicked: Option<(usize, Range<usize>)>,
 }
 
 impl TextView {
+    pub fn mark(&mut self, bytes: Option<Range<usize>>) {
+        self.reveals |= self.marked != bytes;
+        self.marked = bytes;
+    }
+
     pub fn show_target(&mut self, ui: &mut Ui, work: &Workspace, target: usize) {
         let sample = work.output().and_then(|output| output.targets.get(target));
         if let Some((sample, port)) = sample.zip(work.map().targets.get(target)) {
@@ -54,10 +64,15 @@ impl TextView {
         // A tab that separates cells must be seen; one that indents need not.
         let tab = if matches!(format, Format::Delimited(_)) { "→" } else { "  " };
         ui.add_space(size::GAP_SMALL);
-        Grid::new("text", &columns, self.lines.len()).row_height(size::CODE_LINE).show(ui, |row| {
+        let (marked, reveals) = (self.marked.clone(), std::mem::take(&mut self.reveals));
+        let marked_line = marked
+            .as_ref()
+            .and_then(|marked| self.lines.partition_point(|line| line.start <= marked.start).checked_sub(1));
+        let grid = Grid::new("text", &columns, self.lines.len()).row_height(size::CODE_LINE);
+        grid.reveal(marked_line.filter(|_| reveals)).show(ui, |row| {
             let (line, colors) = (&text[self.lines[row.index].clone()], colors(row.ui));
             let (line, cut_off) = line.split_at(line.floor_char_boundary(LONGEST_LINE));
-            row.interact(line, false);
+            let response = row.interact(line, false);
             row.text(0, &count(row.index as u64 + 1), font::mono(), colors.link);
             let mut job = LayoutJob::default();
             self.scanner_at(text, row.index).line(line, |piece, ink| {
@@ -66,6 +81,34 @@ impl TextView {
             });
             if !cut_off.is_empty() {
                 append(&mut job, "…", font::mono(), colors.faint);
+            }
+            let (bytes, left) = (&self.lines[row.index], row.cell(1).left());
+            let galley = || row.ui.painter().layout_job(job.clone());
+            // How many characters are shown for those of the line up to a byte.
+            let shown = |end: usize| line[..line.floor_char_boundary(end)].replace('\t', tab).chars().count();
+            if let Some(at) = response.interact_pointer_pos().filter(|_| response.clicked()) {
+                let before = galley().cursor_from_pos(vec2(at.x - left - size::CHARACTER / 2.0, 0.0)).index.0;
+                let mut starts = line.char_indices().map(|(byte, _)| byte);
+                self.clicked =
+                    Some((bytes.start + starts.rfind(|byte| shown(*byte) <= before).unwrap_or(0), bytes.clone()));
+            }
+            if let Some(marked) =
+                marked.as_ref().filter(|own| marked_line == Some(row.index) || own.contains(&bytes.start))
+            {
+                let x = |byte: usize| {
+                    left + galley().pos_from_cursor(CCursor::new(shown(byte.saturating_sub(bytes.start)))).left()
+                };
+                let rect = Rect::from_x_y_ranges(
+                    x(marked.start) - size::UNDERLINE..=x(marked.end) + size::UNDERLINE,
+                    row.rect.y_range(),
+                );
+                row.ui.painter().rect(
+                    rect,
+                    size::RADIUS_SMALL,
+                    colors.selected,
+                    (size::HAIRLINE, colors.accent),
+                    StrokeKind::Inside,
+                );
             }
             row.job(1, job);
         });

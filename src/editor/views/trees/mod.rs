@@ -49,6 +49,8 @@ use crate::map::{Key, NodePath, Owner, Place, Side};
 
 const NEW_FIELD: &str = "field";
 const NEW_RECORD: &str = "Row";
+/// How many of a value's inputs the source tree scrolls to.
+const REVEALED_INPUTS: usize = 2;
 
 #[derive(Default)]
 struct Tree {
@@ -59,6 +61,8 @@ struct Tree {
     applied: Filter,
     /// The rows at the ends of lit lines.
     lit: HashSet<usize>,
+    /// A row of a newly lit path that is to come into view.
+    due: Option<usize>,
     columns: columns::Columns,
 }
 
@@ -104,6 +108,8 @@ pub struct Trees {
     facts: Facts,
     annotations: Annotations,
     lines: Vec<Line>,
+    /// What a value that is being explained has come through.
+    path: Vec<NodePath>,
     live: Live,
     // What each of those was worked out for.
     facts_revision: Option<u64>,
@@ -210,6 +216,19 @@ impl Trees {
         has_moved || self.editing.as_ref().is_some_and(|editing| editing.texts.is_none())
     }
 
+    /// Lights up the path of a value in place of the selection's links, or with no path those again.
+    pub fn light(&mut self, path: &[NodePath], work: &Workspace) {
+        let (map, selection) = (work.map(), &work.selection);
+        if self.path != path {
+            self.path = path.into();
+            let (sources, is_free) =
+                (&mut self.trees[Side::Source as usize], selection.node().is_none_or(|own| own.side == Side::Target));
+            let fields = path.iter().filter(|own| is_free && own.side == Side::Source && map.field(own).is_some());
+            sources.due = fields.take(REVEALED_INPUTS).filter_map(|own| sources.outline.anchor_of(own)).max();
+            self.trace_lines(selection);
+        }
+    }
+
     fn trace_lines(&mut self, selection: &Selection) {
         let [sources, targets] = &self.trees;
         let line = |link: &facts::Link| {
@@ -220,6 +239,7 @@ impl Trees {
             let at_target = link.marker.and(Some(Marker::Group));
             let rows = [anchor(sources, &link.source, link.marker)?, anchor(targets, &link.target, at_target)?];
             let is_lit = match selection {
+                _ if !self.path.is_empty() => self.path.contains(&link.source) && self.path.contains(&link.target),
                 Selection::Marker(path, marker) => {
                     *path == link.source && link.marker == Some(*marker)
                         || *path == link.target && link.marker.is_some()
@@ -232,6 +252,8 @@ impl Trees {
         self.lines.sort_by_key(|line| line.is_lit);
         for (side, tree) in self.trees.iter_mut().enumerate() {
             tree.lit = self.lines.iter().filter(|line| line.is_lit).map(|line| line.rows[side]).collect();
+            let own = self.path.iter().filter(|path| path.side as usize == side);
+            tree.lit.extend(own.filter_map(|path| tree.outline.anchor_of(path)));
         }
     }
 
@@ -248,7 +270,7 @@ impl Trees {
         let outline = &self.trees[side as usize].outline;
         let (rows, reveal) = (outline.rows.len(), outline.row_of(&work.selection).filter(|_| reveal));
         let last = outline.rows.iter().rev().find_map(|row| row.node.path().cloned());
-        let grid = Grid::new("tree", &[], rows).compact().reveal(reveal);
+        let grid = Grid::new("tree", &[], rows).compact().reveal(reveal.or(self.trees[side as usize].due.take()));
         let mut grid = grid.show(ui, |row| self.row(row, side, work, out));
         if let Some(ancestor) = trail::show(ui, &mut grid, &self.trees[side as usize].outline, work.map()) {
             out.select(Selection::Node(ancestor));
