@@ -20,7 +20,7 @@ use crate::value::Value;
 /// How many records of one target a preview keeps, for each record of its sample.
 const KEPT_PER_RECORD: usize = 20;
 /// It keeps fewer records where they have more fields than this.
-const KEPT_VALUES_PER_ROW: usize = 200;
+pub(super) const KEPT_VALUES_PER_ROW: usize = 200;
 /// A preview gives up past this many writes for each record of its sample.
 const WRITES_PER_RECORD: u64 = 1000;
 /// A source that is only searched, and not walked, is sampled this many times as far.

@@ -40,8 +40,7 @@ impl<S: Sink> Outlet<S> {
 
     /// What has reached the sink so far. Rows that wait for a total or for their turn are left out.
     pub fn abandon(self) -> Option<S::Output> {
-        self.0.work_off();
-        self.0.pipeline.lock().take()?.sink.finish().ok()
+        self.queue.finish().ok()?.sink.finish().ok()
     }
 
     pub fn finish(self, running: &[Index]) -> Result<S::Output, Failure> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Trace;
 use crate::engine::output::{Outlet, Pipeline, Row, Sink};
 use crate::engine::plan::Plan;
-use crate::engine::preview::{count, kept_rows};
+use crate::engine::preview::{KEPT_VALUES_PER_ROW, count, kept_rows};
 use crate::engine::run::{Point, Run, Trap, Watcher};
 use crate::engine::schema::PortId;
 use crate::engine::{Checked, Control, Failure, Outcome, Previewer, Setup};
@@ -74,6 +74,8 @@ impl Breakpoint {
 struct KeptRows {
     rows: VecDeque<(Row, Vec<Value>)>,
     most: usize,
+    /// How many values the rows hold.
+    values: usize,
     keeps_first: bool,
 }
 
@@ -81,11 +83,12 @@ impl Sink for KeptRows {
     type Output = Vec<(Row, Vec<Value>)>;
 
     fn take(&mut self, row: Row, values: &[Value]) -> Result<(), Failure> {
-        let mut kept = match self.rows.len() == self.most {
+        let mut kept = match self.rows.len() == self.most || self.values > self.most * KEPT_VALUES_PER_ROW {
             true if self.keeps_first => return Ok(()),
             true => self.rows.pop_front().map(|(_, values)| values).unwrap_or_default(),
             false => Vec::new(),
         };
+        self.values = self.values - kept.len() + values.len();
         kept.clear();
         kept.extend(values.iter().map(Value::detached));
         self.rows.push_back((row, kept));
@@ -198,7 +201,7 @@ impl Tracer<'_> {
         let targets = plan.map.sources.len()..plan.ports.len();
         let most = sample.map_or(if from == Point::Never { 1 } else { WHOLE_STEPS }, |(_, records)| kept_rows(records));
         let open = |port: PortId| {
-            let sink = KeptRows { rows: VecDeque::new(), most, keeps_first: sample.is_some() };
+            let sink = KeptRows { rows: VecDeque::new(), values: 0, most, keeps_first: sample.is_some() };
             targets.contains(&port).then(|| Outlet::new(Pipeline::new(plan, port, control, sink)))
         };
         let (mut outlets, mut listener) = ((0..plan.ports.len()).map(open).collect::<Vec<_>>(), ());
