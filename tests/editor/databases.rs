@@ -176,4 +176,5 @@ fn a_password_reaches_neither_the_screen_nor_the_file() {
     let parameter = window.map().targets[0].format.database().unwrap().password_parameter().unwrap();
     assert_eq!(*url, format!("postgres://me:$({parameter})@127.0.0.1:1/shop?sslmode=require"));
     assert_eq!(window.work().setup().parameters[parameter], "p@sted");
+    assert!(!window.shows("on disk"), "its own saving is no change from outside");
 }

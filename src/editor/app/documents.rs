@@ -158,7 +158,7 @@ impl Editor {
         self.documents.rereading = None;
         let old_file = self.work.file.clone();
         self.documents.saving = Some(Job::spawn(&self.ctx, move || {
-            files::save(&file, &map, old_file.as_deref()).map(|()| Saved { file, map, revision, then })
+            files::save(&file, &map, old_file.as_deref()).map(|map| Saved { file, map, revision, then })
         }));
     }
 

@@ -22,11 +22,13 @@ pub fn load(path: &Path) -> Result<Map, String> {
     Map::load(path).map_err(|error| format!("{}: {error}", path.display()))
 }
 
-/// The comments in `old_file`, which the map was read from, go along.
-pub fn save(path: &Path, map: &Map, old_file: Option<&Path>) -> Result<(), String> {
+/// The comments in `old_file`, which the map was read from, go along. Returns the map as the file now has it, which is
+/// without its passwords.
+pub fn save(path: &Path, map: &Map, old_file: Option<&Path>) -> Result<Map, String> {
     let old = old_file.and_then(|file| std::fs::read_to_string(file).ok());
     let text = old.map_or_else(|| map.to_ron(), |old| map.to_ron_over(&old)).map_err(|error| error.to_string())?;
-    replace(path, &text).map_err(|error| error.to_string())
+    let saved = Map::from_ron(&text).map_err(|error| error.to_string())?;
+    replace(path, &text).map(|()| saved).map_err(|error| error.to_string())
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
