@@ -1,5 +1,6 @@
 //! The preview: the real run, on the first records of each source, with its output kept in memory.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::check::check_with_script;
@@ -7,7 +8,7 @@ use super::input::{Held, Opener, Source};
 use super::listing::{Listing, Listings};
 use super::output::{FileSink, Outlet, Pipeline, Row, Sink};
 use super::plan::{Plan, Site, Subject};
-use super::run::{Entries, Probe, Run};
+use super::run::{Attempt, Entries, Nowhere, Probe, Run};
 use super::schema::PortId;
 use super::{
     Checked, Control, Failure, Outcome, Preview, PreviewOutput, Setup, SourceRow, SourceSample, TargetRow, TargetSample,
@@ -128,7 +129,7 @@ impl Previewer {
             return Preview { sources: self.sources(checked, setup, records, control), output: None };
         }
         self.sample_sources(&checked.plan, setup, records, control);
-        self.run(&checked.plan, setup, records, control)
+        Attempt::repeat(|attempt| self.run(&checked.plan, setup, records, control, attempt))
     }
 
     /// A pattern with many files is matched again only after this.
@@ -161,9 +162,11 @@ impl Previewer {
         let (checked, script) = check_with_script(checked.map(), place, checked.map().text(place).unwrap_or_default());
         let records = self.sources.first().map_or(0, |(key, _)| key.shown).max(row + 1);
         self.sample_sources(&checked.plan, setup, records, control);
-        let (mut outlets, mut listener) =
-            (checked.plan.ports.iter().map(|_| None).collect::<Vec<Option<Outlet<FileSink>>>>(), ());
-        let mut run = Run::new(&checked.plan, setup, control, &mut listener, &mut outlets);
+        let attempt =
+            Attempt::last(&checked.plan, setup, control, |run| self.prepare(run, &checked.plan, setup, records));
+        let (mut drain, mut listener) = (Nowhere, ());
+        let mut run = Run::new(&checked.plan, setup, control, &mut listener, &mut drain);
+        run.begin(attempt);
         self.prepare(&mut run, &checked.plan, setup, records);
         run.probe = Some(Probe { script: &script, port: source, ordinal: row as u64, result: None });
         match (run.execute(), run.probe.take().and_then(|probe| probe.result)) {
@@ -246,7 +249,14 @@ impl Previewer {
         }
     }
 
-    fn run(&mut self, plan: &Arc<Plan>, setup: &Setup, records: usize, control: &Control) -> Preview {
+    fn run(
+        &mut self,
+        plan: &Arc<Plan>,
+        setup: &Setup,
+        records: usize,
+        control: &Control,
+        attempt: Attempt,
+    ) -> ControlFlow<Preview, Attempt> {
         let open = |port: PortId| {
             let (layout, format) = (Arc::clone(&plan.schema.ports[port].layout), plan.port(port).format.clone());
             let (sample, most) = (TargetSample { layout, ..TargetSample::default() }, kept_rows(records));
@@ -271,8 +281,12 @@ impl Previewer {
             .map(|port| is_target(port).then(|| open(port).map_err(&mut note).ok()).flatten())
             .collect();
         let mut run = Run::new(plan, setup, control, &mut listener, &mut outlets);
+        run.begin(attempt);
         self.prepare(&mut run, plan, setup, records);
-        let outcome = run.execute();
+        let mut outcome = run.execute();
+        if let Some(another) = run.next_attempt(&mut outcome) {
+            return ControlFlow::Continue(another);
+        }
         run.salvage();
         let sources = self.samples(&mut run, records);
         run.share_dictionaries();
@@ -300,7 +314,7 @@ impl Previewer {
         if let Some(failure) = failure.filter(|_| !matches!(report.outcome, Outcome::Failed(_) | Outcome::Cancelled)) {
             report.outcome = Outcome::Failed(failure);
         }
-        Preview { sources, output: Some(PreviewOutput { targets, fired, is_partial, report }) }
+        ControlFlow::Break(Preview { sources, output: Some(PreviewOutput { targets, fired, is_partial, report }) })
     }
 }
 
@@ -360,8 +374,8 @@ pub(super) fn rows_of(layout: Arc<formats::Layout>, held: &Held, records: usize)
 /// Evaluates a script that stands in no map. Problems in it are returned with their spans, and nothing is evaluated.
 pub fn evaluate(text: &str, setup: &Setup, control: &Control) -> (Vec<super::Problem>, Option<Result<Value, String>>) {
     let (checked, script) = check_with_script(&Map::default(), &Owner::Map.at(Key::Value), text);
-    let (mut outlets, mut listener) = (Vec::<Option<Outlet<FileSink>>>::new(), ());
+    let (mut drain, mut listener) = (Nowhere, ());
     let value = (!checked.has_errors())
-        .then(|| Run::new(&checked.plan, setup, control, &mut listener, &mut outlets).evaluate_alone(&script));
+        .then(|| Run::new(&checked.plan, setup, control, &mut listener, &mut drain).evaluate_alone(&script));
     (checked.problems, value)
 }

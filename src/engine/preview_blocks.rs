@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::input::{Held, Opener};
-use super::output::{FileSink, Outlet};
 use super::plan::Plan;
 use super::preview::{Previewer, SourceKey, count, rows_of};
-use super::run::{KeptRight, Run};
+use super::run::{KeptRight, Nowhere, Run};
 use super::schema::PortId;
 use super::{Control, Setup, SourceSample};
 use crate::map::{Block, Dictionary};
@@ -65,8 +64,8 @@ impl Previewer {
         records: usize,
         control: &Control,
     ) -> Vec<Arc<SourceSample>> {
-        let (mut outlets, mut listener) = (Vec::<Option<Outlet<FileSink>>>::new(), ());
-        let mut run = Run::new(plan, setup, control, &mut listener, &mut outlets);
+        let (mut drain, mut listener) = (Nowhere, ());
+        let mut run = Run::new(plan, setup, control, &mut listener, &mut drain);
         if !plan.block_order.is_empty() {
             self.prepare(&mut run, plan, setup, records);
             // What goes wrong here shows once the map is run.

@@ -1,6 +1,7 @@
 use std::fs;
 
-use fieldloom::engine::{Control, Previewer};
+use fieldloom::engine::{Cell, Control, Goal, Previewer, Verdict, trace_whole};
+use fieldloom::map_tests;
 
 use crate::{Folder, checked, source};
 
@@ -50,5 +51,38 @@ fn a_partial_sort_says_so() {
             assert_eq!((sample.note.is_some(), sample.is_complete), (is_partial, !is_partial));
         }
         assert_eq!(preview.output.unwrap().is_partial, is_partial);
+    }
+}
+
+#[test]
+fn what_a_run_leaves_out_after_a_reject_is_left_out_everywhere() {
+    let folder = Folder::with(&[("a.csv", "id,k\n1,x\n2,y\n3,x\n"), ("b.csv", "k,n\nx,1\ny,2\ny,two\ny,3\n")]);
+    let sources =
+        source("a", "A", "id, k").replacen("format:", r#"rejects: "bad.csv", format:"#, 1) + &source("b", "B", "k, n");
+    let join = r#"(name: "j", op: LoopJoin(left: "/a/A", right: "/b/B", on: [("k", "k")], flat: true))"#;
+    let sorted = r#"(name: "j", op: LoopJoin(left: "/a/A", right: "/b/B", on: [("k", "k")], flat: true)),
+        (name: "s", op: Sort(record: "/j/A", by: [Asc("n")]))"#;
+    for (blocks, at) in [(join, "/j/A"), (sorted, "/s/A")] {
+        let (map, setup, control) = (checked(&sources, blocks, at, "id, n * 2"), folder.setup(), Control::default());
+        let (written, mut previewer) = (folder.output(&map), Previewer::default());
+        assert_eq!(written, "1,2\n3,2\n");
+        // The second preview finds the join's right side ready.
+        for _ in 0..2 {
+            let output = previewer.preview(&map, &setup, 100, &control).output.unwrap();
+            assert_eq!((&output.targets[0].text, output.report.sources[0].rejected), (&written, 1));
+        }
+
+        let goal = (Goal::Step(0), [].as_slice());
+        let sampled = previewer.trace(&map, &setup, 100, goal, &control).unwrap();
+        assert_eq!(sampled.fate(0, 1).unwrap().verdict, Verdict::Rejected);
+        assert!(sampled.fate(1, 1).unwrap().reason.contains("left out"));
+        for trace in [sampled, trace_whole(&map, &setup, goal, &control).unwrap()] {
+            let ids = (0..).map_while(|row| trace.cell(Cell { target: 0, row, field: 0 })?.value);
+            assert_eq!(ids.map(|id| id.to_string()).collect::<Vec<_>>(), ["1", "3"]);
+        }
+
+        map_tests::keep(map.map(), &setup, "all", 100, &control).unwrap();
+        assert_eq!(fs::read_to_string(folder.0.path().join("map.tests/all/expected/out.csv")).unwrap(), written);
+        map_tests::delete(&folder.0.path().join("map.ron"), "all").unwrap();
     }
 }

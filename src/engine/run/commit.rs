@@ -20,14 +20,14 @@ pub fn run(checked: &Checked, setup: &Setup, control: &Control) -> Report {
 
 pub fn run_with(checked: &Checked, setup: &Setup, control: &Control, listener: &mut dyn Listener) -> Report {
     let (setup, started) = (Setup { is_run: true, ..setup.clone() }, Instant::now());
-    let (mut new_folders, mut next) = (Vec::new(), Attempt::default());
-    let report = loop {
-        match attempt(checked, &setup, control, listener, &mut new_folders, next) {
-            ControlFlow::Break(report) => break report,
-            ControlFlow::Continue(another) => next = another,
+    let mut new_folders = Vec::new();
+    let report = Attempt::repeat(|next| {
+        let end = attempt(checked, &setup, control, listener, &mut new_folders, next);
+        if end.is_continue() {
+            listener.started_over();
         }
-        listener.started_over();
-    };
+        end
+    });
     if !report.committed {
         new_folders.iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
     }

@@ -206,7 +206,8 @@ impl Run<'_> {
             Interrupt::Error(error) => self.handle_error(record, error, marks),
             Interrupt::Reject(code) => self.reject(record, code, None),
             Interrupt::Discard => {
-                self.watch_fate(|_| Kind::Discarded);
+                let is_withheld = std::mem::take(&mut self.attempt.is_withholding);
+                self.watch_fate(|_| if is_withheld { Kind::Withheld } else { Kind::Discarded });
                 self.ports[port].counts.discarded += 1;
                 self.ports[port].last_read = Some((record, Fate::Discarded));
                 self.note_dropped(record, Fate::Discarded)
@@ -277,7 +278,7 @@ impl Run<'_> {
         let by_action = self.rejecting_event.take().map(|event| Owner::Event(event).at(Key::Whole));
         let cause = self.culprit.take().map(|script| script.place.clone()).or(by_action);
         self.watch_fate(|run| Kind::Rejected(run.rejection(record, code, error.clone(), cause.clone()).into()));
-        let is_multiplied = self.is_multiplied(port);
+        let is_multiplied = self.plan.is_multiplied(port);
         if self.rejections.len() < Report::KEPT || self.listener.wants_rejections() || is_multiplied {
             let rejection = self.rejection(record, code, error, cause);
             if is_multiplied {

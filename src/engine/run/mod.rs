@@ -72,6 +72,20 @@ impl<S: Sink> Drain for Vec<Option<Outlet<S>>> {
     }
 }
 
+/// For a run whose rows nobody wants.
+pub(super) struct Nowhere;
+
+impl Drain for Nowhere {
+    fn drain(&mut self, _: PortId, rows: &mut Rows, _: bool) -> Result<(), Failure> {
+        rows.truncate(0);
+        Ok(())
+    }
+
+    fn backlogs(&self) -> Vec<Arc<dyn Backlog>> {
+        Vec::new()
+    }
+}
+
 /// The values of `Transformation.TransformationState`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {

@@ -8,6 +8,8 @@ use crate::engine::plan::Step;
 use crate::engine::schema::{PortId, RecordId};
 use crate::formats::Spring;
 
+pub(super) const WITHHELD: &str = "It is left out with a record that goes to a rejects file.";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// Something was written for it, or from its fields.
@@ -115,10 +117,12 @@ impl Trace {
             .map(|(index, _)| self.result(Evaluated::InBlock(index)))
             .collect();
         let has_event = visits().any(|step| matches!(step.kind, Kind::Event(_)));
+        let is_withheld = visits().any(|step| matches!(step.kind, Kind::Withheld));
         let (verdict, reason) = ending
             .or_else(|| named(&writes).map(|records| (Verdict::Written, format!("To {records}."))))
             .or_else(with_parent)
             .or_else(|| named(&feeds).map(|records| (Verdict::Aggregated, format!("Into {records}."))))
+            .or_else(|| is_withheld.then(|| (Verdict::Discarded, WITHHELD.into())))
             .unwrap_or_else(|| (Verdict::Unused, self.why_unused(record, has_event, visit.is_some())));
         let is_telling = |step: &&&Noted| match &step.kind {
             Kind::Read => false,

@@ -60,6 +60,8 @@ pub(in crate::engine) enum Kind {
     Error(Failure),
     Rejected(Box<Rejection>),
     Discarded,
+    /// Left out, since a record that is made from the same one is rejected.
+    Withheld,
     Failed(Failure),
 }
 

@@ -7,7 +7,7 @@ use super::Trace;
 use crate::engine::output::{Outlet, Pipeline, Row, Sink};
 use crate::engine::plan::Plan;
 use crate::engine::preview::{KEPT_VALUES_PER_ROW, count, kept_rows};
-use crate::engine::run::{Point, Run, Trap, Watcher};
+use crate::engine::run::{Attempt, Point, Run, Trap, Watcher};
 use crate::engine::schema::PortId;
 use crate::engine::{Checked, Control, Failure, Outcome, Previewer, Setup};
 use crate::formats::Batch;
@@ -107,6 +107,8 @@ struct Tracer<'a> {
     control: &'a Control,
     /// With its size.
     sample: Option<(&'a Previewer, usize)>,
+    /// A trace is of the attempt whose output is kept.
+    attempt: Attempt,
 }
 
 impl Previewer {
@@ -121,7 +123,8 @@ impl Previewer {
     ) -> Result<Trace, String> {
         let (plan, traps) = compile(checked, breakpoints)?;
         self.sample_sources(&plan, setup, records, control);
-        Tracer { plan, traps, setup, control, sample: Some((self, records)) }.reach(goal)
+        let attempt = Attempt::last(&plan, setup, control, |run| self.prepare(run, &plan, setup, records));
+        Tracer { plan, traps, setup, control, sample: Some((self, records)), attempt }.reach(goal)
     }
 }
 
@@ -133,7 +136,8 @@ pub fn trace_whole(
     control: &Control,
 ) -> Result<Trace, String> {
     let (plan, traps) = compile(checked, breakpoints)?;
-    Tracer { plan, traps, setup, control, sample: None }.reach(goal)
+    let attempt = Attempt::last(&plan, setup, control, |run| run.may_use_threads = false);
+    Tracer { plan, traps, setup, control, sample: None, attempt }.reach(goal)
 }
 
 fn compile(checked: &Checked, breakpoints: &[Breakpoint]) -> Result<(Arc<Plan>, Arc<[Trap]>), String> {
@@ -208,12 +212,15 @@ impl Tracer<'_> {
         let mut run = Run::new(plan, setup, control, &mut listener, &mut outlets);
         let most_steps = if sample.is_some() { SAMPLE_STEPS } else { WHOLE_STEPS };
         let watcher = Watcher::new(from, most_steps, sought, Arc::clone(&self.traps));
+        run.begin(self.attempt.again());
         run.watch(watcher, sample.is_some());
         if let Some((previewer, records)) = sample {
             previewer.prepare(&mut run, plan, setup, *records);
         }
         control.restart_progress();
-        let outcome = run.execute();
+        let mut outcome = run.execute();
+        // No other attempt follows, but the last may be one too many.
+        run.next_attempt(&mut outcome);
         if control.is_cancelled() {
             return Err("The trace was cancelled.".into());
         }

@@ -2,6 +2,7 @@
 
 use super::Trace;
 use super::explain::{Basis, Evaluated, Fact, Spot};
+use super::fate::WITHHELD;
 use super::log::{Kind, Noted};
 use crate::engine::input::Instance;
 use crate::engine::schema::{RecordId, slot};
@@ -108,6 +109,7 @@ impl Trace {
                 (StepKind::Rejected, format!("Rejected, code {}", own.code), own.reason.clone(), own.place.clone())
             }
             Kind::Discarded => (StepKind::Discarded, "Discarded".into(), String::new(), None),
+            Kind::Withheld => (StepKind::Discarded, "Left out".into(), WITHHELD.into(), None),
         };
         let visited = step.visited.as_ref().filter(|(record, _)| schema.port_of(*record).is_source());
         let row = visited.map(|(record, instance)| (schema.records[*record].port, instance.ordinal()));
@@ -205,7 +207,7 @@ impl Trace {
                 let hooks = results().filter(|(_, gives)| gives.is_none());
                 self.fields_at(step).chain(hooks.map(|(index, _)| self.result(Evaluated::InRun(index)))).collect()
             }
-            Kind::Read | Kind::Discarded => fields(),
+            Kind::Read | Kind::Discarded | Kind::Withheld => fields(),
             Kind::Error(failure) | Kind::Failed(failure) => culprit(&failure.place),
             Kind::Rejected(rejection) => culprit(&rejection.place),
             _ => {

@@ -5,13 +5,16 @@
 //! were rejected are visited again, for their handlers' sake.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use crate::engine::input::Source;
-use crate::engine::run::{Flow, Run};
+use crate::engine::plan::Plan;
+use crate::engine::run::{Flow, Nowhere, Run};
 use crate::engine::schema::{PortId, RecordId};
-use crate::engine::{Failure, Outcome, Rejection};
+use crate::engine::{Control, Failure, Outcome, Rejection, Setup};
 use crate::formats::Spring;
 use crate::map::Op;
 use crate::script::Interrupt;
@@ -34,8 +37,11 @@ pub(in crate::engine) struct Attempt {
     /// The rejections that did not come again, such as that of a key that only a withheld record had taken.
     unrepeated: Vec<Rejection>,
     pub found: Vec<(Identity, Culprit)>,
+    /// The discard that is on its way up is one of `withhold`.
+    pub is_withholding: bool,
 }
 
+#[derive(Clone)]
 pub(in crate::engine) struct Culprit {
     springs: Vec<Spring>,
     rejection: Rejection,
@@ -46,6 +52,62 @@ impl Attempt {
     pub fn withholds(&self) -> bool {
         self.number > 0
     }
+
+    /// Makes one attempt after another, until one is the last.
+    pub fn repeat<T>(mut make: impl FnMut(Self) -> ControlFlow<T, Self>) -> T {
+        let mut attempt = Self::default();
+        loop {
+            match make(attempt) {
+                ControlFlow::Break(result) => return result,
+                ControlFlow::Continue(next) => attempt = next,
+            }
+        }
+    }
+
+    /// The last attempt, for runs that may end early and so cannot tell whether they must start over.
+    pub fn last(plan: &Arc<Plan>, setup: &Setup, control: &Control, prepare: impl Fn(&mut Run<'_>)) -> Self {
+        if !plan.may_start_over() {
+            return Self::default();
+        }
+        Self::repeat(|attempt| {
+            let (this, mut listener, mut drain) = (attempt.again(), (), Nowhere);
+            let mut run = Run::new(plan, setup, control, &mut listener, &mut drain);
+            run.begin(attempt);
+            prepare(&mut run);
+            let mut outcome = run.execute();
+            run.next_attempt(&mut outcome).map_or(ControlFlow::Break(this), ControlFlow::Continue)
+        })
+    }
+
+    /// The same attempt, for a run that opens the sources anew.
+    pub fn again(&self) -> Self {
+        Self {
+            number: self.number,
+            withheld: self.withheld.clone(),
+            culprits: self.culprits.clone(),
+            unrepeated: self.unrepeated.clone(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Plan {
+    /// Whether several records of a port, or of it and its fellow ways, may stand for one of a source.
+    pub(in crate::engine::run) fn is_multiplied(&self, port: PortId) -> bool {
+        self.ports[port].block.as_ref().is_some_and(|block| {
+            let multiplies = match &self.map.blocks[block.block].op {
+                Op::MergeJoin(join) | Op::LoopJoin(join) => join.flat,
+                Op::SplitWay { all, .. } => *all,
+                _ => false,
+            };
+            multiplies || block.inputs.iter().any(|input| self.is_multiplied(*input))
+        })
+    }
+
+    fn may_start_over(&self) -> bool {
+        self.map.sources.iter().any(|source| !source.rejects.is_empty())
+            && self.block_order.iter().any(|port| self.is_multiplied(*port))
+    }
 }
 
 impl Run<'_> {
@@ -53,18 +115,6 @@ impl Run<'_> {
         self.ports.iter_mut().zip(attempt.sources.drain(..)).for_each(|(port, source)| port.source = source);
         attempt.withheld.iter().for_each(|spring| self.ports[spring.port()].fates.rejected.insert(spring.ordinal()));
         self.attempt = attempt;
-    }
-
-    /// Whether several records of a port, or of it and its fellow ways, may stand for one of a source.
-    pub(in crate::engine::run) fn is_multiplied(&self, port: PortId) -> bool {
-        self.plan.ports[port].block.as_ref().is_some_and(|block| {
-            let multiplies = match &self.plan.map.blocks[block.block].op {
-                Op::MergeJoin(join) | Op::LoopJoin(join) => join.flat,
-                Op::SplitWay { all, .. } => *all,
-                _ => false,
-            };
-            multiplies || block.inputs.iter().any(|input| self.is_multiplied(*input))
-        })
     }
 
     fn identity(&self, record: RecordId) -> Identity {
@@ -93,7 +143,7 @@ impl Run<'_> {
         let instance = &self.seen[record].instance;
         let first = instance.batch.provenance.of(instance.index).first();
         if !first.is_some_and(|first| self.attempt.withheld.contains(first))
-            || !self.is_multiplied(self.plan.schema.records[record].port)
+            || !self.plan.is_multiplied(self.plan.schema.records[record].port)
         {
             return Ok(());
         }
@@ -104,6 +154,7 @@ impl Run<'_> {
             return Ok(());
         }
         let is_withheld = self.springs_in_tree(record)?.iter().all(|spring| self.attempt.withheld.contains(spring));
+        self.attempt.is_withholding = is_withheld;
         if is_withheld { Err(Interrupt::Discard) } else { Ok(()) }
     }
 
@@ -140,7 +191,7 @@ impl Run<'_> {
             withheld,
             culprits,
             unrepeated,
-            found: Vec::new(),
+            ..Attempt::default()
         })
     }
 }

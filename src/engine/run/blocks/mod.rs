@@ -25,7 +25,6 @@ use super::Run;
 use crate::engine::Failure;
 use crate::engine::blocks::{Assembly, Delivery, Spool};
 use crate::engine::input::{Held, Opener};
-use crate::engine::output::{FileSink, Outlet};
 use crate::formats::Batch;
 
 /// How many batches a block may be ahead of its reader.
@@ -56,8 +55,8 @@ impl BlockFeed {
             if setup.is_run && recipe.ledger.notes.get().is_none() && plan.sorts_for_several(port) {
                 out.spool = Spool::new().ok();
             }
-            let (mut outlets, mut listener) = (Vec::<Option<Outlet<FileSink>>>::new(), ());
-            let mut run = Run::new(&plan, &setup, &control, &mut listener, &mut outlets);
+            let (mut drain, mut listener) = (super::Nowhere, ());
+            let mut run = Run::new(&plan, &setup, &control, &mut listener, &mut drain);
             recipe.prepare(&mut run);
             let end = build::build(&mut run, port, &recipe, &mut out, &abandoned).map_err(|interrupt| {
                 run.fatal(interrupt);
