@@ -2,6 +2,7 @@
 //!
 //! A test is a preview of the whole sample, so it writes nothing, connects nowhere and advances no counter.
 
+mod copy;
 mod difference;
 pub mod junit;
 mod keep;
@@ -11,6 +12,7 @@ mod store;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use copy::copy_all;
 pub use difference::{Difference, Differences};
 pub use keep::{keep, parameters_to_keep};
 pub use store::{check_name, delete, find_maps, folder_of, names, rename};

@@ -8,7 +8,7 @@ use fieldloom::samples::{ALL, Sample};
 use libtest_mimic::Trial;
 
 use crate::program::expect_exit;
-use crate::{ROOT, Verdict, copy_folder, files_under, same, trial};
+use crate::{ROOT, Verdict, files_under, same, trial};
 
 pub fn trials() -> Vec<Trial> {
     let each = ALL.iter().map(|sample| trial(format!("samples/{}", sample.name), |folder| check(sample, folder)));
@@ -30,7 +30,6 @@ fn check(sample: &Sample, folder: &Path) -> Verdict {
     same("the map as saved", &Map::from_ron(&text)?.to_ron()?, &text)?;
     same("the list of problems", &expect_exit(0, folder, "check map.ron", "")?.stderr, "")?;
     let tests = folder.join("map.tests");
-    copy_folder(&Path::new(ROOT).join("sample_maps").join(sample.name).join("map.tests"), &tests)?;
     expect_exit(0, folder, "test map.ron", "")?;
 
     expect_exit(0, folder, "run map.ron", "")?;

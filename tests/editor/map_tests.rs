@@ -50,6 +50,34 @@ fn a_test_is_found_again_renamed_and_deleted() {
     assert!(window.shows("No tests yet") && !window.file("map.tests").exists());
 }
 
+fn save_as(window: &mut Window, file: &str) {
+    window.select(Selection::Map);
+    window.choose("File", "Save as…");
+    window.fill("Map file", file);
+    window.click("Save");
+}
+
+#[test]
+fn save_as_copies_the_tests() {
+    let mut window = kept();
+    save_as(&mut window, "other");
+    assert!(window.work().file.as_ref().unwrap().ends_with("other.ron") && window.shows("june: passed"));
+    for file in [".gitattributes", "june/test.ron", "june/expected/out.csv"] {
+        assert_eq!(window.read(&format!("other.tests/{file}")), window.read(&format!("map.tests/{file}")));
+    }
+}
+
+#[test]
+fn a_sample_has_its_test_and_takes_it_to_another_folder() {
+    let mut window = Window::launch(&[], None);
+    window.click_all(&["Country lookup", "Tests"]);
+    assert!(window.shows("sample: passed"));
+    let file = window.file("mine.ron");
+    save_as(&mut window, &file.to_string_lossy());
+    assert!(window.work().file == Some(file) && window.shows("sample: passed"));
+    assert!(window.file("mine.tests/sample/sources/shared-2/countries.csv").exists());
+}
+
 #[test]
 fn saving_keeps_comments_with_their_items() {
     let commented = ORDERS_MAP

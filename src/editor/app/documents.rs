@@ -17,6 +17,7 @@ use crate::editor::state::{Destination, Outbox, Request, Selection, Workspace};
 use crate::editor::views::Views;
 use crate::editor::wizards::MapWizard;
 use crate::map::{Map, NodePath, Side};
+use crate::map_tests;
 
 const RECENT_MAPS: usize = 8;
 
@@ -41,6 +42,8 @@ struct Saved {
     map: Map,
     revision: u64,
     then: Option<Destination>,
+    /// What became of the tests, which go along to a new file.
+    tests: Result<(), String>,
 }
 
 impl Documents {
@@ -158,7 +161,9 @@ impl Editor {
         self.documents.rereading = None;
         let old_file = self.work.file.clone();
         self.documents.saving = Some(Job::spawn(&self.ctx, move || {
-            files::save(&file, &map, old_file.as_deref()).map(|map| Saved { file, map, revision, then })
+            let map = files::save(&file, &map, old_file.as_deref())?;
+            let tests = old_file.filter(|old| *old != file).map_or(Ok(()), |old| map_tests::copy_all(&old, &file));
+            Ok(Saved { file, map, revision, then, tests })
         }));
     }
 
@@ -181,7 +186,10 @@ impl Editor {
         self.work.recheck();
         self.remember_file();
         self.refresh();
-        saved.then.into_iter().for_each(|destination| self.leave(destination));
+        match saved.tests {
+            Ok(()) => saved.then.into_iter().for_each(|destination| self.leave(destination)),
+            Err(error) => self.out.open(dialogs::message("The map is saved, but its tests were not all copied", error)),
+        }
     }
 
     fn compare_with_disk(&mut self, found: Result<Map, String>) {
