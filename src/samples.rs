@@ -1,5 +1,8 @@
 //! The maps of `sample_maps/`, built into the program for the editor's gallery.
 
+use std::path::Path;
+use std::{fs, io};
+
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
     /// Its folder.
@@ -8,6 +11,16 @@ pub struct Sample {
     pub summary: &'static str,
     /// Each file's name and content. The map is `map.ron`, and its test `map.tests/sample`.
     pub files: &'static [(&'static str, &'static [u8])],
+}
+
+impl Sample {
+    pub fn write_to(&self, folder: &Path) -> io::Result<()> {
+        self.files.iter().try_for_each(|(name, bytes)| {
+            let file = folder.join(name);
+            fs::create_dir_all(file.parent().unwrap_or(folder))?;
+            fs::write(file, bytes)
+        })
+    }
 }
 
 macro_rules! built_in {

@@ -24,6 +24,7 @@ mod rearrange;
 mod references;
 mod refit;
 mod reload;
+mod repair;
 mod shaping;
 mod start;
 mod tree;

@@ -12,7 +12,6 @@ mod output;
 mod patterns;
 mod plan;
 mod preview;
-mod preview_blocks;
 mod problem;
 mod profile;
 mod report;

@@ -8,7 +8,6 @@ use fieldloom::map::Map;
 use fieldloom::samples::ALL;
 use libtest_mimic::Trial;
 
-use crate::samples::unpack;
 use crate::{Verdict, files_under, same, trial};
 
 /// How many rows of each target are looked for in its text.
@@ -17,7 +16,7 @@ const LOCATED_ROWS: usize = 6;
 pub fn trials() -> Vec<Trial> {
     let each = ALL.iter().map(|sample| {
         trial(format!("explained/{}", sample.name), |folder| {
-            unpack(sample, folder)?;
+            sample.write_to(folder)?;
             check_cells(folder)?;
             check_bytes(folder)
         })

@@ -15,17 +15,8 @@ pub fn trials() -> Vec<Trial> {
     each.chain([Trial::test("samples/all_are_in_the_gallery", all_are_in_the_gallery)]).collect()
 }
 
-pub fn unpack(sample: &Sample, folder: &Path) -> Verdict {
-    for (name, content) in sample.files {
-        let path = folder.join(name);
-        fs::create_dir_all(path.parent().ok_or("no name")?)?;
-        fs::write(path, content)?;
-    }
-    Ok(())
-}
-
 fn check(sample: &Sample, folder: &Path) -> Verdict {
-    unpack(sample, folder)?;
+    sample.write_to(folder)?;
     let text = fs::read_to_string(folder.join("map.ron"))?;
     same("the map as saved", &Map::from_ron(&text)?.to_ron()?, &text)?;
     same("the list of problems", &expect_exit(0, folder, "check map.ron", "")?.stderr, "")?;

@@ -44,10 +44,6 @@ pub fn working_copy(home: &Path, sample: &Sample) -> io::Result<PathBuf> {
     let folder_named = |name: &str| home.join("samples").join(name);
     let is_taken = |name: &str| folder_named(name).exists() && !is_untouched(&folder_named(name));
     let folder = folder_named(&crate::edit::unique_name(sample.name, is_taken));
-    for (name, bytes) in sample.files {
-        let file = folder.join(name);
-        std::fs::create_dir_all(file.parent().unwrap_or(&folder))?;
-        std::fs::write(file, bytes)?;
-    }
+    sample.write_to(&folder)?;
     Ok(folder.join("map.ron"))
 }

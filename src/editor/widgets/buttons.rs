@@ -12,7 +12,6 @@ use crate::editor::theme::{Icon, colors, font, icons, size};
 enum Look {
     Plain,
     Primary,
-    Danger,
     /// No fill until the pointer is on it.
     Quiet,
     /// Something that it controls is switched on.
@@ -49,10 +48,6 @@ impl<'a> Button<'a> {
 
     pub fn primary(self) -> Self {
         Self { look: Look::Primary, min_width: size::BUTTON_MIN, ..self }
-    }
-
-    pub fn danger(self) -> Self {
-        Self { look: Look::Danger, min_width: size::BUTTON_MIN, ..self }
     }
 
     pub fn quiet(self) -> Self {
@@ -92,11 +87,9 @@ impl Widget for Button<'_> {
         response.widget_info(|| WidgetInfo::labeled(Role::Button, ui.is_enabled(), name));
 
         let hovered = response.hovered();
-        let strong =
-            |fill: Color32| (if hovered { fill.lerp_to_gamma(colors.text, 0.15) } else { fill }, colors.on_accent);
         let (fill, ink) = match self.look {
-            Look::Primary => strong(colors.accent),
-            Look::Danger => strong(colors.red),
+            Look::Primary if hovered => (colors.accent.lerp_to_gamma(colors.text, 0.15), colors.on_accent),
+            Look::Primary => (colors.accent, colors.on_accent),
             Look::Lit => (colors.selected, colors.accent),
             _ if hovered => (colors.raised_hover, colors.text),
             Look::Plain => (colors.raised, colors.text),

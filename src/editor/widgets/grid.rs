@@ -269,6 +269,13 @@ impl GridRow<'_> {
         self.rect.shrink2(vec2(size::ROW_INSET, size::HAIRLINE))
     }
 
+    /// Frames the part of the row that is being asked about.
+    pub fn frame(&self, rect: Rect) {
+        let colors = colors(self.ui);
+        let stroke = (size::HAIRLINE, colors.accent);
+        self.ui.painter().rect(rect, size::RADIUS_SMALL, colors.selected, stroke, StrokeKind::Inside);
+    }
+
     pub fn visible_columns(&self) -> Range<usize> {
         self.visible.clone()
     }

@@ -1,4 +1,4 @@
-//! One run of a plan: the state that its parts share, and its course from start to end.
+//! One run of a plan: the state that its parts share.
 
 mod actions;
 mod aggregates;
@@ -7,15 +7,19 @@ mod batches;
 mod blocks;
 mod commit;
 mod counters;
+mod course;
 mod databases;
 mod datasets;
+mod defects;
 mod dictionaries;
 mod direct;
+mod drain;
 mod entries;
 mod errors;
 mod groups;
 mod host;
 mod keys;
+mod masters;
 mod memory;
 mod properties;
 mod read;
@@ -35,56 +39,22 @@ use std::time::Instant;
 
 pub(super) use blocks::{Attempt, BlockFeed, KeptRight, Recipe};
 pub use commit::{run, run_with};
+pub(super) use drain::{Drain, Nowhere};
 pub(super) use entries::Entries;
 pub(super) use watch::{Point, Trap, Watcher};
 
 use super::fold::Index;
 use super::input::{Instance, Opener, Source};
-use super::output::{Backlog, Outlet, Rows, Sink};
+use super::output::Rows;
 use super::plan::{EventId, Plan, Script};
 use super::schema::{PortId, RecordId};
 use super::trace::log::Kind;
-use super::{Control, Failure, Listener, LogLine, Outcome, Rejection, Report, Setup, SourceCounts, TargetCounts};
+use super::{Control, Failure, Listener, LogLine, Rejection, Setup, SourceCounts};
 use crate::formats::{self, Admission};
 use crate::script::{Interrupt, Machine};
 use crate::value::{Text, Value, ValueError};
 
 type Flow<T = ()> = Result<T, Interrupt>;
-
-/// Takes a target's rows once nothing can undo them.
-pub(super) trait Drain: Send {
-    /// Rows that `may_wait` are left to whoever works off the backlogs.
-    fn drain(&mut self, port: PortId, rows: &mut Rows, may_wait: bool) -> Result<(), Failure>;
-
-    fn backlogs(&self) -> Vec<Arc<dyn Backlog>>;
-}
-
-/// One for each port. Where there is none, rows go nowhere.
-impl<S: Sink> Drain for Vec<Option<Outlet<S>>> {
-    fn drain(&mut self, port: PortId, rows: &mut Rows, may_wait: bool) -> Result<(), Failure> {
-        let sent = self[port].as_mut().map_or(Ok(()), |outlet| outlet.send(rows, may_wait));
-        rows.truncate(0);
-        sent
-    }
-
-    fn backlogs(&self) -> Vec<Arc<dyn Backlog>> {
-        self.iter().flatten().flat_map(|outlet| outlet.backlogs.iter().cloned()).collect()
-    }
-}
-
-/// For a run whose rows nobody wants.
-pub(super) struct Nowhere;
-
-impl Drain for Nowhere {
-    fn drain(&mut self, _: PortId, rows: &mut Rows, _: bool) -> Result<(), Failure> {
-        rows.truncate(0);
-        Ok(())
-    }
-
-    fn backlogs(&self) -> Vec<Arc<dyn Backlog>> {
-        Vec::new()
-    }
-}
 
 /// The values of `Transformation.TransformationState`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -198,7 +168,7 @@ pub(super) struct Run<'a> {
     /// Something was read only as far as a preview's sample goes.
     pub has_read_in_part: bool,
     groups: groups::Groups,
-    loops: Vec<datasets::Loop>,
+    loops: Vec<masters::Loop>,
 
     targets: Vec<write::TargetRecord>,
     /// The target record that is being written, and how many have been.
@@ -316,60 +286,6 @@ impl<'a> Run<'a> {
         Interrupt::Failed
     }
 
-    /// Runs everything up to the commit.
-    pub fn execute(&mut self) -> Outcome {
-        let moments = &self.plan.moments;
-        let mut result = self.transform();
-        if let Err(Interrupt::Stop(code)) = result {
-            (self.phase, self.stop_code) = (Phase::Stopped, code);
-            result = self.fire_outside_record(&moments.stopped);
-            if let Err(Interrupt::Stop(code)) = result {
-                (self.stop_code, result) = (code, Ok(()));
-            }
-        }
-        result = result.and_then(|()| self.fire_outside_record(&moments.ended));
-        if let Err(Interrupt::Stop(code)) = result {
-            result = if self.phase == Phase::Stopped { Ok(()) } else { self.stop_late(code) };
-        }
-        if self.phase != Phase::Stopped || self.stop_code == 0 {
-            result = result.and_then(|()| self.close_targets()).or_else(|interrupt| self.outside_record(interrupt));
-        }
-        match (result, self.phase) {
-            _ if self.control.is_cancelled() => Outcome::Cancelled,
-            (Err(Interrupt::Stop(code)), _) => Outcome::Stopped { code },
-            (Err(_), _) => self.failure.take().map_or(Outcome::Cancelled, Outcome::Failed),
-            (Ok(()), Phase::Stopped) => Outcome::Stopped { code: self.stop_code },
-            (Ok(()), Phase::Terminated) => Outcome::Terminated,
-            (Ok(()), _) => Outcome::Completed,
-        }
-    }
-
-    /// A `Stop` in `TransformationEnded`, which does not fire twice.
-    fn stop_late(&mut self, code: i64) -> Flow {
-        (self.phase, self.stop_code) = (Phase::Stopped, code);
-        self.fire_outside_record(&self.plan.moments.stopped)
-    }
-
-    fn transform(&mut self) -> Flow {
-        let plan = self.plan;
-        self.refresh_blocks(None);
-        plan.library.start(self).or_else(|interrupt| self.outside_record(interrupt))?;
-        self.refresh_blocks(None);
-        self.fire_outside_record(&plan.moments.started)?;
-        if self.phase == Phase::Starting {
-            self.phase = Phase::Running;
-        }
-        self.refresh_blocks(None);
-        for (port, own) in plan.ports.iter().enumerate() {
-            let is_probed = self.probe.as_ref().is_some_and(|probe| probe.port == port);
-            if (own.is_walked || (is_probed && !own.is_pulled && !own.is_linked)) && self.phase == Phase::Running {
-                self.walk(port, None, false)?;
-                self.refresh_blocks(None);
-            }
-        }
-        self.fill_targets()
-    }
-
     /// Evaluates a script that stands outside any event.
     pub fn evaluate_alone(&mut self, script: &'a Script) -> Result<Value, String> {
         let result = script.program.run(self);
@@ -377,40 +293,5 @@ impl<'a> Run<'a> {
             Interrupt::Failed => self.failure.take().map(|failure| failure.message).unwrap_or_default(),
             other => watch::in_words(&other),
         })
-    }
-
-    pub fn report(&mut self, outcome: Outcome) -> Report {
-        let blocks = self.block_counts();
-        let (plan, ports) = (self.plan, || self.plan.schema.ports.iter().enumerate().zip(&self.ports));
-        // A block that is made from a Memory target is counted as one.
-        let in_memory = |port: PortId| plan.springs_of(port).iter().any(|own| plan.schema.ports[*own].is_memory);
-        let is_counted = |port: PortId, info: &super::schema::PortInfo| {
-            if info.is_block { in_memory(port) } else { info.is_source() || plan.ports[port].is_pulled }
-        };
-        let sources = ports().filter(|((port, info), _)| is_counted(*port, info)).map(|((port, info), _)| {
-            let counts = self.counts_of(port);
-            let unused = counts.read - counts.used - counts.rejected - counts.discarded;
-            SourceCounts { name: info.name.clone(), unused, in_memory: in_memory(port), ..counts }
-        });
-        let targets = ports().filter(|((_, info), _)| !info.is_source()).map(|((port, info), state)| {
-            let file = self.setup.target_file(&plan.map, plan.port(port)).ok().filter(|_| !info.is_memory);
-            let file = file.map(|file| file.display().to_string()).unwrap_or_default();
-            let created = self.databases.created.iter().filter(|(own, _)| *own == port);
-            let created = created.map(|(_, table)| table.clone()).collect();
-            TargetCounts { name: info.name.clone(), written: state.written, file, created, in_memory: info.is_memory }
-        });
-        Report {
-            map: self.setup.map_name(&plan.map),
-            outcome,
-            committed: false,
-            is_committed_in_part: false,
-            sources: sources.collect(),
-            blocks,
-            targets: targets.collect(),
-            errors: self.errors,
-            rejections: std::mem::take(&mut self.rejections),
-            log: std::mem::take(&mut self.log),
-            elapsed: self.started.elapsed(),
-        }
     }
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::Dialect;
 use super::keys::{EACH_KEY, OWN_VALUE, path_step};
-use super::reader::has_document;
 use super::scan::Tokens;
 use super::stream::Stream;
 use super::survey::{Content, Place, Survey};
+use super::walk::has_document;
 use crate::formats::infer::Names;
 use crate::formats::{ReadError, Watch};
 use crate::map::{Field, Item, Record};

@@ -12,6 +12,7 @@ mod spell;
 mod stream;
 mod survey;
 mod tree;
+mod walk;
 mod writer;
 
 use std::io;

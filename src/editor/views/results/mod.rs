@@ -1,4 +1,4 @@
-//! The tabs at the bottom: output, source data, rejects, problems and the log.
+//! The tabs at the bottom: output, source data, rejects, the trace, problems, findings, the log and tests.
 
 mod findings;
 mod inquiry;

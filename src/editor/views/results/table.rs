@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use egui::{Align, StrokeKind, Ui, vec2};
+use egui::{Align, Ui, vec2};
 
 use crate::editor::state::Workspace;
 use crate::editor::theme::{self, colors, font, size};
@@ -241,13 +241,7 @@ fn cell(
 ) -> egui::Rect {
     let (colors, rect) = (colors(row.ui), row.cell(column).expand2(vec2(size::GAP, -size::HAIRLINE)));
     if is_chosen {
-        row.ui.painter().rect(
-            rect,
-            size::RADIUS_SMALL,
-            colors.selected,
-            (size::HAIRLINE, colors.accent),
-            StrokeKind::Inside,
-        );
+        row.frame(rect);
     }
     if let Some((record, Some(value))) = sample.row(index).map(|(record, values)| (record, values.get(field))) {
         let color = if sample.fault(index, field).is_some() { colors.red } else { colors.text };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use egui::text::{CCursor, LayoutJob};
-use egui::{Rect, StrokeKind, Ui, vec2};
+use egui::{Rect, Ui, vec2};
 
 use super::syntax::{Ink, Scanner};
 use crate::editor::state::Workspace;
@@ -102,13 +102,7 @@ impl TextView {
                     x(marked.start) - size::UNDERLINE..=x(marked.end) + size::UNDERLINE,
                     row.rect.y_range(),
                 );
-                row.ui.painter().rect(
-                    rect,
-                    size::RADIUS_SMALL,
-                    colors.selected,
-                    (size::HAIRLINE, colors.accent),
-                    StrokeKind::Inside,
-                );
+                row.frame(rect);
             }
             row.job(1, job);
         });

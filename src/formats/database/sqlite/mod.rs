@@ -1,3 +1,5 @@
+//! SQLite, in a file.
+
 mod traceless;
 
 use std::path::Path;

@@ -1,3 +1,5 @@
+//! Writes segments, and the envelopes that count them.
+
 mod admission;
 mod isa;
 mod pen;

@@ -1,27 +1,29 @@
 //! The preview: the real run, on the first records of each source, with its output kept in memory.
 
+mod blocks;
+mod sources;
+mod targets;
+
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use sources::sample;
+pub(super) use sources::{count, limit_of, rows_of};
+use targets::PreviewSink;
+pub(super) use targets::{KEPT_VALUES_PER_ROW, files_of, kept_rows, text_of};
+
 use super::check::check_with_script;
-use super::input::{Held, Opener, Source};
+use super::input::{Held, Opener};
 use super::listing::{Listing, Listings};
-use super::output::{FileSink, Outlet, Pipeline, Row, Sink};
+use super::output::{Outlet, Pipeline};
 use super::plan::{Plan, Site, Subject};
 use super::run::{Attempt, Entries, Nowhere, Probe, Run};
 use super::schema::PortId;
-use super::{
-    Checked, Control, Failure, Outcome, Preview, PreviewOutput, Setup, SourceRow, SourceSample, TargetRow, TargetSample,
-};
-use crate::formats::{self, Batch, Node};
+use super::{Checked, Control, Failure, Outcome, Preview, PreviewOutput, Setup, SourceSample, TargetSample};
 use crate::map::{Dictionary, Key, Map, Owner, Place, Port};
 use crate::script::{Expr, RunFunction};
 use crate::value::Value;
 
-/// How many records of one target a preview keeps, for each record of its sample.
-const KEPT_PER_RECORD: usize = 20;
-/// It keeps fewer records where they have more fields than this.
-pub(super) const KEPT_VALUES_PER_ROW: usize = 200;
 /// A preview gives up past this many writes for each record of its sample.
 const WRITES_PER_RECORD: u64 = 1000;
 /// A source that is only searched, and not walked, is sampled this many times as far.
@@ -34,7 +36,7 @@ pub struct Previewer {
     listings: Listings,
     sources: Vec<(SourceKey, Sampled)>,
     dictionaries: Vec<(DictionaryKey, Arc<Entries>)>,
-    pub(super) rights: Vec<(PortId, super::preview_blocks::RightKey, super::run::KeptRight)>,
+    rights: Vec<(PortId, blocks::RightKey, super::run::KeptRight)>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -62,62 +64,6 @@ struct DictionaryKey {
 struct Sampled {
     held: Arc<Held>,
     sample: Arc<SourceSample>,
-}
-
-struct PreviewSink {
-    file: FileSink,
-    sample: TargetSample,
-    most: usize,
-    values: usize,
-    format: crate::map::Format,
-    plan: Arc<Plan>,
-}
-
-impl Sink for PreviewSink {
-    type Output = TargetSample;
-
-    fn take(&mut self, row: Row, values: &[Value]) -> Result<(), Failure> {
-        self.sample.is_cut |= self.sample.rows.len() == self.most || self.values > self.most * KEPT_VALUES_PER_ROW;
-        self.values += values.len();
-        if self.sample.is_cut {
-            return Ok(());
-        }
-        self.sample.rows.push(TargetRow::of(&self.plan, row, values));
-        if self.format.capabilities().has_file { self.file.take(row, values) } else { Ok(()) }
-    }
-
-    fn finish(self) -> Result<TargetSample, Failure> {
-        let files = files_of(self.file)?;
-        Ok(TargetSample { text: text_of(&files, &self.format), files, ..self.sample })
-    }
-}
-
-impl TargetRow {
-    pub(super) fn of(plan: &Plan, row: Row, values: &[Value]) -> Self {
-        let writing = &plan.writings[row.writing as usize];
-        let values = values[..plan.schema.layout(writing.record).fields.len()].to_vec();
-        Self { record: row.record as usize, operation: writing.operation, values, origin: row.origin }
-    }
-}
-
-/// The bytes of each file, with its `file_per` name.
-pub(super) fn files_of(file: FileSink) -> Result<Vec<(String, Vec<u8>)>, Failure> {
-    Ok(file.finish()?.into_iter().map(|(name, document)| (name, document.bytes)).collect())
-}
-
-/// What the file would hold, or each file under its name.
-pub(super) fn text_of(files: &[(String, Vec<u8>)], format: &crate::map::Format) -> String {
-    let mut text = String::new();
-    for (name, bytes) in files {
-        text += &if name.is_empty() { String::new() } else { format!("==> {name} <==\n") };
-        text += &formats::written_text(format, bytes);
-    }
-    text
-}
-
-/// How many rows of one target are kept, for a sample of `records`.
-pub(super) fn kept_rows(records: usize) -> usize {
-    records.max(1000).saturating_mul(KEPT_PER_RECORD)
 }
 
 impl Previewer {
@@ -257,23 +203,7 @@ impl Previewer {
         control: &Control,
         attempt: Attempt,
     ) -> ControlFlow<Preview, Attempt> {
-        let open = |port: PortId| {
-            let (layout, format) = (Arc::clone(&plan.schema.ports[port].layout), plan.port(port).format.clone());
-            let (sample, most) = (TargetSample { layout, ..TargetSample::default() }, kept_rows(records));
-            Ok(Outlet::new(Pipeline::new(
-                plan,
-                port,
-                control,
-                PreviewSink {
-                    file: FileSink::open(plan, port, None)?,
-                    sample,
-                    most,
-                    values: 0,
-                    format,
-                    plan: Arc::clone(plan),
-                },
-            )))
-        };
+        let open = |port| Ok(Outlet::new(Pipeline::new(plan, port, control, PreviewSink::open(plan, port, records)?)));
         let (mut failure, mut listener): (Option<Failure>, ()) = (None, ());
         let mut note = |failed| _ = failure.get_or_insert(failed);
         let is_target = |port: PortId| port >= plan.map.sources.len();
@@ -322,53 +252,6 @@ impl Plan {
     pub(super) fn is_only_searched(&self, port: PortId) -> bool {
         self.scans.iter().any(|scan| self.schema.records[scan.record].port == port) && !self.ports[port].is_walked
     }
-}
-
-/// The ordinal at which a sample of about `records` ends: between two trees, where they have a known end.
-pub(super) fn limit_of(batches: &[Arc<Batch>], records: usize) -> Option<u64> {
-    let batch = batches.iter().find(|batch| batch.first_ordinal + batch.nodes.len() as u64 > records as u64)?;
-    let wanted = records - batch.first_ordinal as usize;
-    let ends = batch.nodes[..wanted].iter().map(|node| node.end).filter(|end| *end != Node::CONTINUES);
-    Some(batch.first_ordinal + ends.max().map_or(wanted, |end| wanted.max(end as usize)) as u64)
-}
-
-pub(super) fn count(batches: &[Arc<Batch>]) -> u64 {
-    batches.last().map_or(0, |last| last.first_ordinal + last.nodes.len() as u64)
-}
-
-fn sample(opener: Opener<'_>, key: &SourceKey) -> Sampled {
-    let layout = Arc::clone(&opener.plan.schema.ports[opener.port].layout);
-    let feed = if key.port.file.is_empty() && key.port.format.database().is_none() {
-        Err(Failure::new("the source has no file"))
-    } else {
-        Source::sampled(key.held as u64 + 1).feed(opener)
-    };
-    let (mut held, total_records) = match feed {
-        Ok(mut feed) => {
-            let (held, is_whole) = feed.hold(|batches| count(batches) <= key.held as u64);
-            let scale = if is_whole { 1.0 } else { feed.bytes_total() as f64 / feed.bytes_read().max(1) as f64 };
-            let total_records = (count(&held.batches) as f64 * scale) as u64;
-            (held, total_records)
-        }
-        Err(failure) => (Held { failure: Some(failure), ..Held::default() }, 0),
-    };
-    held.limit = limit_of(&held.batches, key.held);
-    let sample = SourceSample { total_records, ..rows_of(layout, &held, key.shown) };
-    Sampled { held: held.into(), sample: sample.into() }
-}
-
-/// A sample of about the first `records`, without a total.
-pub(super) fn rows_of(layout: Arc<formats::Layout>, held: &Held, records: usize) -> SourceSample {
-    let shown = limit_of(&held.batches, records);
-    let nodes = held.batches.iter().flat_map(|batch| (0..batch.nodes.len()).map(move |index| (batch, index)));
-    let rows = nodes.take(shown.map_or(usize::MAX, |shown| shown as usize)).map(|(batch, index)| {
-        let (record, line) = (batch.nodes[index].record as usize, batch.nodes[index].line);
-        let faults =
-            batch.faults_in(index..index + 1).iter().map(|fault| (fault.field, fault.error.to_string())).collect();
-        SourceRow { record, line, values: batch.values_of(index, layout.records[record].fields.len()).to_vec(), faults }
-    });
-    let (rows, error) = (rows.collect(), held.failure.as_ref().map(|failure| failure.message.clone()));
-    SourceSample { layout, rows, is_complete: shown.is_none() && error.is_none(), total_records: 0, error, note: None }
 }
 
 /// Evaluates a script that stands in no map. Problems in it are returned with their spans, and nothing is evaluated.

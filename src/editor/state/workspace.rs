@@ -1,98 +1,20 @@
-//! What views read, and the requests by which they change it.
+//! What views read.
 
-use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use egui::{Context, Id};
-
-use super::commands::Command;
-use super::databases::Logins;
-use super::files::{Recovered, paths};
-use super::job::discard;
-use super::map_tests::{TestAction, Verdicts};
-use crate::edit::{Document, Edit, End, Marker, Outlines, Refusal};
+use super::{Pane, Selection};
+use crate::edit::{Document, End, Outlines};
+use crate::editor::databases::Logins;
+use crate::editor::files::paths;
+use crate::editor::job::discard;
+use crate::editor::map_tests::Verdicts;
 use crate::engine::{Checked, Failure, Outcome, Preview, PreviewOutput, Setup, check};
-use crate::map::{Key, Map, NodePath, Place, Side};
-use crate::samples::Sample;
+use crate::map::{Map, NodePath, Side};
 
 const SAMPLE_SIZE: usize = 1000;
 /// A map with a record of more fields than this starts with a tenth of the sample.
 const WIDE_RECORD: usize = 1000;
-
-/// A node of the trees. The grid below them and the Details pane follow it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Selection {
-    #[default]
-    Map,
-    MapEvents,
-    Parameters,
-    Policies,
-    Dictionaries,
-    Script,
-    /// A port, record or field.
-    Node(NodePath),
-    /// Of a port.
-    AllEvents(NodePath),
-    /// A port's Source Events or Target Events.
-    PortEvents(NodePath),
-    /// Of a port.
-    AllRecords(NodePath),
-    /// Of a record.
-    RecordEvents(NodePath),
-    /// Steps down from a record: a start that its items' paths share, or an item that its schema offers.
-    Part(NodePath, Vec<String>),
-    /// The end of a record.
-    Marker(NodePath, Marker),
-    /// The list of a target record's or field's scripts.
-    Scripts(NodePath),
-    /// One of those, or a record's LinkedData.
-    NodeScript(NodePath, Key),
-}
-
-impl Selection {
-    /// The port, record or field that it is or belongs to.
-    pub fn path(&self) -> Option<&NodePath> {
-        match self {
-            Self::Map | Self::MapEvents | Self::Parameters | Self::Policies | Self::Dictionaries | Self::Script => None,
-            Self::Node(path)
-            | Self::AllEvents(path)
-            | Self::PortEvents(path)
-            | Self::AllRecords(path)
-            | Self::RecordEvents(path)
-            | Self::Marker(path, _)
-            | Self::Scripts(path)
-            | Self::NodeScript(path, _)
-            | Self::Part(path, _) => Some(path),
-        }
-    }
-
-    pub fn node(&self) -> Option<&NodePath> {
-        match self {
-            Self::Node(path) => Some(path),
-            _ => None,
-        }
-    }
-
-    /// The widest grid that lists an event. One whose `at` leads nowhere is listed with the map's.
-    pub fn holding_event(map: &Map, event: usize) -> Self {
-        let at = map.events.get(event).and_then(|event| map.find(&event.at));
-        at.map_or(Self::MapEvents, |at| Self::AllEvents(at.root()))
-    }
-
-    /// The tree that shows it.
-    pub fn side(&self) -> Side {
-        self.path().map_or(Side::Source, |path| path.side)
-    }
-}
-
-/// The pane that was clicked last, which gets the keys and the commands that work on a selection.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Pane {
-    #[default]
-    Trees,
-    Grid,
-}
 
 /// A preview that takes long enough to notice.
 #[derive(Clone, Copy)]
@@ -182,22 +104,22 @@ impl Workspace {
     }
 
     /// Follows a change of the document.
-    pub(super) fn recheck(&mut self) {
+    pub(in crate::editor) fn recheck(&mut self) {
         self.set_checked(self.document.revision(), Arc::new(check(self.map())));
         self.mend_selection();
     }
 
-    pub(super) fn set_checked(&mut self, revision: u64, checked: Arc<Checked>) {
+    pub(in crate::editor) fn set_checked(&mut self, revision: u64, checked: Arc<Checked>) {
         discard(std::mem::replace(&mut self.checked, checked));
         (self.checked_revision, self.event_ends) = (revision, event_ends(self.map()));
     }
 
-    pub(super) fn awaits_check(&self) -> bool {
+    pub(in crate::editor) fn awaits_check(&self) -> bool {
         self.checked_revision != self.document.revision()
     }
 
     /// Moves a selection that leads nowhere to the node before it, or above it.
-    pub(super) fn mend_selection(&mut self) {
+    pub(in crate::editor) fn mend_selection(&mut self) {
         while let Some(path) = self.selection.path().filter(|path| self.map().node(path).is_none()) {
             self.selection = match (path.parent(), path.items.last()) {
                 (Some(parent), Some(index @ 1..)) => Selection::Node(parent.child(index - 1)),
@@ -277,147 +199,5 @@ impl Workspace {
         let files = self.map().sources.iter().map(|source| self.setup().folder().join(&source.file));
         let files = files.filter(|file| file.file_name().is_some());
         files.fold(message.into(), |message, file| message.replace(&*file.to_string_lossy(), &paths::file_name(&file)))
-    }
-}
-
-/// A modal window. Dialogs stack: one may open another.
-pub trait Dialog {
-    /// Returns whether it stays open.
-    fn show(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) -> bool;
-}
-
-/// A closure keeps a small dialog's state in what it captures.
-impl<F: FnMut(&Context, &Workspace, &mut Outbox) -> bool> Dialog for F {
-    fn show(&mut self, ctx: &Context, work: &Workspace, out: &mut Outbox) -> bool {
-        self(ctx, work, out)
-    }
-}
-
-/// What takes the place of the open map.
-pub enum Destination {
-    Start,
-    Quit,
-    Wizard,
-    New(Box<Map>),
-    /// A map, or a data file for the Map Wizard.
-    File(PathBuf),
-    Sample(&'static Sample),
-    Recovered(Box<Recovered>),
-}
-
-pub(super) enum Request {
-    Edit(Edit),
-    Typed(Edit, Id),
-    EndTyping,
-    Command(Command),
-    Select(Selection),
-    Focus(Pane),
-    GoTo(Place),
-    Open(Box<dyn Dialog>),
-    Tell(String),
-    ShowRow(usize, usize),
-    TraceFailure(Failure),
-    SampleSize(usize),
-    LogIn(Logins),
-    ReadSchemas,
-    ChangeTests(TestAction),
-    Leave(Destination),
-    Enter(Destination),
-    Save { to: Option<PathBuf>, then: Option<Destination> },
-}
-
-/// What the views ask for during a frame. The app does it, in order, when the frame is drawn.
-#[derive(Default)]
-pub struct Outbox(pub(super) Vec<Request>);
-
-impl Outbox {
-    /// One undo step. If the edit is refused, the user is told why.
-    pub fn edit(&mut self, edit: Edit) {
-        self.0.push(Request::Edit(edit));
-    }
-
-    pub fn edit_or_tell(&mut self, edit: Result<Edit, Refusal>) {
-        self.0.push(edit.map_or_else(|refusal| Request::Tell(refusal.0), Request::Edit));
-    }
-
-    /// Successive edits from one `input` are one undo step, until [`Self::end_typing`].
-    pub fn typed(&mut self, edit: Edit, input: impl Hash + std::fmt::Debug) {
-        self.0.push(Request::Typed(edit, Id::unique(input)));
-    }
-
-    pub fn end_typing(&mut self) {
-        self.0.push(Request::EndTyping);
-    }
-
-    pub fn command(&mut self, command: Command) {
-        self.0.push(Request::Command(command));
-    }
-
-    pub fn select(&mut self, selection: Selection) {
-        self.0.push(Request::Select(selection));
-    }
-
-    pub fn focus(&mut self, pane: Pane) {
-        self.0.push(Request::Focus(pane));
-    }
-
-    /// Selects whatever holds `place` and brings it into view.
-    pub fn go_to(&mut self, place: Place) {
-        self.0.push(Request::GoTo(place));
-    }
-
-    pub fn open(&mut self, dialog: impl Dialog + 'static) {
-        self.0.push(Request::Open(Box::new(dialog)));
-    }
-
-    /// Shows live values for a row of a source's sample.
-    pub fn show_row(&mut self, source: usize, row: usize) {
-        self.0.push(Request::ShowRow(source, row));
-    }
-
-    /// Opens the trace where a run on all the data has failed.
-    pub fn trace_failure(&mut self, failure: Failure) {
-        self.0.push(Request::TraceFailure(failure));
-    }
-
-    pub fn set_sample_size(&mut self, records: usize) {
-        self.0.push(Request::SampleSize(records));
-    }
-
-    pub fn change_tests(&mut self, action: TestAction) {
-        self.0.push(Request::ChangeTests(action));
-    }
-
-    pub fn read_schemas_again(&mut self) {
-        self.0.push(Request::ReadSchemas);
-    }
-
-    /// Adds to the passwords and the servers that the open map may use.
-    pub fn log_in(&mut self, logins: Logins) {
-        self.0.push(Request::LogIn(logins));
-    }
-
-    pub fn read_databases_again(&mut self) {
-        self.log_in(Logins::default());
-    }
-
-    /// Asks about unsaved work first.
-    pub fn leave(&mut self, destination: Destination) {
-        self.0.push(Request::Leave(destination));
-    }
-
-    /// The user has already been asked about unsaved work.
-    pub fn enter(&mut self, destination: Destination) {
-        self.0.push(Request::Enter(destination));
-    }
-
-    /// With no file, asks for one. `then` follows only a save that succeeds.
-    pub fn save(&mut self, to: Option<PathBuf>, then: Option<Destination>) {
-        self.0.push(Request::Save { to, then });
-    }
-
-    /// A passing message.
-    pub fn tell(&mut self, message: impl Into<String>) {
-        self.0.push(Request::Tell(message.into()));
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::input::{Held, Opener};
-use super::plan::Plan;
-use super::preview::{Previewer, SourceKey, count, rows_of};
-use super::run::{KeptRight, Nowhere, Run};
-use super::schema::PortId;
-use super::{Control, Setup, SourceSample};
+use super::{Previewer, SourceKey, count, rows_of};
+use crate::engine::input::{Held, Opener};
+use crate::engine::plan::Plan;
+use crate::engine::run::{KeptRight, Nowhere, Run};
+use crate::engine::schema::PortId;
+use crate::engine::{Control, Setup, SourceSample};
 use crate::map::{Block, Dictionary};
 
 /// What a join's right side follows from, beside what happens in the run.
