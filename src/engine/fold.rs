@@ -38,11 +38,8 @@ impl Accumulator {
             (_, Fold::Concat(_)) => None,
             (None, _) if self.count == 0 => Some(number),
             (Some(sum), Fold::Sum | Fold::Avg) => sum.plus(number),
-            (Some(old), Fold::Min | Fold::Max) => {
-                let Some(order) = number.compare(old) else { return false };
-                let wanted = if matches!(fold, Fold::Min) { Ordering::Less } else { Ordering::Greater };
-                Some(std::hint::select_unpredictable(order == wanted, number, old))
-            }
+            (Some(old), Fold::Min) => old.or_lesser(number),
+            (Some(old), Fold::Max) => old.or_greater(number),
             (first, Fold::First) => first,
             (_, Fold::Last | Fold::Count) => Some(number),
             (None, _) => None,

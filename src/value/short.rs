@@ -96,6 +96,23 @@ impl Short {
         Some(a.cmp(&b))
     }
 
+    /// Of two that are equal, this one. Where they have one scale, no branch depends on their order.
+    #[inline(always)]
+    pub fn or_lesser(self, other: Self) -> Option<Self> {
+        if self.shape == other.shape {
+            return Some(Self { units: self.units.min(other.units), ..self });
+        }
+        Some(if other.compare(self)?.is_lt() { other } else { self })
+    }
+
+    #[inline(always)]
+    pub fn or_greater(self, other: Self) -> Option<Self> {
+        if self.shape == other.shape {
+            return Some(Self { units: self.units.max(other.units), ..self });
+        }
+        Some(if other.compare(self)?.is_gt() { other } else { self })
+    }
+
     /// Appends a value that is a number of at most eight digits, and says whether it is one.
     #[inline(always)]
     pub fn write_value(value: &Value, out: &mut impl Out) -> bool {

@@ -1,7 +1,8 @@
 //! Finds a group key that comes back, in memory that does not grow with the number of groups.
 //!
-//! Keys that only rise or only fall cannot come back, so sorted input costs one line in a log for each group. Other
-//! input is checked against a set, and when that grows too large, by one search of the log at the end.
+//! Keys that only rise or only fall cannot come back, so sorted input costs one line in a log for each group, and
+//! serial numbers not even that. Other input is checked against a set, and when that grows too large, by one search of
+//! the log at the end.
 
 use std::cmp::Ordering;
 use std::hash::BuildHasher;
@@ -19,9 +20,12 @@ const BYTES_IN_MEMORY: usize = 1 << 20;
 /// A log larger than this is searched in parts.
 const BYTES_SEARCHED_AT_ONCE: u64 = 4 << 20;
 const PARTS: u64 = 64;
+const MOST_SERIALS: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct KeyLog {
+    /// While the keys are rising whole numbers, in place of entries: the first and last of each run without a gap.
+    serials: Vec<(i64, i64)>,
     /// Each entry is a head and the key's bytes. Older ones are in `file`.
     recent: Vec<u8>,
     file: Option<std::fs::File>,
@@ -61,6 +65,7 @@ impl Entry {
 
 impl KeyLog {
     pub fn clear(&mut self) {
+        self.serials.clear();
         self.recent.clear();
         self.source_files.clear();
         (self.file, self.direction, self.noted) = (None, None, 0);
@@ -70,10 +75,49 @@ impl KeyLog {
     }
 
     /// Notes the key of a group that starts at `record`. `previous` is the key before it, if this is not the first.
+    #[inline(always)]
     pub fn add(&mut self, key: &[Value], previous: &[Value], record: &Instance) -> Result<(), Failure> {
         // A run may go back and visit records again.
         if record.ordinal() < self.noted {
             return Ok(());
+        }
+        if let ([Value::Integer(number)], []) = (key, &self.source_files[..])
+            && self.add_serial(*number)
+        {
+            self.noted = record.ordinal() + 1;
+            return Ok(());
+        }
+        self.add_entry(key, previous, record)
+    }
+
+    #[inline(always)]
+    fn add_serial(&mut self, number: i64) -> bool {
+        let has_room = self.serials.len() < MOST_SERIALS;
+        match self.serials.last_mut() {
+            Some((_, last)) if last.checked_add(1) == Some(number) => *last = number,
+            Some((_, last)) if *last >= number || !has_room => return false,
+            _ => self.serials.push((number, number)),
+        }
+        true
+    }
+
+    /// None of them has come back, so their places are never asked for.
+    #[cold]
+    fn log_serials(&mut self, record: &Instance) -> Result<(), Failure> {
+        self.source_files.push(record.batch.file_of(record.index));
+        let numbers = std::mem::take(&mut self.serials).into_iter().flat_map(|(first, last)| first..=last);
+        for (index, number) in numbers.enumerate() {
+            self.direction = (index > 0).then_some(Ordering::Greater);
+            self.write_entry(&[Value::Integer(number)], (0, 0));
+            self.spill_if_full()?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn add_entry(&mut self, key: &[Value], previous: &[Value], record: &Instance) -> Result<(), Failure> {
+        if !self.serials.is_empty() {
+            self.log_serials(record)?;
         }
         if !self.is_unsorted && !self.source_files.is_empty() && !self.keeps_direction(key, previous) {
             self.is_unsorted = true;
@@ -87,16 +131,27 @@ impl KeyLog {
             let file = record.batch.file_of(record.index);
             self.source_files.extend((self.source_files.last() != Some(&file)).then_some(file));
         }
-        let (start, source_file, line) = (self.recent.len(), self.source_files.len() as u64 - 1, record.node().line);
+        let (source_file, line) = (self.source_files.len() as u64 - 1, record.node().line);
+        let start = self.write_entry(key, (source_file, line));
+        let bytes = &self.recent[start..];
+        if self.is_unsorted && self.file.is_none() && !self.known.insert(bytes.to_vec()) {
+            return Err(self.came_back(&Entry { source_file, line, key: bytes.to_vec() }));
+        }
+        self.noted = record.ordinal() + 1;
+        self.spill_if_full()
+    }
+
+    /// Returns where its key begins.
+    fn write_entry(&mut self, key: &[Value], (source_file, line): (u64, u64)) -> usize {
+        let start = self.recent.len();
         self.recent.extend_from_slice(&[0; 16]);
         key.iter().for_each(|part| part.write_key(&mut self.recent));
         let (head, bytes) = self.recent[start..].split_at_mut(16);
         head.copy_from_slice(Entry::head(source_file, line, bytes.len()).as_flattened());
-        if self.is_unsorted && self.file.is_none() && !self.known.insert(bytes.to_vec()) {
-            let key = bytes.to_vec();
-            return Err(self.came_back(&Entry { source_file, line, key }));
-        }
-        self.noted = record.ordinal() + 1;
+        start + 16
+    }
+
+    fn spill_if_full(&mut self) -> Result<(), Failure> {
         if self.recent.len() > BYTES_IN_MEMORY { self.spill().map_err(spill_failure) } else { Ok(()) }
     }
 
