@@ -161,6 +161,7 @@ struct Shared {
     bytes_total: AtomicU64,
     /// Of the file that was read from last, in thousandths.
     share_read: AtomicU64,
+    passes: AtomicU64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -219,8 +220,14 @@ impl Control {
         })
     }
 
+    /// How often a trace has begun to read the data.
+    pub fn passes(&self) -> u64 {
+        self.0.passes.load(Relaxed)
+    }
+
     /// For a run that reads the data again from its start.
     pub(super) fn restart_progress(&self) {
+        self.0.passes.fetch_add(1, Relaxed);
         let Shared { records_read, bytes_read, bytes_total, share_read, .. } = &*self.0;
         [records_read, bytes_read, bytes_total, share_read].iter().for_each(|count| count.store(0, Relaxed));
     }

@@ -58,6 +58,7 @@ pub struct Grid<'a> {
     rows: usize,
     row_height: f32,
     reveal: Option<usize>,
+    rows_ahead: usize,
     reveal_column: Option<usize>,
     is_tab_stop: bool,
     takes_focus: bool,
@@ -79,6 +80,7 @@ impl<'a> Grid<'a> {
             rows,
             row_height: size::GRID_ROW,
             reveal: None,
+            rows_ahead: 0,
             reveal_column: None,
             is_tab_stop: false,
             takes_focus: false,
@@ -101,6 +103,11 @@ impl<'a> Grid<'a> {
     /// Scrolls this row into view, with the one above it.
     pub fn reveal(self, row: Option<usize>) -> Self {
         Self { reveal: row, ..self }
+    }
+
+    /// A row that is scrolled into view brings this many below it along.
+    pub fn looking_ahead(self, rows_ahead: usize) -> Self {
+        Self { rows_ahead, ..self }
     }
 
     pub fn reveal_column(self, column: Option<usize>) -> Self {
@@ -183,8 +190,9 @@ impl<'a> Grid<'a> {
                 let x = self
                     .reveal_column
                     .map_or(center.x..=center.x, |at| origin.x + edges[at]..=origin.x + edges[at + 1]);
-                let y = reveal
-                    .map_or(center.y..=center.y, |row| rect_of(row.saturating_sub(1)).top()..=rect_of(row).bottom());
+                let y = reveal.map_or(center.y..=center.y, |row| {
+                    rect_of(row.saturating_sub(1)).top()..=rect_of(row + self.rows_ahead).bottom()
+                });
                 ui.scroll_to_rect(Rect::from_x_y_ranges(x, y), None);
             }
             scroll_while_dragging(ui);

@@ -15,6 +15,9 @@ use crate::value::Value;
 const BEGAN_EARLIER: &str = "Records from before the first step that this trace holds are not listed.";
 const ENDS_LATER: &str = "It is completed after the last step that this trace holds, so records are missing here.";
 
+/// How many records that a condition kept out of an aggregate are named.
+const MOST_PASSED_OVER: usize = 5;
+
 fn fold_name(fold: &Fold) -> String {
     if let Fold::Concat(_) = fold { "Concat".into() } else { format!("{fold:?}") }
 }
@@ -113,6 +116,23 @@ impl Trace {
         if branch == Branch::Then { &event.then } else { &event.otherwise }.get(index)
     }
 
+    /// Says so where a step is an event whose condition kept a record out of the aggregates of `record`.
+    fn passes_over(&self, step: &Noted, record: RecordId) -> Option<String> {
+        let Kind::Event(event) = step.kind else { return None };
+        let own = &self.plan.events[event];
+        let condition = self.plan.map.text(&own.condition.as_ref()?.place)?.trim();
+        let holds = self.log.evaluations[self.evaluations_of(step).next()?].result.as_ref().ok()?.to_boolean().ok()?;
+        let feeds = |steps: &[Step]| {
+            steps
+                .iter()
+                .any(|step| matches!(step, Step::Aggregate(feeding) if self.plan.feedings[*feeding].record == record))
+        };
+        let (taken, other) = if holds { (&own.then, &own.otherwise) } else { (&own.otherwise, &own.then) };
+        let (line, event) = (step.visited.as_ref()?.1.node().line, event + 1);
+        (feeds(other) && !feeds(taken))
+            .then(|| format!("It leaves out line {line}: in event {event}, {condition} was {holds}."))
+    }
+
     /// What was fed before step `number`, as the step `reader` sees it. `None` unless the field is an aggregate.
     pub(super) fn explain_feeds(
         &self,
@@ -132,12 +152,15 @@ impl Trace {
             (_, Some(Step::Clear(records))) => records.contains(&record),
             _ => false,
         };
-        let (mut inputs, mut has_start) = (Vec::new(), self.steps().start == 0);
+        let place = Place::value_of(path);
+        let text = self.plan.map.text(&place).unwrap_or_default().trim();
+        let (mut inputs, mut has_start, mut passed_over) = (Vec::new(), self.steps().start == 0, Vec::new());
         for step in self.steps_before(number) {
             if clears(step) {
                 has_start = true;
                 break;
             }
+            passed_over.extend(self.passes_over(step, record));
             if matches!(self.action_of(step), Some(Step::Aggregate(feeding)) if self.plan.feedings[*feeding].record == record)
             {
                 let fed = self.evaluations_of(step).find(|index| self.log.evaluations[*index].gives == Some(field));
@@ -147,7 +170,7 @@ impl Trace {
                     |fed| self.result(Evaluated::InRun(fed)),
                 );
                 let share = Fact {
-                    name: self.plan.schema.layout(read).name.clone(),
+                    name: if text.is_empty() { &self.plan.schema.layout(read).name } else { text }.into(),
                     node: None,
                     spot: self.spot_of_step(step),
                     ..share
@@ -163,10 +186,11 @@ impl Trace {
             input.value.iter().for_each(|value| value.write_key(&mut key));
             !is_distinct || taken.insert(key)
         });
-        let place = Place::value_of(path);
-        let text = self.plan.map.text(&place).unwrap_or_default().trim();
         let rule = format!("{}({}{text})", fold_name(fold), if *is_distinct { "distinct " } else { "" });
-        let explanation = Self::folded(fold, inputs, (!has_start).then_some(BEGAN_EARLIER));
+        let mut explanation = Self::folded(fold, inputs, (!has_start).then_some(BEGAN_EARLIER));
+        let more = passed_over.len().checked_sub(MOST_PASSED_OVER).filter(|more| *more > 0);
+        explanation.notes.extend(passed_over.into_iter().rev().take(MOST_PASSED_OVER));
+        explanation.notes.extend(more.map(|more| format!("It leaves out {more} more.")));
         let result = self.evaluate_again(&explanation);
         let explanation = Explanation { rule, place: Some(place), step: reader, ..explanation };
         Some(self.conformed(explanation, field, result.as_ref(), fact))

@@ -77,6 +77,7 @@ impl Convention {
     pub fn follow(&mut self, readings: &Readings) {
         self.is_relied_on |= readings.is_ambiguous() || readings.presumed;
         self.settled = self.settled.or(readings.evidence());
+        readings.evidence().into_iter().for_each(|shown| self.votes[shown] += 1);
     }
 
     pub fn is_contradicted(&self) -> bool {

@@ -234,6 +234,14 @@ impl CellReader {
             let why = format!("{} could be {one} or {other}, and the first rows do not settle it", quoted(text));
             return Err(Refusal::Unsettled(format!("{why}; {}", self.advice(text))));
         }
+        if let [Some(one), Some(other)] = &readings.values
+            && one != other
+            && self.convention.is_contradicted()
+            && (self.rules.decimal.is_none() || !self.kind.is_number())
+        {
+            let why = format!("{} could be {one} or {other}, and the column has values of both kinds", quoted(text));
+            return Err(Refusal::Unsettled(format!("{why}; {}", self.advice(text))));
+        }
         let settled = self.convention.settled.unwrap_or(0);
         match (readings.values[settled].take(), &readings.values[1 - settled]) {
             (Some(value), _) => Ok(value),

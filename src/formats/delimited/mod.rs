@@ -105,6 +105,9 @@ fn misfits(settings: &Delimited, layout: &Layout, side: Side) -> Vec<Misfit> {
     let mut problems: Vec<_> = setting_problems(settings).into_iter().map(|message| (Vec::new(), message)).collect();
     if side == Side::Source {
         problems.extend(super::choice::rivals(layout));
+    } else if !layout.records.is_empty() && layout.records.iter().all(|own| own.fields.is_empty() && own.tag.is_empty())
+    {
+        problems.push((Vec::new(), "the target has no field, so its file would be empty".into()));
     }
     problems
 }

@@ -19,6 +19,8 @@ use crate::engine::{Goal, Outcome, Step, StepKind};
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 /// How many steps Page Up and Page Down move.
 const PAGE: u64 = 20;
+/// How many steps are kept in view below the chosen one.
+const STEPS_AHEAD: usize = 2;
 /// The most levels that a step is indented by.
 const DEEPEST: usize = 8;
 /// The most characters of a step's detail that are laid out.
@@ -103,11 +105,15 @@ fn goal_of(typed: &str, source: usize) -> Option<Goal> {
 /// Which part of the run a trace holds.
 fn coverage(made: &Made, extent: Extent) -> String {
     let (trace, steps) = (&made.trace, made.trace.steps());
-    let data = if extent == Extent::Sample && trace.is_partial { "The preview's sample" } else { "All the data" };
+    let data = match extent {
+        Extent::Sample if trace.is_partial => "The preview's sample",
+        Extent::Sample => "All the data",
+        Extent::Whole => "All the data; the trees stay in the sample",
+    };
     let held = match (steps.start, trace.is_cut) {
         (0, false) => counted(steps.end, "step"),
         (first, false) => format!("steps {} to {}, the last", count(first + 1), count(steps.end)),
-        (first, true) => format!("cut to steps {} to {}; stepping on traces more", count(first + 1), count(steps.end)),
+        (first, true) => format!("cut to steps {} to {}", count(first + 1), count(steps.end)),
     };
     let end = match &trace.outcome {
         Some(Outcome::Failed(_)) => " · the run fails",
@@ -156,8 +162,10 @@ impl Inquiry {
             Column::growing("", size::COLUMN, 1.0),
         ];
         let reveal = std::mem::take(&mut self.list.reveals).then(|| self.step.saturating_sub(steps.start) as usize);
-        let grid =
-            Grid::new("steps", &columns, (steps.end - steps.start) as usize).row_height(size::STEP).reveal(reveal);
+        let grid = Grid::new("steps", &columns, (steps.end - steps.start) as usize)
+            .row_height(size::STEP)
+            .reveal(reveal)
+            .looking_ahead(STEPS_AHEAD);
         grid.show(ui, |row| {
             let step = made.trace.step(steps.start + row.index as u64);
             step.into_iter().for_each(|step| self.row(row, &step, made.is_current(work) || self.is_busy(), work, out));
@@ -277,13 +285,14 @@ impl Inquiry {
             self.tracer.control().filter(|_| self.tracer.asked().is_some_and(|(extent, _)| extent == Extent::Whole))
         {
             let (progress, share) = (control.progress(), control.share_of_file_read());
+            let pass = if control.passes() > 1 { "Reading again for its steps: " } else { "" };
             if Button::new("Cancel").name("Cancel the trace").clicked(ui) {
                 self.tracer.cancel();
             }
             let done = share.unwrap_or(progress.bytes_read as f32 / progress.bytes_total.max(1) as f32);
             ui.add(ProgressBar::new(done).desired_width(size::COLUMN).desired_height(size::GAP).fill(colors.accent))
                 .accessible_name("Progress of the trace");
-            note(ui, &format!("{} read", counted(progress.records_read, "record")), colors.muted);
+            note(ui, &format!("{pass}{} read", counted(progress.records_read, "record")), colors.muted);
             return ui.ctx().request_repaint_after(PROGRESS_PERIOD);
         }
         let Some(made) = self.made(self.extent).cloned() else { return };

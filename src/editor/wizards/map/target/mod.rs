@@ -226,6 +226,7 @@ impl TargetPage {
             },
             (Schema::List, "Typed list"),
         ];
+        let before = self.choices.schema;
         for row in schemas[usize::from(self.base.sources.is_empty())..].chunks(2) {
             if segmented(ui, &mut self.choices.schema, row) && self.choices.schema == Schema::File {
                 self.schema_input.focus();
@@ -239,7 +240,10 @@ impl TargetPage {
             Schema::File => self.schema_file(ui),
             Schema::List => {
                 let input = TextInput::new("Field names").hint("One name a line, or a pasted header row").mono();
-                input.lines(5).show(ui, &mut self.choices.list);
+                let input = input.lines(5).show(ui, &mut self.choices.list);
+                if before != Schema::List {
+                    input.request_focus();
+                }
             }
         }
         ui.add_space(size::GAP);
