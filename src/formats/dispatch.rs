@@ -80,9 +80,8 @@ pub fn recognize(path: &Path) -> Format {
 }
 
 /// What the format cannot do with the port's settings and schema.
-pub fn problems(port: &Port, side: Side) -> Vec<Misfit> {
-    let layout = Layout::of(port);
-    let mut problems = codec(&port.format).map(|codec| codec.misfits(&layout, side)).unwrap_or_default();
+pub fn problems(port: &Port, layout: &Layout, side: Side) -> Vec<Misfit> {
+    let mut problems = codec(&port.format).map(|codec| codec.misfits(layout, side)).unwrap_or_default();
     for record in &layout.records {
         for field in &record.fields {
             let of_reading = if side == Side::Source { CellReader::problems(field) } else { Vec::new() };

@@ -170,7 +170,7 @@ impl FieldLayout {
             kind: field.kind,
             key: field.key,
             generated: field.generated,
-            mask: Mask::parse(&field.format).ok(),
+            mask: if field.format.is_empty() { None } else { Mask::parse(&field.format).ok() },
             decimal: field.decimal.and_then(DecimalMark::from_char),
             scale: field.scale,
             required: field.required,

@@ -220,8 +220,8 @@ impl EventKind {
             let places = self.levels().iter().map(|level| level.described()).collect::<Vec<_>>().join(" or ");
             return Some(format!("{name} belongs at {places}"));
         }
-        let is_leaf = at.and_then(|path| map.record(path)).is_some_and(|record| record.children().next().is_none());
-        (matches!(self, Self::SubTreeStarted | Self::SubTreeEnded) && is_leaf)
+        let is_leaf = || at.and_then(|path| map.record(path)).is_some_and(|record| record.children().next().is_none());
+        (matches!(self, Self::SubTreeStarted | Self::SubTreeEnded) && is_leaf())
             .then(|| format!("{name} needs a record that has child records"))
     }
 

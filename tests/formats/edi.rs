@@ -6,7 +6,7 @@ use fieldloom::value::{Date, Decimal, Value};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::support::{assert_ends_with_words, batches, file, layout, port, read, write};
+use crate::support::{assert_ends_with_words, batches, file, layout, port, problems, read, write};
 
 /// Each field is its path, then any further keys.
 fn segment(keys: &str, fields: &[&str], children: &[String]) -> String {
@@ -114,7 +114,7 @@ fn writing_pads_the_isa_numbers_the_envelopes_and_cannot_escape() {
 #[test]
 fn trailers_and_names_for_paths_are_problems() {
     let port = with("Edifact()", segment("UNH", &["name"], &[segment("UNT", &[], &[]), segment("Party", &[], &[])]));
-    let problems: Vec<_> = formats::problems(&port, Side::Source).into_iter().map(|(_, message)| message).collect();
+    let problems: Vec<_> = problems(&port, Side::Source).into_iter().map(|(_, message)| message).collect();
     assert!(matches!(&problems[..], [a, b, c] if a.contains("`name`") && b.contains("never") && c.contains("`tag`")));
 }
 

@@ -1,6 +1,6 @@
 use std::io::{Cursor, Write};
 
-use fieldloom::formats::{admission, infer, problems, rejects_writer};
+use fieldloom::formats::{admission, infer, rejects_writer};
 use fieldloom::map::{Format, Item, Port, Side};
 use fieldloom::value::number::scaled;
 use fieldloom::value::spelling::iso_temporal;
@@ -8,7 +8,7 @@ use fieldloom::value::{Date, Type, Value};
 use proptest::prelude::*;
 use rust_xlsxwriter::{Format as Style, Formula, Workbook, Worksheet};
 
-use crate::support::{self, assert_ends_with_words, batches, file, layout, port, read, records, write};
+use crate::support::{self, assert_ends_with_words, batches, file, layout, port, problems, read, records, write};
 
 fn sheet(settings: &str, items: &str) -> Port {
     port(&format!("format: Excel({settings}), records: [Record(name: \"R\", items: [{items}])]"))

@@ -6,7 +6,7 @@ use fieldloom::value::{Date, Decimal, Value};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::support::{assert_ends_with_words, batches, file, layout, port, read, write};
+use crate::support::{assert_ends_with_words, batches, file, layout, port, problems, read, write};
 
 /// Each field is its name, then its further keys.
 fn record(keys: &str, fields: &[&str], children: &str) -> String {
@@ -104,7 +104,7 @@ fn keys_that_cannot_work_are_problems() {
         (lines("", &["a, width: 3, implied: 2"]), "Decimal"),
         (crate::support::table("", &["a, pad: '0'"]), "no meaning"),
     ] {
-        let problems = formats::problems(&port, Side::Source);
+        let problems = problems(&port, Side::Source);
         assert!(problems.iter().any(|(_, message)| message.contains(word)), "{problems:?}");
     }
 }

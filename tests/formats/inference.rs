@@ -1,9 +1,9 @@
 //! Schemas and settings from samples.
 
-use fieldloom::formats::{Inferred, infer, problems};
+use fieldloom::formats::{Inferred, infer};
 use fieldloom::map::{Delimited, Format, Item, Port, Side};
 
-use crate::support::{file, read};
+use crate::support::{file, problems, read};
 
 fn inferred(content: &str) -> Inferred {
     infer(file(content).path(), &Format::default()).unwrap()

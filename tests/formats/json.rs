@@ -1,9 +1,11 @@
-use fieldloom::formats::{Batch, admission, infer, open_reader, problems, rejects_writer};
+use fieldloom::formats::{Batch, admission, infer, open_reader, rejects_writer};
 use fieldloom::map::{Format, Item, Port, Side};
 use fieldloom::value::{Type, Value};
 use proptest::prelude::*;
 
-use crate::support::{self, assert_ends_with_words, batches, file, layout, port, read, records, utf16, write};
+use crate::support::{
+    self, assert_ends_with_words, batches, file, layout, port, problems, read, records, utf16, write,
+};
 
 fn rows(format: &str, items: &str) -> Port {
     port(&format!("format: {format}, records: [Record(name: \"R\", items: [{items}])]"))

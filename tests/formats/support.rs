@@ -1,8 +1,8 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use fieldloom::formats::{Batch, Chooser, Layout, open_reader, open_writer};
-use fieldloom::map::{Map, Port};
+use fieldloom::formats::{Batch, Chooser, Layout, Misfit, open_reader, open_writer};
+use fieldloom::map::{Map, Port, Side};
 use fieldloom::value::Value;
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -107,4 +107,8 @@ pub fn write(port: &Port, existing: Option<&[u8]>, records: &[(usize, Vec<Value>
     }
     writer.finish(&mut out).unwrap();
     out
+}
+
+pub fn problems(port: &Port, side: Side) -> Vec<Misfit> {
+    fieldloom::formats::problems(port, &Layout::of(port), side)
 }

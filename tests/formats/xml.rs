@@ -1,9 +1,9 @@
-use fieldloom::formats::{Batch, admission, codec, infer, open_reader, problems};
+use fieldloom::formats::{Batch, admission, codec, infer, open_reader};
 use fieldloom::map::{Field, Format, Item, Port, Record, Side};
 use fieldloom::value::Value;
 use proptest::prelude::*;
 
-use crate::support::{assert_ends_with_words, batches, file, layout, port, read, utf16, write};
+use crate::support::{assert_ends_with_words, batches, file, layout, port, problems, read, utf16, write};
 
 /// A field is its path, then any further keys. What begins with `Record` stands as it is.
 fn items(items: &[&str]) -> String {

@@ -11,7 +11,7 @@ use crate::edit::Document;
 use crate::editor::commands::Command;
 use crate::editor::dialogs;
 use crate::editor::files::{self, Change, Recovered, Recovery, Watcher, paths};
-use crate::editor::job::Job;
+use crate::editor::job::{Job, discard};
 use crate::editor::preview::PreviewWorker;
 use crate::editor::state::{Destination, Outbox, Request, Selection, Workspace};
 use crate::editor::views::Views;
@@ -28,13 +28,14 @@ pub(super) struct Documents {
     recovery: Recovery,
     recovery_errors: Receiver<String>,
     search: Option<Job<Option<Recovered>>>,
-    loading: Option<Job<(PathBuf, Map)>>,
+    /// A large map's check would hold up a frame, so the job does that too.
+    loading: Option<Job<Workspace>>,
     rereading: Option<Job<Map>>,
     saving: Option<Job<Saved>>,
     /// A save that was asked for while another was under way.
     next_save: Option<Request>,
     /// What the map's file held when it was last read or written.
-    on_disk: Option<Map>,
+    on_disk: Option<Arc<Map>>,
 }
 
 struct Saved {
@@ -85,10 +86,10 @@ impl Editor {
     }
 
     pub(super) fn enter(&mut self, destination: Destination) {
-        let load = |file: PathBuf| files::load(&file).map(|map| (file, map));
+        let load = |file: PathBuf| files::load(&file).map(|map| Workspace::new(Document::saved(map), Some(file)));
         match destination {
             Destination::Start => {
-                self.adopt(Document::default(), None);
+                self.adopt(Workspace::default());
                 self.is_open = false;
             }
             Destination::Quit => {
@@ -98,7 +99,7 @@ impl Editor {
             }
             Destination::Wizard => self.out.open(MapWizard::new_map(None)),
             Destination::New(map) => {
-                self.adopt(Document::unsaved(*map), None);
+                self.adopt(Workspace::new(Document::unsaved(*map), None));
                 self.out.command(Command::ShowFindings);
             }
             Destination::File(file) if crate::import::is_importable(&file) => {
@@ -116,7 +117,7 @@ impl Editor {
             }
             Destination::Recovered(recovered) => {
                 self.dialogs.clear();
-                self.adopt(Document::unsaved(recovered.map.clone()), recovered.file.clone());
+                self.adopt(Workspace::new(Document::unsaved(recovered.map.clone()), recovered.file.clone()));
                 Job::spawn(&self.ctx, move || {
                     recovered.discard();
                     Ok(())
@@ -125,11 +126,11 @@ impl Editor {
         }
     }
 
-    fn adopt(&mut self, document: Document, file: Option<PathBuf>) {
-        self.documents.on_disk = (!document.is_modified()).then(|| document.map().clone());
+    fn adopt(&mut self, work: Workspace) {
+        self.documents.on_disk = (!work.document.is_modified()).then(|| work.document.snapshot());
         // Their results would be taken for the new map's.
         (self.documents.saving, self.documents.rereading, self.documents.next_save) = (None, None, None);
-        self.work = Workspace::new(document, file);
+        discard(std::mem::replace(&mut self.work, work));
         if !self.work.map().sources.is_empty() {
             let walked = self.work.event_ends.iter().flat_map(|ends| &ends.at).find(|at| at.side == Side::Source);
             self.work.selection = Selection::AllEvents(NodePath::port(Side::Source, walked.map_or(0, |at| at.port)));
@@ -182,7 +183,7 @@ impl Editor {
         } else {
             self.work.document.mark_unsaved()
         }
-        (self.work.file, self.documents.on_disk) = (Some(saved.file), Some(saved.map));
+        (self.work.file, self.documents.on_disk) = (Some(saved.file), Some(saved.map.into()));
         self.work.recheck();
         self.remember_file();
         self.refresh();
@@ -193,18 +194,18 @@ impl Editor {
     }
 
     fn compare_with_disk(&mut self, found: Result<Map, String>) {
-        if found.as_ref().is_ok_and(|map| Some(map) == self.documents.on_disk.as_ref()) {
+        if found.as_ref().is_ok_and(|map| Some(map) == self.documents.on_disk.as_deref()) {
             return;
         }
         match found {
             Ok(map) if !self.work.document.is_modified() && self.dialogs.is_empty() => {
                 let selection = self.work.selection.clone();
-                self.adopt(Document::saved(map), self.work.file.clone());
+                self.adopt(Workspace::new(Document::saved(map), self.work.file.clone()));
                 self.out.select(selection);
                 return self.toast.say("The map changed on disk and was read again.".into());
             }
             Ok(map) => {
-                self.documents.on_disk = Some(map);
+                self.documents.on_disk = Some(map.into());
                 self.out.open(dialogs::changed_on_disk);
             }
             Err(error) => self.toast.say(format!("The map's file can no longer be read. {error}")),
@@ -215,9 +216,9 @@ impl Editor {
 
     pub(super) fn poll_documents(&mut self) {
         match Job::take(&mut self.documents.loading) {
-            Some(Ok((file, map))) => {
+            Some(Ok(work)) => {
                 self.dialogs.clear();
-                self.adopt(Document::saved(map), Some(file));
+                self.adopt(work);
             }
             Some(Err(error)) => self.out.open(dialogs::message("The map cannot be opened", error)),
             None => {}

@@ -19,7 +19,7 @@ impl Checker {
                 self.error(owner.at(Key::Name), format!("another port is named `{}`", settings.name));
             }
             self.port(port, &owner, settings, path.side);
-            for (items, message) in formats::problems(settings, path.side) {
+            for (items, message) in formats::problems(settings, &self.plan.schema.ports[port].layout, path.side) {
                 let key = if items.is_empty() { Key::Format } else { Key::Whole };
                 self.error(Owner::Node(NodePath { items, ..path }).at(key), message);
             }

@@ -41,6 +41,11 @@ fn map_path(record: &RecordLayout) -> Option<&str> {
     }
 }
 
+/// The field that holds the key, where `record` stands for the members of an object.
+pub fn key_field(record: &RecordLayout) -> Option<usize> {
+    map_path(record).and_then(|_| record.fields.iter().position(|field| field.path == EACH_KEY))
+}
+
 /// A place that a value may have: under a key, or as a record or the document itself.
 #[derive(Default)]
 pub struct Slot {

@@ -35,6 +35,9 @@ pub fn misfits(dialect: Dialect, layout: &Layout, side: Side) -> Vec<Misfit> {
         }
         for slot in &keys.slots[slots.own..][..slots.count] {
             let uses = slot.fields.len() + slot.records.len().min(1) + slot.inner.len().min(1);
+            if uses <= 1 {
+                continue;
+            }
             let items = slot.fields.last().map(|field| of_field(*field));
             let items = items.or_else(|| Some(layout.records[*slot.records.last()?].items.clone()));
             let message = match slot.number {
@@ -43,7 +46,7 @@ pub fn misfits(dialect: Dialect, layout: &Layout, side: Side) -> Vec<Misfit> {
                     format!("the key {} would be written twice; give each item a `path` of its own", quoted(&slot.key))
                 }
             };
-            problems.extend(items.filter(|_| uses > 1).map(|items| (items, message)));
+            problems.extend(items.map(|items| (items, message)));
         }
         let mut written = Vec::new();
         children_in_order(&keys, &keys.slots[slots.own], &mut written);

@@ -76,9 +76,7 @@ impl<S: Settings> Codec for S {
 
     fn admission(&self, layout: &Arc<Layout>) -> Option<Admission> {
         let encodable = text::admission(self.dialect().encoding);
-        let keys = keys::Keys::of(layout);
-        let key_fields: Vec<_> =
-            keys.records.iter().map(|slots| keys.slots[slots.key?].fields.first().copied()).collect();
+        let key_fields: Vec<_> = layout.records.iter().map(keys::key_field).collect();
         let has_raw = layout.records.iter().flat_map(|record| &record.fields).any(|field| field.raw);
         if !has_raw && key_fields.iter().all(Option::is_none) {
             return encodable;
