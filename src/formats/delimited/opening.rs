@@ -83,6 +83,9 @@ impl Opening {
     ) -> Result<Option<HeaderRow>, ReadError> {
         let (mut nearest, mut too_wide) = (None::<((usize, _, _), HeaderRow)>, None);
         for &delimiter in &self.delimiters {
+            if nearest.as_ref().is_some_and(|((found, ..), best)| *found == fields.len() && best.line == self.line) {
+                break;
+            }
             let rows = self.scan_rows(input, settings, delimiter, (HEADER_ROWS, 4 << 20))?;
             for row in rows.filled(input.text(), self.cursor()).take(HEADER_ROWS) {
                 if nearest.as_ref().is_some_and(|((found, _, _), best)| *found == fields.len() && best.line < row.line)
