@@ -125,7 +125,7 @@ impl<'a> Run<'a> {
                     *has_broken = true;
                     break;
                 }
-                _ => self.act(event, step)?,
+                _ => self.act(event, holds, step)?,
             }
         }
         Ok(())
@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
 
     /// The actions that are not on the hot path.
     #[inline(never)]
-    fn act(&mut self, event: EventId, step: &'a Step) -> Flow {
+    fn act(&mut self, event: EventId, holds: bool, step: &'a Step) -> Flow {
         match step {
             Step::Output { writing, preserve, count } => {
                 let (outer, count) = (self.iteration, self.amount(count, 1)?);
@@ -169,7 +169,7 @@ impl<'a> Run<'a> {
             Step::Discard => Err(Interrupt::Discard),
             Step::Reject(code) => {
                 let code = self.number(code, 1, 1)?;
-                (self.culprit, self.rejecting_event) = (None, Some(event));
+                (self.culprit, self.rejecting_event) = (None, Some((event, holds)));
                 Err(Interrupt::Reject(code))
             }
             Step::Terminate => Err(Interrupt::Terminate),

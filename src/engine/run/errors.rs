@@ -168,8 +168,9 @@ impl Run<'_> {
         if !plan.ports[port].is_traced {
             self.ports[port].note_reject(self.seen[record].instance.ordinal());
         }
-        let by_action = self.rejecting_event.take().map(|event| Owner::Event(event).at(Key::Whole));
-        let cause = self.culprit.take().map(|script| script.place.clone()).or(by_action);
+        let by_action =
+            self.rejecting_event.take().map(|(event, held)| (Owner::Event(event).at(Key::Whole), Some(held)));
+        let cause = self.culprit.take().map(|script| (script.place.clone(), None)).or(by_action);
         self.watch_fate(|run| Kind::Rejected(run.rejection(record, code, error.clone(), cause.clone()).into()));
         let is_multiplied = self.plan.is_multiplied(port);
         if self.rejections.len() < Report::KEPT || self.listener.wants_rejections() || is_multiplied {
@@ -193,7 +194,14 @@ impl Run<'_> {
         self.rejections.extend((self.rejections.len() < Report::KEPT).then_some(rejection));
     }
 
-    fn rejection(&self, record: RecordId, code: i64, error: Option<Failure>, cause: Option<Place>) -> Rejection {
+    /// `cause` is the script that rejected, or the event and whether its condition held.
+    fn rejection(
+        &self,
+        record: RecordId,
+        code: i64,
+        error: Option<Failure>,
+        cause: Option<(Place, Option<bool>)>,
+    ) -> Rejection {
         const SHOWN_BYTES: usize = 500;
         let (instance, map) = (&self.seen[record].instance, &self.plan.map);
         let (reason, place) = match (error, cause) {
@@ -201,10 +209,10 @@ impl Run<'_> {
                 let rest = message.strip_prefix(&instance.place()).and_then(|rest| rest.strip_prefix([':', ',']));
                 (rest.unwrap_or(&message).trim_start().to_owned(), place)
             }
-            (None, Some(place)) => {
+            (None, Some((place, held))) => {
+                let condition = map.text(&place.owner.at(Key::If)).filter(|text| !text.is_empty());
                 let condition =
-                    map.text(&place.owner.at(Key::If)).filter(|text| place.key == Key::Whole && !text.is_empty());
-                let condition = condition.map(|text| format!(", on the condition {text}")).unwrap_or_default();
+                    condition.zip(held).map(|(text, held)| format!(", because {text} was {held}")).unwrap_or_default();
                 (format!("rejected by {}{condition}", map.describe(&place)), Some(place))
             }
             (None, None) => ("rejected".into(), None),

@@ -191,8 +191,8 @@ pub(super) struct Run<'a> {
 
     /// The script whose error or rejection is on its way up.
     culprit: Option<&'a Script>,
-    /// The event whose Reject action is on its way up.
-    rejecting_event: Option<EventId>,
+    /// The event whose Reject action is on its way up, and whether its condition held.
+    rejecting_event: Option<(EventId, bool)>,
     trouble: Option<errors::Trouble>,
     failure: Option<Failure>,
     errors: u64,
