@@ -8,7 +8,7 @@ use super::json::Part;
 use super::package::split_path;
 use super::{Package, Result, secrets};
 use crate::engine::{Subject, check};
-use crate::map::FindingKind::{Differs, LeftOut, ToDo};
+use crate::map::FindingKind::{Differs, LeftOut, Needed, ToDo};
 use crate::map::{Map, Port, Side, paths};
 
 /// How often a macro's value may in turn name a macro, and how long it may grow.
@@ -32,24 +32,42 @@ pub fn settle(map: &mut Map, configuration: &Part<'_>, package: &mut Package, ma
         let prefix = format!("$({name})/");
         let lies_beside =
             |port: &Port| port.file.strip_prefix(&prefix).is_some_and(|file| package.folder().join(file).is_file());
+        let holds_source = map.sources.iter().any(lies_beside);
         // A guess must not have a run replace a file.
-        let text = match expanded(&macros, name) {
-            Some(value) => {
+        let endangered =
+            map.targets.iter().find(|port| lies_beside(port)).map(|port| port.file[prefix.len()..].to_owned());
+        let (kind, text) = match (expanded(&macros, name), endangered) {
+            (Some(value), _) => {
                 map.parameters.insert(name.to_string(), value);
                 continue;
             }
-            None if macros.contains_key(*name) => format!(
-                "the macro {name} is or needs a secret or unknown macro, and was not copied; give it with --set or in the environment"
+            _ if macros.contains_key(*name) => (
+                Needed,
+                format!(
+                    "the macro {name} is or needs a secret or unknown macro, and was not copied; give it with --set or in the environment"
+                ),
             ),
-            None if map.sources.iter().any(lies_beside) && !map.targets.iter().any(lies_beside) => {
+            _ if !holds_source => (
+                Needed,
+                format!("the macro {name} has no value; give it one as a parameter, with --set or in the environment"),
+            ),
+            (None, Some(target)) => (
+                Needed,
+                format!(
+                    "the macro {name} has no value: it was not set to the folder of the original, because a run would replace {target} there; give it that folder or another as a parameter, with --set or in the environment"
+                ),
+            ),
+            (None, None) => {
                 map.parameters.insert(name.to_string(), paths::as_written(package.folder(), map_file));
-                format!("the macro {name} had no value, and is now the folder of the original, which holds the source")
-            }
-            None => {
-                format!("the macro {name} has no value; give it one as a parameter, with --set or in the environment")
+                (
+                    Differs,
+                    format!(
+                        "the macro {name} had no value, and is now the folder of the original, which holds the source"
+                    ),
+                )
             }
         };
-        Differs.add_to(&mut map.note, &text);
+        kind.add_to(&mut map.note, &text);
     }
     for definition in configuration.get("macroDefinitions").children() {
         if named.contains(&definition.peek("name").to_owned()) {

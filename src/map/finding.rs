@@ -7,6 +7,8 @@ use super::{Item, Map, Node, Owner};
 pub enum FindingKind {
     /// The output would be wrong without it, so the map does not run.
     ToDo,
+    /// A parameter with no value. Giving it one is enough for a run.
+    Needed,
     /// What it did is unknown, so every check warns of it.
     LeftOut,
     Differs,
@@ -20,11 +22,12 @@ pub struct Finding {
 }
 
 impl FindingKind {
-    const ALL: [Self; 3] = [Self::ToDo, Self::LeftOut, Self::Differs];
+    const ALL: [Self; 4] = [Self::ToDo, Self::Needed, Self::LeftOut, Self::Differs];
 
     pub fn label(self) -> &'static str {
         match self {
             Self::ToDo => "To do",
+            Self::Needed => "Needed",
             Self::LeftOut => "Left out",
             Self::Differs => "Differs",
         }
@@ -34,6 +37,7 @@ impl FindingKind {
     pub fn prefix(self) -> &'static str {
         match self {
             Self::ToDo => "Import, to do: ",
+            Self::Needed => "Import, needed: ",
             Self::LeftOut => "Import, left out: ",
             Self::Differs => "Import, differs: ",
         }

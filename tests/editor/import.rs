@@ -58,3 +58,13 @@ fn a_package_offers_its_maps_and_a_damaged_one_is_named() {
     window.click_all(&["orders.map", "Import"]);
     assert_eq!(window.map().sources[0].name, "IN");
 }
+
+#[test]
+fn a_macro_is_not_guessed_where_a_run_would_replace_a_file() {
+    let configuration = FILES[1].1.replace("$(OUT)", "$(DATA)");
+    let files = [("orders.map.rtc", configuration.as_str()), ("labels.txt", "from the last run")];
+    let mut window = Window::launch(&[&FILES[..], &files].concat(), None);
+    import(&mut window, "orders.map");
+    let finding = &window.work().checked.findings[0];
+    assert!(finding.kind.label() == "Needed" && finding.text.contains("would replace labels.txt"), "{finding:?}");
+}

@@ -55,7 +55,7 @@ impl Checker {
             let severity = match finding.kind {
                 FindingKind::ToDo => Severity::Error,
                 FindingKind::LeftOut => Severity::Warning,
-                FindingKind::Differs => continue,
+                FindingKind::Needed | FindingKind::Differs => continue,
             };
             let message = format!(
                 "{}{}; when that is settled, tick it under Findings or delete its line from the note",

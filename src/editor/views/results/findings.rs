@@ -32,7 +32,7 @@ pub fn show(ui: &mut Ui, work: &Workspace, out: &mut Outbox) {
         let name = format!("{described}: {}", finding.text);
         let response = row.interact(&name, false);
         let color = match finding.kind {
-            FindingKind::ToDo => colors.red,
+            FindingKind::ToDo | FindingKind::Needed => colors.red,
             FindingKind::LeftOut => colors.amber,
             FindingKind::Differs => colors.muted,
         };
