@@ -86,6 +86,7 @@ commands! {
         Rename "Rename" PLAIN + F2,
         Duplicate "Duplicate" CTRL + D,
         Delete "Delete" PLAIN + Delete,
+        Clear "Clear" PLAIN + Backspace,
     }
     Edit {
         MoveUp "Move up" ALT + ArrowUp,
@@ -99,6 +100,10 @@ commands! {
         Parser "Parser…",
         SortRecord "Sort",
         CloneItem "Clone",
+    }
+    Edit {
+        Repair "Point at another item…",
+        Keep "Keep without repair",
     }
     Edit {
         Filter "Filter fields" CTRL + F,
@@ -132,10 +137,6 @@ commands! {
         ShowTests "Tests",
     }
     View {
-        PreviousRecord "Previous record" PLAIN + F6,
-        NextRecord "Next record" PLAIN + F7,
-    }
-    View {
         DarkTheme "Dark theme",
         LightTheme "Light theme",
         SystemTheme "System theme",
@@ -152,14 +153,11 @@ commands! {
     }
     Map {
         Reload "Reload from sample or schema…",
-        Repair "Point at another item…",
-        Keep "Keep without repair",
     }
     Map {
         PickSource "Map from source field…" CTRL + M,
         AutoMap "Auto-map…" CTRL_SHIFT + M,
         EditScript "Open in script editor…" CTRL + E,
-        Clear "Clear" PLAIN + Backspace,
     }
     Map {
         AddWriteTrigger "Add write trigger…" CTRL + T,
@@ -200,6 +198,8 @@ commands! {
         StepForward "Step forward" PLAIN + F10,
     }
     Trace {
+        PreviousRecord "Previous record" PLAIN + F6,
+        NextRecord "Next record" PLAIN + F7,
         GoToRecord "Go to record…" CTRL + G,
         FirstError "Go to the first error",
         NextError "Go to the next error" PLAIN + F12,
@@ -229,6 +229,11 @@ impl Command {
     pub fn follows_pane(self) -> bool {
         use Command::*;
         matches!(self, Add | Change | Rename | Duplicate | Delete | MoveUp | MoveDown)
+    }
+
+    /// Whether the Trace tab carries it out.
+    pub fn is_for_trace(self) -> bool {
+        Menu::Trace.holds(self) && !matches!(self, Self::PreviousRecord | Self::NextRecord)
     }
 
     /// Takes the shortcut that was pressed, if any. A control with the keyboard focus keeps the keys that edit.

@@ -96,3 +96,17 @@ fn files_are_picked_from_the_folder_that_is_typed() {
     window.click_all(&["Folder ..", "File orders.csv", "Next", "Next", "Finish"]);
     assert_eq!(window.output(), ORDERS_CSV);
 }
+
+#[test]
+fn every_menu_fits_a_small_screen() {
+    let mut window = Window::orders();
+    window.harness.set_size(egui::vec2(1280.0, 720.0));
+    for menu in fieldloom::editor::commands::Menu::ALL {
+        let last = menu.groups().flatten().last().unwrap().text();
+        let title = menu.title();
+        egui_kittest::kittest::Queryable::get_all_by_label(&window.harness, &title).next().unwrap().click();
+        window.settle();
+        assert!(window.node(last).rect().bottom() < 700.0, "{last}");
+        window.press(Key::Escape);
+    }
+}

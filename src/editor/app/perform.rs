@@ -36,7 +36,7 @@ impl Editor {
             Import => true,
             _ if !self.is_open => false,
             ShowFindings => !work.checked.findings.is_empty(),
-            _ if Menu::Trace.holds(command) => self.views.results.can(command, work),
+            _ if command.is_for_trace() => self.views.results.can(command, work),
             _ if self.is_for_flow(command) => self.views.blocks.can(command, work),
             _ if self.is_for_grid(command) => self.views.events.can(command, work),
             Undo => work.document.undo_label().is_some(),
@@ -61,7 +61,7 @@ impl Editor {
             return;
         }
         match command {
-            _ if Menu::Trace.holds(command) => self.views.results.perform(command, &self.work, &mut self.out),
+            _ if command.is_for_trace() => self.views.results.perform(command, &self.work, &mut self.out),
             _ if self.is_for_flow(command) => {
                 self.preferences.mode = ViewMode::Blocks;
                 self.views.blocks.perform(command, &self.work, &mut self.out);
