@@ -16,13 +16,16 @@ pub fn absolute(path: &Path) -> PathBuf {
     plain
 }
 
-/// `folder` and `file` with no `o/..` between them, unless `o` is a link, whose parent lies elsewhere.
+/// `folder` and `file` with no `.` or `o/..` between them, unless `o` is a link, whose parent lies elsewhere.
 pub fn shortened<'a, 'b>(mut folder: &'a Path, mut file: &'b str) -> (&'a Path, &'b str) {
-    while let Some(rest) = file.strip_prefix("..").and_then(|rest| rest.strip_prefix(std::path::is_separator))
+    let after = |step: &str, file: &'b str| {
+        let rest = file.strip_prefix(step)?.strip_prefix(std::path::is_separator)?;
+        (!rest.is_empty() && rest != "-" && !rest.starts_with(std::path::is_separator)).then_some(rest)
+    };
+    file = after(".", file).unwrap_or(file);
+    while let Some(rest) = after("..", file)
         && let (Some(parent), Some(_)) = (folder.parent(), folder.file_name())
         && folder.symlink_metadata().is_ok_and(|about| about.is_dir())
-        && rest != "-"
-        && !rest.starts_with(std::path::is_separator)
     {
         (folder, file) = (parent, rest);
     }
@@ -104,6 +107,12 @@ pub fn relocate(map: &mut Map, from: &Path, to: &Path) {
 mod tests {
     use super::*;
     use crate::map::Port;
+
+    #[test]
+    fn a_dot_between_folder_and_file_is_left_out() {
+        assert_eq!(joined(Path::new("client"), "./x.txt").to_str(), Some("client/x.txt"));
+        assert_eq!(joined(Path::new(""), "./-").to_str(), Some("./-"));
+    }
 
     #[test]
     fn a_moved_map_names_the_same_files() {

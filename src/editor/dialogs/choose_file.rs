@@ -64,13 +64,19 @@ fn with_map_extension(mut path: PathBuf) -> PathBuf {
     path
 }
 
-/// A new map is offered a place beside its first target or source.
+/// A new map is offered its own name or its first source's, and a place beside its first target or source.
 fn suggestion(work: &Workspace) -> PathBuf {
     let map = work.map();
-    let beside =
-        map.targets.iter().chain(&map.sources).map(|port| Path::new(&port.file)).find(|file| file.is_absolute());
-    let name = map.sources.first().map_or("map", |source| &source.name);
-    let new = || beside.and_then(Path::parent).map_or(work.folder(), Path::to_path_buf).join(format!("{name}.ron"));
+    let ports = map.targets.iter().chain(&map.sources).filter(|port| !port.file.is_empty());
+    let beside = ports.filter_map(|port| work.setup().target_file(map, port).ok()).find(|file| file.is_absolute());
+    let name = match map.name.as_str() {
+        "" => map.sources.first().map_or("map", |source| &source.name),
+        name => name,
+    };
+    let name = name.replace(std::path::is_separator, "_");
+    let new = || {
+        beside.as_deref().and_then(Path::parent).map_or(work.folder(), Path::to_path_buf).join(format!("{name}.ron"))
+    };
     work.file.clone().unwrap_or_else(new)
 }
 
