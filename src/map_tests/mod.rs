@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use copy::copy_all;
 pub use difference::{Difference, Differences};
 pub use keep::{keep, parameters_to_keep};
-pub use store::{check_name, delete, find_maps, folder_of, names, rename};
+pub use store::{check_name, delete, find_maps, folder_of, names, rename, stamped_files};
 
 use self::output::Output;
 use self::store::Inputs;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::MapTest;
 use super::output::{Output, Target};
-use crate::engine::{self, Records, StandIn};
+use crate::engine::{self, Records, Stamped, StandIn};
 use crate::map::{is_default, paths, ron_options};
 use crate::value::{DateTime, Value};
 
@@ -84,6 +84,12 @@ pub fn names(map_file: &Path) -> Result<Vec<String>, String> {
     let mut names: Vec<_> = folders.map(|path| paths::file_name(&path)).filter(|name| !name.starts_with('.')).collect();
     names.sort();
     Ok(names)
+}
+
+/// The files of a map's tests, for noticing that they change.
+pub fn stamped_files(map_file: &Path) -> Vec<Stamped> {
+    let entries = walkdir::WalkDir::new(folder_of(map_file)).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| Stamped::of(entry.into_path())).collect()
 }
 
 /// The maps at any depth beneath `folder` that have tests, in order. Tests whose map is gone give its old name.

@@ -37,6 +37,18 @@ fn an_edit_shows_as_a_difference_that_can_be_undone_or_accepted() {
 }
 
 #[test]
+fn a_test_that_changes_on_disk_is_run_again() {
+    let mut window = Window::launch_in(kept().folder, Some("map.ron"));
+    window.click("Tests");
+    let expected = "map.tests/june/expected/out.csv";
+    let before = window.read(expected);
+    std::fs::write(window.file(expected), before.replace("3.00", "13.00")).unwrap();
+    window.wait_until(|window| window.shows("june: 1 difference"));
+    std::fs::write(window.file(expected), before).unwrap();
+    window.wait_until(|window| window.shows("june: passed"));
+}
+
+#[test]
 fn a_test_is_found_again_renamed_and_deleted() {
     let mut window = Window::launch_in(kept().folder, Some("map.ron"));
     window.click_all(&["Tests", "Rename the test"]);

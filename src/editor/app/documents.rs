@@ -130,6 +130,10 @@ impl Editor {
         self.documents.on_disk = (!work.document.is_modified()).then(|| work.document.snapshot());
         // Their results would be taken for the new map's.
         (self.documents.saving, self.documents.rereading, self.documents.next_save) = (None, None, None);
+        if work.file.is_none() || work.file != self.work.file {
+            // egui keeps scroll positions by pane, even from one launch to the next.
+            self.ctx.data_mut(|data| data.remove_by_type::<egui::scroll_area::State>());
+        }
         discard(std::mem::replace(&mut self.work, work));
         if !self.work.map().sources.is_empty() {
             let walked = self.work.event_ends.iter().flat_map(|ends| &ends.at).find(|at| at.side == Side::Source);
@@ -248,6 +252,7 @@ impl Editor {
         while let Some(change) = self.documents.watcher.next_change() {
             match (change, self.work.file.clone()) {
                 (Change::Source, _) => self.previews.follow_files(&self.ctx, &self.work),
+                (Change::Tests, _) => self.work.tests.expire(),
                 (Change::MapFile, file) => {
                     self.documents.rereading = file.map(|file| Job::spawn(&self.ctx, move || files::load(&file)));
                 }

@@ -1,4 +1,4 @@
-//! Notices when the map's file or a source changes on disk. It wakes the window only then.
+//! Notices when the map's file, a source or a kept test changes on disk. It wakes the window only then.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use egui::Context;
 
 use crate::engine::{Checked, Listing, Origins, Setup, Stamped};
+use crate::map_tests;
 
 const PERIOD: Duration = Duration::from_millis(400);
 
 pub enum Change {
     Source,
     MapFile,
+    Tests,
 }
 
 pub struct Watcher {
@@ -27,6 +29,7 @@ impl Watcher {
         std::thread::spawn(move || {
             let Ok(mut subject) = news.recv() else { return };
             let (mut sources, mut map_file) = (None::<Vec<Listing>>, None::<Stamped>);
+            let mut tests = None::<Vec<Stamped>>;
             let report = |change| {
                 let _ = reports.send(change);
                 ctx.request_repaint();
@@ -42,6 +45,10 @@ impl Watcher {
                 if before.zip(map_file.as_ref()).is_some_and(|(before, now)| before.file == now.file && before != *now)
                 {
                     report(Change::MapFile);
+                }
+                let now = setup.map_file.as_deref().map(map_tests::stamped_files);
+                if std::mem::replace(&mut tests, now).is_some_and(|before| Some(before) != tests) {
+                    report(Change::Tests);
                 }
                 let (due, origins) = (Instant::now() + PERIOD, Origins::of(map, setup));
                 while sources.is_some() {

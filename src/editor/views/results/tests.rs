@@ -26,15 +26,19 @@ fn sign(ui: &Ui, verdict: &Verdict) -> (Icon, Color32) {
     }
 }
 
-/// What stands beside the tab's name: how many tests fail, or else how many there are.
+/// What stands beside the tab's name: how many tests fail, or else were not run, or else pass.
 pub fn tab_note(ui: &Ui, work: &Workspace) -> Option<(String, Color32)> {
     let verdicts = || work.tests.tests.iter().map(|(_, verdict)| verdict);
     let failing = verdicts().filter(|verdict| matches!(verdict, Verdict::Differs(_) | Verdict::Failed(_))).count();
-    let worst = verdicts().find(|verdict| !matches!(verdict, Verdict::Passed)).or(verdicts().next())?;
-    Some(match failing {
-        0 => (count(verdicts().count() as u64), sign(ui, worst).1),
-        failing => (count(failing as u64), colors(ui).red),
-    })
+    let not_run = verdicts().filter(|verdict| matches!(verdict, Verdict::NotRun(_))).count();
+    let colors = colors(ui);
+    let notes = [
+        (failing, "failed", colors.red),
+        (not_run, "not run", colors.amber),
+        (verdicts().count(), "passed", colors.green),
+    ];
+    let (number, word, color) = notes.into_iter().find(|(number, ..)| *number > 0)?;
+    Some((format!("{} {word}", count(number as u64)), color))
 }
 
 impl TestsView {
