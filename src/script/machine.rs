@@ -41,7 +41,12 @@ pub struct Variables(Vec<Option<Value>>, Option<ValueError>);
 
 impl Machine {
     pub fn new(library: &Library) -> Self {
-        Self { globals: vec![None; library.globals.len() + 1], frozen_at: library.frozen_at, ..Self::default() }
+        Self {
+            globals: vec![None; library.globals.len() + 1],
+            joined: Joiner::roomy(),
+            frozen_at: library.frozen_at,
+            ..Self::default()
+        }
     }
 
     /// The variable `Value`, which follows the map's own.

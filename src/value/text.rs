@@ -267,6 +267,11 @@ pub struct Joiner {
 }
 
 impl Joiner {
+    /// One that shares no cache line with what other threads read.
+    pub fn roomy() -> Self {
+        Self { bytes: Vec::with_capacity(1024) }
+    }
+
     #[inline]
     pub fn length(&self) -> usize {
         self.bytes.len()

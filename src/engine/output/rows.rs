@@ -19,6 +19,19 @@ pub(in crate::engine) struct Rows {
     values: Vec<Value>,
 }
 
+/// Asks for some cache lines that lie a little after the end of `items`. Another core has often read them last, and a
+/// store that waits for them holds up the next text that script joins.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn claim_ahead<T>(items: &[T], lines: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..lines {
+        let ahead = items.as_ptr_range().end.wrapping_byte_add(64 * (32 + line));
+        // SAFETY: a prefetch changes nothing, and cannot fault at any address.
+        unsafe { std::arch::asm!("prefetchw [{}]", in(reg) ahead, options(nostack, preserves_flags, readonly)) };
+    }
+}
+
 impl Rows {
     #[inline]
     pub fn len(&self) -> usize {
@@ -39,6 +52,8 @@ impl Rows {
     /// Adds a row of Nulls, to be filled in.
     #[inline(always)]
     pub fn push_nulls(&mut self, row: Row, count: usize) -> &mut [Value] {
+        claim_ahead(&self.rows, 1);
+        claim_ahead(&self.values, 3);
         // Piece by piece, since the origin was stored that way a moment ago, and a wider load would wait for it.
         let (own, _) = self.rows.push_mut((Row { origin: Origin::default(), ..row }, self.values.len() + count));
         own.origin.event = row.origin.event;
