@@ -40,6 +40,17 @@ pub(super) struct Script {
     pub place: Place,
 }
 
+impl Script {
+    /// The field of `record` that it is, if it is no more than that.
+    #[inline]
+    pub fn field_of(&self, record: RecordId) -> Option<usize> {
+        match self.program {
+            Program::Expression(Expr::Input(slot)) if slot.record as usize == record => Some(slot.field as usize),
+            _ => None,
+        }
+    }
+}
+
 /// What script reads or calls that is not a source field or a variable.
 #[derive(Clone, Debug)]
 pub(super) enum Site {

@@ -2,17 +2,9 @@
 
 use super::Checker;
 use super::writings::has_rules;
-use crate::engine::plan::{Direct, EventId, EventPlan, Plan, Script, Site, Step, Subject, Writing};
+use crate::engine::plan::{Direct, EventId, EventPlan, Plan, Site, Step, Subject, Writing};
 use crate::engine::schema::RecordId;
 use crate::script::{Expr, Program};
-
-/// The field of `record` that a script is, if it is no more than that.
-fn field_of(record: RecordId, script: &Script) -> Option<usize> {
-    match script.program {
-        Program::Expression(Expr::Input(slot)) if slot.record as usize == record => Some(slot.field as usize),
-        _ => None,
-    }
-}
 
 /// Whether a script only reads variables, dictionaries that cannot change, and the fields of `source` and above.
 fn is_without_effects(plan: &Plan, source: RecordId, program: &Program) -> bool {
@@ -48,7 +40,7 @@ fn direct(plan: &Plan, writing: &Writing, source: RecordId) -> Option<Direct> {
     is_plain.then_some(())?;
     let (mut copies, mut computed) = (Vec::new(), Vec::new());
     for step in &writing.fields {
-        match field_of(source, &step.script) {
+        match step.script.field_of(source) {
             Some(field) => copies.push((field, step.field)),
             None => computed.push((step.script.program.clone(), step.field)),
         }
@@ -94,7 +86,7 @@ impl Checker {
             (own.is_top, own.has_children) = (info.parent.is_none(), !info.children.is_empty());
         }
         for key in &mut plan.groups {
-            key.fields = key.parts.iter().map(|part| field_of(key.record, part)).collect();
+            key.fields = key.parts.iter().map(|part| part.field_of(key.record)).collect();
         }
         let mut is_observed = vec![false; plan.records.len()];
         for site in &plan.sites {

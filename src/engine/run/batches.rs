@@ -6,8 +6,8 @@
 
 use super::databases::QUEUE_BYTES;
 use super::groups::GroupsState;
+use super::targets::TargetRecord;
 use super::walk::Walk;
-use super::write::TargetRecord;
 use super::{Fate, Flow, Phase, PortState, Run, Seen, counters, rejects};
 use crate::engine::schema::RecordId;
 use crate::engine::{Failure, Listener, LogLine, Rejection, SourceCounts};

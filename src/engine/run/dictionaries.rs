@@ -8,7 +8,6 @@ use super::{Entries, Flow, Run};
 use crate::engine::Failure;
 use crate::engine::plan::{Script, Site, Subject};
 use crate::map::{Dictionary, Fallback, Key, Owner};
-use crate::script::{Expr, Program};
 use crate::value::{ErrorCode, Text, Value, ValueError, quoted};
 
 #[derive(Default)]
@@ -136,12 +135,7 @@ impl Run<'_> {
         let forwent = self.ports[port].source.forgo_holding(true);
         let result = self.scan(Scope::Port(0), *record, &mut |run, record, instance| {
             run.skipped_memory_rows = None;
-            let at_hand = |script: &Script| match script.program {
-                Program::Expression(Expr::Input(slot)) if slot.record as usize == record => {
-                    Some(instance.value(slot.field))
-                }
-                _ => None,
-            };
+            let at_hand = |script: &Script| script.field_of(record).map(|field| &instance.values()[field]);
             let computed;
             let (key, value) = match (at_hand(key), at_hand(value)) {
                 (Some(Value::Text(key)), Some(value)) if !run.is_watched() => (key, value),

@@ -2,7 +2,7 @@
 //! an error, or whatever else is unusual, is left to the full action.
 
 use super::dictionaries::{DictionaryState, look_up};
-use super::write::TargetRecord;
+use super::targets::TargetRecord;
 use super::{PortState, Presence, Run, Seen};
 use crate::engine::output::{Row, conform_in_place};
 use crate::engine::plan::{Direct, Feeding, Plan, RecordPlan, Site, Subject, WritingId};

@@ -27,6 +27,7 @@ mod rejects;
 mod relay;
 mod roles;
 mod scripts;
+mod targets;
 mod undo;
 mod usual;
 mod walk;
@@ -170,7 +171,7 @@ pub(super) struct Run<'a> {
     groups: groups::Groups,
     loops: Vec<masters::Loop>,
 
-    targets: Vec<write::TargetRecord>,
+    targets: Vec<targets::TargetRecord>,
     /// The target record that is being written, and how many have been.
     writing: Option<RecordId>,
     writes: u64,
@@ -244,7 +245,7 @@ impl<'a> Run<'a> {
             has_read_in_part: false,
             groups: groups::Groups::new(plan),
             loops: vec![Default::default(); plan.datasets.len()],
-            targets: (0..plan.records.len()).map(|record| write::TargetRecord::new(plan, record)).collect(),
+            targets: (0..plan.records.len()).map(|record| targets::TargetRecord::new(plan, record)).collect(),
             writing: None,
             writes: 0,
             totals: vec![Index::default(); plan.totals.len()],

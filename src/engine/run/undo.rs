@@ -6,7 +6,7 @@
 use super::Run;
 use super::aggregates::Growth;
 use super::dictionaries::Addition;
-use super::write::TargetRecord;
+use super::targets::TargetRecord;
 use crate::engine::fold::{Before, Index};
 use crate::engine::schema::{PortId, RecordId};
 use crate::formats::database;

@@ -1,189 +1,20 @@
-//! Target records as actions see them: their values and aggregates, which of them are open, and the write itself.
-
-use std::sync::Arc;
-
-use indexmap::IndexSet;
-use parking_lot::Mutex;
+//! The write of a target record: making room for it, its fields, and its row.
 
 use super::{Flow, Run};
 use crate::engine::fold::Accumulator;
 use crate::engine::output::{Row, conform, conform_in_place};
-use crate::engine::plan::{Feeding, FieldStep, Plan, RecordPlan, Script, Writing, WritingId};
+use crate::engine::plan::{FieldStep, Script, Writing, WritingId};
 use crate::engine::schema::{PortId, RecordId};
 use crate::engine::{Failure, Origin};
-use crate::map::{Key, On, Owner, Place};
-use crate::script::{Expr, Fold, Interrupt, Program, Slot};
-use crate::value::{ErrorCode, Type, Value, ValueError};
+use crate::map::{On, Place};
+use crate::script::{Expr, Interrupt, Program};
+use crate::value::{ErrorCode, Value, ValueError};
 
 /// Rows leave for the writer in lots of about this many values.
 pub(super) const LOT_VALUES: usize = 1 << 14;
 pub(super) const NO_ARRAY: &str = "a field cannot hold an array; use Join, or one element";
 
-/// The values that a distinct aggregate has taken. A copy shares the set and remembers its length, so that saving
-/// it for an undo costs nothing.
-#[derive(Clone, Default)]
-pub(super) struct Taken {
-    keys: Arc<Mutex<IndexSet<Vec<u8>, foldhash::fast::RandomState>>>,
-    length: usize,
-}
-
-impl Taken {
-    fn is_new(&mut self, value: &Value) -> bool {
-        let (mut keys, mut key) = (self.keys.lock(), Vec::new());
-        value.write_key(&mut key);
-        keys.truncate(self.length);
-        let is_new = keys.insert(key);
-        self.length = keys.len();
-        is_new
-    }
-}
-
-#[derive(Clone, Default)]
-pub(super) struct TargetRecord {
-    /// Its fields and hidden values, and during a write what else its row takes.
-    pub values: Vec<Value>,
-    pub aggregates: Vec<(Accumulator, Option<Taken>)>,
-    /// The number of the open occurrence, if one is open.
-    pub occurrence: Option<u64>,
-    /// It has been written under the present occurrence of its parent.
-    pub was_written: bool,
-    is_preserved: bool,
-    /// The undo mark under which it was last saved.
-    pub saved_under: u64,
-}
-
-impl TargetRecord {
-    pub fn new(plan: &Plan, record: RecordId) -> Self {
-        if plan.schema.port_of(record).is_source() {
-            return Self::default();
-        }
-        let aggregates = plan.records[record]
-            .aggregates
-            .iter()
-            .map(|(_, _, distinct)| (Accumulator::default(), distinct.then(Taken::default)));
-        Self { values: vec![Value::Null; plan.width(record)], aggregates: aggregates.collect(), ..Self::default() }
-    }
-
-    /// No more children can go under it.
-    pub fn close(&mut self) {
-        if self.occurrence.take().is_some() && !self.is_preserved {
-            self.values.iter_mut().for_each(|value| value.set(|| Value::Null));
-        }
-    }
-
-    /// `occurrence`: the number of the one that the write opens.
-    #[inline(always)]
-    pub fn note_write(&mut self, occurrence: Option<u64>) {
-        (self.was_written, self.occurrence, self.is_preserved) = (true, occurrence, false);
-    }
-
-    /// Gives the aggregate fields among `values` their results.
-    #[inline]
-    pub fn results_into(&self, plan: &RecordPlan, values: &mut [Value]) -> Result<(), ValueError> {
-        let mut aggregates = self.aggregates.iter().zip(&plan.aggregates);
-        aggregates
-            .try_for_each(|((accumulator, _), (field, fold, _))| accumulator.result_into(fold, &mut values[*field]))
-    }
-
-    #[inline]
-    pub fn clear_aggregates(&mut self) {
-        for (accumulator, taken) in &mut self.aggregates {
-            accumulator.clear();
-            taken.iter_mut().for_each(|taken| *taken = Taken::default());
-        }
-    }
-}
-
 impl<'a> Run<'a> {
-    /// A target field's present value.
-    pub(super) fn output_value(&self, slot: Slot) -> Result<Value, ValueError> {
-        let (record, field) = (slot.record as usize, slot.field as usize);
-        let (state, mut aggregates) = (&self.targets[record], self.plan.records[record].aggregates.iter().enumerate());
-        match aggregates
-            .find(|(_, (own, ..))| *own == field)
-            .map(|(index, (_, fold, _))| (&state.aggregates[index].0, fold))
-        {
-            // While the record is written or open, the field holds the result as it was written.
-            Some((accumulator, fold))
-                if self.writing != Some(record) && (accumulator.is_fed() || state.occurrence.is_none()) =>
-            {
-                accumulator.result(fold)
-            }
-            _ => Ok(state.values[field].clone()),
-        }
-    }
-
-    /// The `Aggregate` action.
-    #[inline(always)]
-    pub(super) fn aggregate<const WATCHED: bool>(&mut self, feeding: usize) -> Flow {
-        let feeding = &self.plan.feedings[feeding];
-        self.save(feeding.record);
-        self.is_used = true;
-        if !WATCHED && self.feed_directly(feeding) { Ok(()) } else { self.feed_values::<WATCHED>(feeding) }
-    }
-
-    #[inline(never)]
-    fn feed_values<const WATCHED: bool>(&mut self, feeding: &'a Feeding) -> Flow {
-        let aggregates = feeding.values.iter().zip(&self.plan.records[feeding.record].aggregates);
-        for (index, (script, (field, fold, _))) in aggregates.enumerate() {
-            let Some(script) = script else {
-                self.targets[feeding.record].aggregates[index].0.count_one();
-                continue;
-            };
-            let mut value = self.row_value::<WATCHED>(feeding.record, *field, script)?;
-            if matches!((&value, fold), (Value::Text(_), Fold::Min | Fold::Max)) {
-                value =
-                    self.ordered_as_field(feeding.record, *field, value).map_err(|error| self.blame(script, error))?;
-            }
-            let (accumulator, taken) = &mut self.targets[feeding.record].aggregates[index];
-            if taken.as_mut().is_none_or(|taken| taken.is_new(&value)) {
-                accumulator.feed(fold, &value).map_err(|error| self.blame(script, error))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Text that a number or date field will hold is ordered as a number or date.
-    fn ordered_as_field(&self, record: RecordId, field: usize, value: Value) -> Result<Value, ValueError> {
-        let field = &self.plan.schema.layout(record).fields[field];
-        match (field.kind.or(field.scale.map(|_| Type::Decimal)), &field.mask) {
-            (_, Some(mask)) => mask.admit(value),
-            (Some(kind), None) => value.convert(kind),
-            (None, None) => Ok(value),
-        }
-    }
-
-    /// The `ClearRecord` action.
-    pub(super) fn clear(&mut self, record: RecordId) {
-        self.save(record);
-        self.targets[record].values.fill(Value::Null);
-        self.targets[record].clear_aggregates();
-    }
-
-    /// Closes the open occurrence of a record, and those beneath it.
-    pub(super) fn close(&mut self, record: RecordId) -> Flow {
-        if self.targets[record].occurrence.is_none() {
-            return Ok(());
-        }
-        let schema = &self.plan.schema;
-        for &child in &schema.records[record].children {
-            self.close(child)?;
-            if schema.layout(child).required && !self.targets[child].was_written {
-                let [parent, child_address] = [record, child].map(|record| &schema.records[record].address);
-                let message = format!("a {parent} was closed with no {child_address}, which is required");
-                return Err(self.fail(Failure {
-                    message,
-                    place: Some(Owner::Node(schema.records[child].path.clone()).at(Key::Whole)),
-                }));
-            }
-            self.save(child);
-            self.targets[child].was_written = false;
-        }
-        self.save(record);
-        self.targets[record].close();
-        Ok(())
-    }
-
     /// An `OutputRecord` action with no count.
     #[inline(always)]
     pub(super) fn output_once(&mut self, id: WritingId, preserve: bool) -> Flow {
@@ -269,7 +100,12 @@ impl<'a> Run<'a> {
 
     /// The value of the script for value number `index` of a record's row.
     #[inline(always)]
-    fn row_value<const WATCHED: bool>(&mut self, record: RecordId, index: usize, script: &'a Script) -> Flow<Value> {
+    pub(super) fn row_value<const WATCHED: bool>(
+        &mut self,
+        record: RecordId,
+        index: usize,
+        script: &'a Script,
+    ) -> Flow<Value> {
         if WATCHED { self.watch_field(record, index, script) } else { self.plain_value(script) }
     }
 
@@ -461,45 +297,6 @@ impl<'a> Run<'a> {
         self.totals[index].result(&total.fold, key)
     }
 
-    /// Hands on the rows of each target that has at least `least` values waiting, unless they may yet be undone.
-    pub(super) fn drain_targets(&mut self, least: usize) -> Flow {
-        for port in 0..self.ports.len() {
-            self.compact_memory(port);
-            if self.undo.depth() == 0 && (self.ports[port].waiting.is_idle() || self.tend_waiting(port)?) {
-                self.drain_target(port, least)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn drain_target(&mut self, port: PortId, least: usize) -> Flow {
-        self.complete_rows(port)?;
-        let rows = &mut self.ports[port].rows;
-        if rows.len() > 0 && rows.value_count() + 1 >= least && !self.plan.schema.ports[port].is_memory {
-            self.drain.drain(port, rows, self.is_relayed).map_err(|failure| self.fail(failure))?;
-        }
-        Ok(())
-    }
-
-    /// Writes the records that are always written, closes what is open, and hands on every row.
-    pub(super) fn close_targets(&mut self) -> Flow {
-        let plan = self.plan;
-        for &writing in plan.ports.iter().flat_map(|port| &port.always) {
-            if !self.targets[plan.writings[writing].record].was_written {
-                self.output(writing, false)?;
-            }
-        }
-        let targets = plan.schema.ports.iter().filter(|port| !port.is_source());
-        targets.flat_map(|port| port.top()).try_for_each(|record| self.close(record))?;
-        self.drain_targets(0)
-    }
-
-    /// Hands on what Memory targets still hold, and what was written up to a failure, for a preview to show.
-    pub fn salvage(&mut self) {
-        self.ports.iter_mut().for_each(|port| port.memory.consumed = port.rows.len());
-        drop(self.drain_targets(0));
-    }
-
     /// For a probe of a target field: gives the fields above it their values.
     pub(super) fn evaluate_fields_before(&mut self, place: &Place) {
         let has_place = |writing: &&Writing| writing.fields.iter().any(|step| step.script.place == *place);
@@ -508,14 +305,6 @@ impl<'a> Run<'a> {
             let value = self.value(&step.script).unwrap_or_default();
             let field = &self.plan.schema.layout(writing.record).fields[step.field];
             self.targets[writing.record].values[step.field] = conform(field, value).unwrap_or_default();
-        }
-    }
-
-    pub(super) fn close_port(&mut self, port: PortId) {
-        for record in self.plan.schema.ports[port].records.clone() {
-            self.save(record);
-            self.targets[record].close();
-            self.targets[record].was_written = false;
         }
     }
 }
